@@ -1,0 +1,15 @@
+//! OpenCL as seen from the tool: which devices exist, and two built-in programs to run on them.
+//!
+//! The loader is opened on first use, so its absence is an [`Error`], not a failure to start.
+
+mod demo;
+mod discovery;
+mod error;
+mod inventory;
+mod probe;
+mod workbench;
+
+pub use demo::demo;
+pub use error::Error;
+pub use inventory::{Device, Platform, platforms};
+pub use probe::{PROBE_KERNEL, PROBE_LAUNCHES, probe};
