@@ -1,0 +1,18 @@
+//! End-to-end tests: the `ndscope` binary on the C programs of `tests/programs`, on PoCL or on a
+//! mock driver.
+
+mod causes;
+mod cli;
+mod clocks;
+mod commands;
+mod invisible;
+mod limits;
+mod loaders;
+mod options;
+mod piglit;
+mod processes;
+mod real_programs;
+mod signals;
+mod summary;
+mod support;
+mod survival;
