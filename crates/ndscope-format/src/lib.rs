@@ -1,0 +1,16 @@
+//! The records of an ndscope trace, and their writer. `docs/trace-format.md` is the reference.
+//!
+//! This crate runs inside the user's program, so it uses the standard library only.
+
+#[cfg(not(all(target_os = "linux", target_pointer_width = "64", target_endian = "little")))]
+compile_error!("ndscope supports 64-bit little-endian Linux only");
+
+pub mod clock;
+pub mod file;
+pub mod layout;
+mod linux;
+pub mod opencl;
+pub mod records;
+pub mod session;
+pub mod wire;
+pub mod writer;

@@ -1,0 +1,142 @@
+//! The page that `ndscope run` shares with every process of a run: the recording's limits, the
+//! bytes used so far, and the losses of processes that could not create a file of their own.
+
+use crate::clock::monotonic_ns;
+use crate::layout::word;
+use crate::linux::{self, Mapping};
+use crate::records::Stop;
+use std::fs::{File, OpenOptions};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::Relaxed;
+
+/// Holds the path of the session's file, which lies in the trace's folder.
+pub const VARIABLE: &str = "NDSCOPE_SESSION";
+/// Holds a copy of `OPENCL_LAYERS` if that lists more than one layer.
+pub const LAYERS_VARIABLE: &str = "NDSCOPE_LAYERS";
+pub const EXTENSION: &str = "session";
+
+const BYTES: usize = 4096;
+const MAGIC_VALUE: u64 = u64::from_le_bytes(*b"NDSSESS1");
+const MAGIC: usize = 0;
+const RUN: usize = 1;
+const WINDOW_START: usize = 2;
+const WINDOW_END: usize = 3;
+const TIME_EVERY: usize = 4;
+const MAX_BYTES: usize = 5;
+const KEEP_FREE: usize = 6;
+const USED_BYTES: usize = 7;
+const DROPPED: usize = 8;
+const STOP: usize = 9;
+
+/// The most disk space that a recording leaves for the program's own files.
+const MAX_KEEP_FREE: u64 = 64 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub run: u64,
+    /// When calls are recorded, on the monotonic clock.
+    pub window: std::ops::Range<u64>,
+    pub time_every: u64,
+    pub max_bytes: u64,
+}
+
+pub struct Session {
+    page: Mapping,
+    folder: PathBuf,
+    pub settings: Settings,
+}
+
+impl Session {
+    /// Also returns the open file, which the caller may lock to show that the run goes on.
+    pub fn create(path: &Path, settings: &Settings) -> io::Result<(Self, File)> {
+        let file = OpenOptions::new().read(true).write(true).create_new(true).open(path)?;
+        linux::allocate(&file, 0, BYTES as u64)?;
+        let page = Mapping::new(&file, 0, BYTES)?;
+        let keep_free = linux::free_bytes(&file).map_or(0, |free| MAX_KEEP_FREE.min(free / 2));
+        for (index, value) in [
+            (RUN, settings.run),
+            (WINDOW_START, settings.window.start),
+            (WINDOW_END, settings.window.end),
+            (TIME_EVERY, settings.time_every),
+            (MAX_BYTES, settings.max_bytes),
+            (KEEP_FREE, keep_free),
+            (MAGIC, MAGIC_VALUE),
+        ] {
+            page.word(index).store(value, Relaxed);
+        }
+        Ok((Self::open(path)?, file))
+    }
+
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let file = OpenOptions::new().read(true).write(true).open(path)?;
+        if file.metadata()?.len() < BYTES as u64 {
+            return Err(io::ErrorKind::InvalidData.into());
+        }
+        let page = Mapping::new(&file, 0, BYTES)?;
+        let get = |index| page.word(index).load(Relaxed);
+        if get(MAGIC) != MAGIC_VALUE {
+            return Err(io::ErrorKind::InvalidData.into());
+        }
+        let settings = Settings {
+            run: get(RUN),
+            window: get(WINDOW_START)..get(WINDOW_END),
+            time_every: get(TIME_EVERY).max(1),
+            max_bytes: get(MAX_BYTES),
+        };
+        Ok(Self { page, folder: path.parent().unwrap_or(path).to_owned(), settings })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn has_window(&self) -> bool {
+        self.settings.window != (0..u64::MAX)
+    }
+
+    pub fn in_window(&self) -> bool {
+        self.settings.window.contains(&monotonic_ns())
+    }
+
+    /// Adds `size` bytes to `file` at `offset`, within `--max-size` and the disk's room.
+    pub(crate) fn grow(&self, file: &File, offset: u64, size: u64) -> Result<(), Stop> {
+        let keep_free = self.page.word(KEEP_FREE).load(Relaxed);
+        let used = self.page.word(USED_BYTES);
+        let within_limit = |bytes: u64| {
+            bytes.checked_add(size).filter(|&total| total <= self.settings.max_bytes)
+        };
+        used.fetch_update(Relaxed, Relaxed, within_limit).map_err(|_| Stop::MaxSize)?;
+        let grown = match linux::free_bytes(file) {
+            Some(free) if free < size + keep_free => Err(Stop::DiskFull),
+            _ => linux::allocate(file, offset, size).map_err(Stop::from),
+        };
+        grown.inspect_err(|_| _ = used.fetch_sub(size, Relaxed))
+    }
+
+    pub(crate) fn count_dropped(&self, reason: Stop) {
+        self.page.word(STOP).store(reason as u64, Relaxed);
+        self.page.word(DROPPED).fetch_add(1, Relaxed);
+    }
+
+    /// How many records were dropped by processes that have no file, and why.
+    pub fn dropped(&self) -> Option<(u64, Stop)> {
+        let reason = Stop::from_code(self.page.word(STOP).load(Relaxed))?;
+        Some((self.page.word(DROPPED).load(Relaxed), reason))
+    }
+
+    /// The same, from a copy of the file's bytes.
+    pub fn dropped_in(bytes: &[u8]) -> Option<(u64, Stop)> {
+        Some((word(bytes, DROPPED), Stop::from_code(word(bytes, STOP))?))
+    }
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Self::DiskFull,
+            io::ErrorKind::FileTooLarge => Self::FileSizeLimit,
+            _ => Self::CannotWrite,
+        }
+    }
+}
