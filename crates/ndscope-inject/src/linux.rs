@@ -1,0 +1,248 @@
+//! The Linux, glibc and unwinder calls of this crate.
+
+use std::ffi::{CStr, CString, c_char, c_int, c_long, c_uint, c_void};
+use std::ops::Range;
+
+type SignalSet = [u64; 16];
+type Visit<T> = extern "C" fn(*mut T, *mut c_void) -> c_int;
+
+unsafe extern "C" {
+    safe fn __errno_location() -> *mut c_int;
+    safe fn gettid() -> c_int;
+    pub safe fn on_exit(handler: extern "C" fn(c_int, *mut c_void), data: *mut c_void) -> c_int;
+    fn pthread_atfork(prepare: usize, parent: usize, child: extern "C" fn()) -> c_int;
+    fn pthread_key_create(key: *mut c_uint, destroy: unsafe extern "C" fn(*mut c_void)) -> c_int;
+    pub fn pthread_setspecific(key: c_uint, value: *const c_void) -> c_int;
+    fn pthread_sigmask(how: c_int, set: *const SignalSet, old: *mut SignalSet) -> c_int;
+    fn prctl(option: c_int, ...) -> c_int;
+    fn syscall(number: c_long, ...) -> c_long;
+    fn mprotect(at: usize, size: usize, protection: c_int) -> c_int;
+    safe fn getpagesize() -> c_int;
+    fn dlopen(name: *const c_char, flags: c_int) -> *mut c_void;
+    fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
+    safe fn dlerror() -> *mut c_char;
+    fn dl_iterate_phdr(
+        visit: extern "C" fn(*mut LoadedObject, usize, *mut c_void) -> c_int,
+        data: *mut c_void,
+    ) -> c_int;
+}
+
+// Linked statically, because the system's libgcc_s may be older than one that a driver brings.
+#[cfg_attr(injected, link(name = "gcc_eh", kind = "static", modifiers = "-bundle"))]
+unsafe extern "C" {
+    fn _Unwind_Backtrace(visit: Visit<c_void>, data: *mut c_void) -> c_int;
+    fn _Unwind_GetIP(frame: *mut c_void) -> usize;
+    fn _Unwind_GetCFA(frame: *mut c_void) -> usize;
+}
+
+pub fn errno_location() -> *mut c_int {
+    __errno_location()
+}
+
+pub fn thread_id() -> u32 {
+    gettid() as u32
+}
+
+pub fn thread_name() -> Vec<u8> {
+    const PR_GET_NAME: c_int = 16;
+    let mut name = [0_u8; 16];
+    // SAFETY: the kernel writes at most 16 bytes.
+    unsafe { prctl(PR_GET_NAME, name.as_mut_ptr()) };
+    name.into_iter().take_while(|&byte| byte != 0).collect()
+}
+
+pub fn after_fork_in_child(handler: extern "C" fn()) {
+    // SAFETY: the two null handlers are allowed, and this library is never unloaded.
+    unsafe { pthread_atfork(0, 0, handler) };
+}
+
+pub fn thread_key(destroy: unsafe extern "C" fn(*mut c_void)) -> Option<c_uint> {
+    let mut key = 0;
+    // SAFETY: `key` is valid to write.
+    (unsafe { pthread_key_create(&mut key, destroy) } == 0).then_some(key)
+}
+
+/// Starts a thread to which the kernel never delivers one of the program's signals.
+pub fn spawn_deaf_thread(name: &str, work: impl FnOnce() + Send + 'static) -> bool {
+    const SIG_SETMASK: c_int = 2;
+    let mut previous = [0; 16];
+    // SAFETY: both sets are as large as a `sigset_t`.
+    unsafe { pthread_sigmask(SIG_SETMASK, &[u64::MAX; 16], &mut previous) };
+    let started = std::thread::Builder::new().name(name.into()).spawn(work).is_ok();
+    // SAFETY: as above.
+    unsafe { pthread_sigmask(SIG_SETMASK, &previous, std::ptr::null_mut()) };
+    started
+}
+
+/// Whether `size` bytes at `address` can be read without a fault.
+#[cold]
+pub fn is_readable(address: usize, size: usize) -> bool {
+    const SYS_RT_SIGPROCMASK: c_long = if cfg!(target_arch = "x86_64") { 14 } else { 135 };
+    const EINVAL: i32 = 22;
+    const SMALLEST_PAGE: usize = 4096;
+    let Some(end) = address.checked_add(size).filter(|_| address >= SMALLEST_PAGE) else {
+        return false;
+    };
+    (address / SMALLEST_PAGE..end.div_ceil(SMALLEST_PAGE)).all(|page| {
+        // The kernel copies the set before it rejects the operation, and no sandbox bars this call.
+        // SAFETY: with an invalid operation, the call changes nothing.
+        unsafe { syscall(SYS_RT_SIGPROCMASK, -1_isize, page * SMALLEST_PAGE, 0_usize, 8_usize) };
+        std::io::Error::last_os_error().raw_os_error() == Some(EINVAL)
+    })
+}
+
+/// Runs `write` while `range` is writable, then restores its protection. False if it cannot be.
+pub fn while_writable(range: Range<usize>, write: impl FnOnce()) -> bool {
+    const PROT_WRITE: c_int = 2;
+    let Ok(maps) = std::fs::read("/proc/self/maps") else { return false };
+    let page = getpagesize() as usize;
+    let pages = range.start / page * page..range.end.next_multiple_of(page);
+    let read_only_part = |line: &str| {
+        let (start, rest) = line.split_once('-')?;
+        let (end, rights) = rest.split_once(' ')?;
+        let start = usize::from_str_radix(start, 16).ok()?.max(pages.start);
+        let end = usize::from_str_radix(end, 16).ok()?.min(pages.end);
+        let rights = rights.bytes().take(3).enumerate().filter(|&(_, right)| right != b'-');
+        let protection: c_int = rights.map(|(bit, _)| 1 << bit).sum();
+        (start < end && protection & PROT_WRITE == 0).then_some((start, end, protection))
+    };
+    let parts: Vec<_> = String::from_utf8_lossy(&maps).lines().filter_map(read_only_part).collect();
+    let protect = |extra: c_int| {
+        // SAFETY: the pages keep every right that they had.
+        let set = |&(start, end, old): &_| unsafe { mprotect(start, end - start, old | extra) };
+        parts.iter().map(set).fold(0, |failed, result| failed | result) == 0
+    };
+    let writable = protect(PROT_WRITE);
+    if writable {
+        write();
+    }
+    protect(0);
+    writable
+}
+
+const RTLD_LAZY: c_int = 1;
+
+/// A library that stays loaded.
+pub struct Library(*mut c_void);
+
+impl Library {
+    pub fn load(name: &[u8]) -> Option<Self> {
+        Self::open(name, RTLD_LAZY)
+    }
+
+    /// Keeps a library that is already loaded from being unloaded.
+    pub fn pin(name: &[u8]) {
+        const RTLD_NOLOAD: c_int = 4;
+        Self::open(name, RTLD_LAZY | RTLD_NOLOAD);
+    }
+
+    fn open(name: &[u8], flags: c_int) -> Option<Self> {
+        let name = CString::new(name).ok()?;
+        // SAFETY: the name is a C string, and names a driver that the loader also opens.
+        non_null(unsafe { dlopen(name.as_ptr(), flags) }).map(Self)
+    }
+
+    pub fn symbol(&self, name: &CStr) -> Option<usize> {
+        // SAFETY: the handle is open, and the name is a C string.
+        non_null(unsafe { dlsym(self.0, name.as_ptr()) }).map(|address| address as usize)
+    }
+}
+
+/// Also clears the error, which the program's next `dlerror` would otherwise report.
+fn non_null(pointer: *mut c_void) -> Option<*mut c_void> {
+    if pointer.is_null() {
+        dlerror();
+        return None;
+    }
+    Some(pointer)
+}
+
+/// The start of glibc's `dl_phdr_info`.
+#[repr(C)]
+pub struct LoadedObject {
+    pub bias: usize,
+    name: *const c_char,
+    segments: *const Segment,
+    segment_count: u16,
+    /// How many objects the process has loaded so far.
+    pub loads: u64,
+}
+
+/// `Elf64_Phdr`.
+#[repr(C)]
+pub struct Segment {
+    pub kind: u32,
+    pub flags: u32,
+    _offset: u64,
+    address: usize,
+    _physical_address: u64,
+    _file_size: u64,
+    size: usize,
+    pub alignment: usize,
+}
+
+impl LoadedObject {
+    /// Empty for the program itself.
+    pub fn name(&self) -> &[u8] {
+        // SAFETY: glibc gives every object a name that lives as long as the object.
+        unsafe { CStr::from_ptr(self.name) }.to_bytes()
+    }
+
+    /// The segments of one kind, with their addresses.
+    pub fn segments(&self, kind: u32) -> impl Iterator<Item = (&Segment, Range<usize>)> {
+        // SAFETY: glibc gives the address and count of the object's program headers.
+        let all = unsafe { std::slice::from_raw_parts(self.segments, self.segment_count.into()) };
+        all.iter().filter(move |segment| segment.kind == kind).map(|segment| {
+            let start = self.bias.wrapping_add(segment.address);
+            (segment, start..start + segment.size)
+        })
+    }
+
+    /// The memory of one of this object's segments.
+    pub fn bytes(&self, segment: Range<usize>) -> &[u8] {
+        if !is_readable(segment.start, 1) {
+            return &[];
+        }
+        // SAFETY: the segment is mapped, and stays so while the object is being visited.
+        unsafe { std::slice::from_raw_parts(segment.start as *const u8, segment.len()) }
+    }
+}
+
+/// Visits the loaded objects until `visit` answers false. `visit` must not panic.
+pub fn visit_loaded_objects(mut visit: &mut dyn FnMut(&LoadedObject) -> bool) {
+    extern "C" fn each(object: *mut LoadedObject, _size: usize, visit: *mut c_void) -> c_int {
+        type Visitor<'a> = &'a mut dyn FnMut(&LoadedObject) -> bool;
+        // SAFETY: `visit` is the pointer passed below, and glibc passes a valid object.
+        c_int::from(!unsafe { (*visit.cast::<Visitor<'_>>())(&*object) })
+    }
+    // SAFETY: `visit` outlives the call.
+    unsafe { dl_iterate_phdr(each, (&raw mut visit).cast()) };
+}
+
+#[derive(Clone, Copy)]
+pub struct Frame {
+    pub return_address: usize,
+    /// The stack pointer once control is back at that address.
+    pub stack_pointer: usize,
+}
+
+/// Up to `limit` frames of this thread's stack, innermost first.
+pub fn backtrace(limit: usize) -> Vec<Frame> {
+    extern "C" fn each(frame: *mut c_void, frames: *mut c_void) -> c_int {
+        const GO_ON: c_int = 0;
+        const END_OF_STACK: c_int = 5;
+        // SAFETY: `frames` is the vector passed below, and the unwinder passes a valid frame.
+        let (frames, return_address, stack_pointer) = unsafe {
+            (&mut *frames.cast::<Vec<Frame>>(), _Unwind_GetIP(frame), _Unwind_GetCFA(frame))
+        };
+        if return_address == 0 || frames.len() == frames.capacity() {
+            return END_OF_STACK;
+        }
+        frames.push(Frame { return_address, stack_pointer });
+        GO_ON
+    }
+    let mut frames = Vec::with_capacity(limit);
+    // SAFETY: `frames` outlives the call.
+    unsafe { _Unwind_Backtrace(each, (&raw mut frames).cast()) };
+    frames
+}

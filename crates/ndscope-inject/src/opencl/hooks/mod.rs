@@ -1,0 +1,102 @@
+//! The calls that need more than a record. `F` is a constant, so the others pay nothing.
+
+mod builds;
+mod callbacks;
+mod commands;
+mod extensions;
+mod lifetimes;
+mod queues;
+
+pub use queues::PropertyLists;
+
+use super::call::{Call, Shape};
+use super::{poller, watch};
+use ndscope_format::opencl::{Returns, Role, constants as cl, number};
+use ndscope_format::records::ObjectKind;
+
+#[inline(always)]
+pub fn before<const F: usize>(call: &mut Call<'_>) {
+    if const { matches!(Shape::<F>::FUNCTION.position("param_name"), Some(1)) }
+        && is_reference_count(call.arguments[1] as u32)
+    {
+        poller::settle(call.driver.thread);
+    }
+    match const { Shape::<F>::FUNCTION.role } {
+        Role::Enqueue(_) => commands::before(call, const { &commands::Positions::of(F) }),
+        Role::Release => lifetimes::before_release(call),
+        Role::Free => lifetimes::free(call, call.arguments[1]),
+        Role::Enumerate => lifetimes::before_enumerate(call),
+        Role::CreateQueue => queues::before_create(call),
+        Role::Build => builds::before(call),
+        Role::Plain | Role::Retain | Role::Allocate { .. } => {}
+    }
+    match F {
+        number::clGetCommandQueueInfo => queues::before_info(call),
+        number::clSetCommandQueueProperty => queues::before_set_property(call),
+        number::clGetEventProfilingInfo => queues::before_profiling_info(call),
+        number::clSetEventCallback
+        | number::clSetMemObjectDestructorCallback
+        | number::clEnqueueSVMFree => callbacks::wrap(call),
+        _ => {}
+    }
+}
+
+/// May return the time at which the call ended, if it had to read the clock anyway.
+#[inline(always)]
+pub fn after<const F: usize>(call: &mut Call<'_>) -> Option<u64> {
+    match F {
+        number::clGetCommandQueueInfo => queues::after_info(call),
+        number::clSetCommandQueueProperty => queues::after_set_property(call),
+        number::clFinish => watch::collect(call.driver.thread, watch::ALL),
+        number::clWaitForEvents => commands::after_wait(call),
+        number::clGetEventInfo => commands::after_event_info(call),
+        number::clGetEventProfilingInfo if call.succeeded() => {
+            commands::saw_progress(call.driver.thread, call.arguments[0]);
+        }
+        number::clSetEventCallback | number::clSetMemObjectDestructorCallback => {
+            callbacks::after_wrap(call);
+        }
+        number::clEnqueueSVMFree => {
+            callbacks::after_wrap(call);
+            lifetimes::after_enqueue_free(call);
+        }
+        number::clGetExtensionFunctionAddress
+        | number::clGetExtensionFunctionAddressForPlatform => extensions::wrap(call),
+        _ => {}
+    }
+    match const { (Shape::<F>::FUNCTION.role, Shape::<F>::FUNCTION.returns) } {
+        (Role::Enqueue(_), _) => return commands::after(call, const { &commands::Positions::of(F) }),
+        (Role::CreateQueue, _) => queues::after_create(call),
+        (Role::Build, _) => builds::after(call),
+        (Role::Retain, _) => lifetimes::after_retain(call),
+        (Role::Enumerate, _) => lifetimes::after_enumerate(call),
+        (Role::Allocate { on_device }, _) => lifetimes::after_allocate(call, on_device),
+        // These may wait for the device, and the program may rely on that.
+        (Role::Free, _) => watch::collect(call.driver.thread, watch::ALL),
+        (Role::Release, _) if F == number::clReleaseCommandQueue => {
+            watch::collect(call.driver.thread, watch::ALL);
+        }
+        (_, Returns::New(kind)) if call.returned != 0 => {
+            let object = lifetimes::created(call.driver, call.function, call.returned, kind, 0);
+            if kind == ObjectKind::Program {
+                builds::record_source(call, object.id());
+            }
+        }
+        _ => {}
+    }
+    None
+}
+
+#[inline(always)]
+fn is_reference_count(query: u32) -> bool {
+    matches!(
+        query,
+        cl::CL_CONTEXT_REFERENCE_COUNT
+            | cl::CL_QUEUE_REFERENCE_COUNT
+            | cl::CL_MEM_REFERENCE_COUNT
+            | cl::CL_SAMPLER_REFERENCE_COUNT
+            | cl::CL_PROGRAM_REFERENCE_COUNT
+            | cl::CL_KERNEL_REFERENCE_COUNT
+            | cl::CL_EVENT_REFERENCE_COUNT
+    )
+}
