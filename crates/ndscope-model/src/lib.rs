@@ -1,0 +1,15 @@
+//! Plain data that ndscope's crates exchange. Nothing here depends on which API a program used.
+//!
+//! Times named `…_ns` that mark a moment are on the host's monotonic clock.
+
+mod event;
+mod process;
+mod run;
+pub mod text;
+
+pub use event::{
+    Build, Call, CallDetails, Command, CommandKind, Device, Failure, Fold, Function, Launch, Locate,
+    Object, ObjectKind, Outcome, ProgramText, Queue, Resources, SiteId, TextKind, Times,
+};
+pub use process::{Ending, Loss, LossReason, OpenCall, Process, Route};
+pub use run::{Exit, Limits, Run, RunEnd, Sighting, Status, TraceInfo};

@@ -1,0 +1,114 @@
+//! One process of a trace, as a whole.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default)]
+pub struct Process {
+    pub host: String,
+    pub pid: u32,
+    pub parent_pid: u32,
+    pub rank: Option<u32>,
+    /// The path of its executable.
+    pub program: String,
+    pub arguments: Vec<String>,
+    /// From when ndscope attached to its last sign of life.
+    pub start_ns: u64,
+    pub end_ns: u64,
+    pub ending: Ending,
+    /// `None` if ndscope was loaded and found no driver to attach to.
+    pub route: Option<Route>,
+    /// The calls that had not returned when the trace ends, by thread, outermost first.
+    pub open_calls: Vec<OpenCall>,
+    pub loss: Option<Loss>,
+    /// What is wrong with its file.
+    pub damage: Vec<String>,
+    /// Records that a newer ndscope wrote.
+    pub unknown_records: u64,
+    /// Enqueue functions that the program obtained and that ndscope cannot watch.
+    pub not_covered: Vec<String>,
+    /// Faults in ndscope itself.
+    pub faults: Vec<String>,
+}
+
+impl Process {
+    /// Whether the trace holds every record that the process made.
+    pub fn is_whole(&self) -> bool {
+        self.damage.is_empty() && self.loss.is_none_or(|loss| loss.reason == LossReason::Reentered)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Ending {
+    Exit(i32),
+    /// It left without running exit handlers.
+    QuickExit(i32),
+    /// It replaced itself with another program.
+    Exec,
+    Signal(String),
+    Timeout,
+    Running,
+    /// It did not call `exit`, and nobody saw its status.
+    #[default]
+    Unknown,
+}
+
+impl Ending {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Exit(_) => "exit",
+            Self::QuickExit(_) => "_exit",
+            Self::Exec => "exec",
+            Self::Signal(name) => name,
+            Self::Timeout => "timeout",
+            Self::Running => "running",
+            Self::Unknown => "unknown",
+        }
+    }
+
+    pub fn exit_code(&self) -> Option<i32> {
+        match *self {
+            Self::Exit(code) | Self::QuickExit(code) => Some(code),
+            _ => None,
+        }
+    }
+
+    /// Whether the program had its chance to release what it held.
+    pub fn is_voluntary(&self) -> bool {
+        matches!(self, Self::Exit(_) | Self::QuickExit(_) | Self::Exec)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Route {
+    Layer,
+    Patch,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct OpenCall {
+    pub thread: u32,
+    pub thread_name: String,
+    pub call: &'static str,
+    pub described: String,
+    /// How long it had lasted when the trace ends.
+    pub elapsed_ns: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Loss {
+    pub records: u64,
+    pub reason: LossReason,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum LossReason {
+    MaxSize,
+    DiskFull,
+    FileSizeLimit,
+    /// A signal handler called the API while ndscope was recording another call.
+    Reentered,
+    #[serde(other)]
+    CannotWrite,
+}

@@ -1,0 +1,111 @@
+//! One `ndscope run`, as it saw the program from outside. This is what a manifest holds.
+
+use crate::Loss;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Run {
+    /// In hexadecimal. Each process file names its run.
+    pub id: String,
+    pub job: String,
+    pub host: String,
+    pub command: Vec<String>,
+    pub directory: String,
+    pub started_unix_ms: u64,
+    pub start_ns: u64,
+    pub limits: Limits,
+    /// `None` while the run goes on, and if ndscope was killed.
+    pub end: Option<RunEnd>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    pub timeout_ns: Option<u64>,
+    pub delay_ns: Option<u64>,
+    pub duration_ns: Option<u64>,
+    pub time_every: Option<u64>,
+    pub max_bytes: Option<u64>,
+}
+
+impl Limits {
+    /// When calls are recorded, for a run that starts at `start_ns`.
+    pub fn window(&self, start_ns: u64) -> std::ops::Range<u64> {
+        let opens = start_ns.saturating_add(self.delay_ns.unwrap_or(0));
+        let closes = self.duration_ns.map_or(u64::MAX, |duration| opens.saturating_add(duration));
+        self.delay_ns.map_or(0, |_| opens)..closes
+    }
+
+    pub fn has_window(&self) -> bool {
+        self.delay_ns.is_some() || self.duration_ns.is_some()
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunEnd {
+    pub end_ns: u64,
+    /// Of the process that `run` started.
+    pub status: Option<Status>,
+    /// Why that process could not be started.
+    pub start_error: Option<String>,
+    pub timed_out: bool,
+    /// How long other processes went on after that one had ended.
+    pub outlived_ns: Option<u64>,
+    /// Of the processes that have a file in the trace.
+    pub exits: Vec<Exit>,
+    /// Processes that had OpenCL's libraries loaded and have no file.
+    pub sightings: Vec<Sighting>,
+    /// Where drivers were looked for, if the program would find no platform.
+    pub no_platform_in: Option<String>,
+    /// Of processes that could not create a file.
+    pub loss: Option<Loss>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Exited(i32),
+    Signaled { number: i32, name: String },
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Exit {
+    pub pid: u32,
+    /// The kernel's start time, which tells processes with one pid apart.
+    pub birth: u64,
+    pub end_ns: u64,
+    /// `None` where another parent took it and the kernel keeps no copy.
+    pub status: Option<Status>,
+    /// Its short name at the end, which `exec` changes.
+    pub last_name: Option<String>,
+    /// It was seen alive after it had stopped writing its file.
+    pub seen_after_exec: bool,
+    pub timed_out: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Sighting {
+    pub pid: u32,
+    pub program: String,
+    pub loader: Option<String>,
+    pub driver: Option<String>,
+    /// The first of ndscope's variables that it lacked.
+    pub missing_variable: Option<String>,
+    /// ndscope's library was in it.
+    pub was_reached: bool,
+}
+
+/// What a trace holds besides its processes.
+#[derive(Clone, Debug, Default)]
+pub struct TraceInfo {
+    pub runs: Vec<Run>,
+    /// Some `ndscope run` is still writing it.
+    pub is_live: bool,
+    /// Of processes that could not create a file.
+    pub losses: Vec<Loss>,
+    /// Files that could not be read at all, and why.
+    pub damage: Vec<String>,
+}

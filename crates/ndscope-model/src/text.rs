@@ -1,0 +1,107 @@
+//! Numbers and names as people read them.
+
+/// `text` with every character that could steer a terminal written as an escape.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_unsafe(character) {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+/// Control characters, and those that reorder or break a line.
+pub fn is_unsafe(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Three significant digits, in the largest unit that leaves at least 1.
+fn scaled(mut value: f64, step: f64, units: &[&str]) -> String {
+    let mut unit = 0;
+    while value >= 999.5 && unit + 1 < units.len() {
+        value /= step;
+        unit += 1;
+    }
+    let decimals = match value {
+        _ if unit == 0 => 0,
+        ..9.995 => 2,
+        ..99.95 => 1,
+        _ => 0,
+    };
+    format!("{value:.decimals$} {}", units[unit])
+}
+
+pub fn duration(ns: u64) -> String {
+    scaled(ns as f64, 1000.0, &["ns", "µs", "ms", "s"])
+}
+
+pub fn bytes(bytes: u64) -> String {
+    scaled(bytes as f64, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB"])
+}
+
+pub fn bandwidth(bytes_per_second: u64) -> String {
+    scaled(bytes_per_second as f64, 1000.0, &["B/s", "kB/s", "MB/s", "GB/s", "TB/s"])
+}
+
+pub fn count(count: u64) -> String {
+    let digits = count.to_string();
+    let mut grouped = String::new();
+    for (index, digit) in digits.chars().enumerate() {
+        if index != 0 && (digits.len() - index).is_multiple_of(3) {
+            grouped.push(',');
+        }
+        grouped.push(digit);
+    }
+    grouped
+}
+
+/// "1 launch", "2,000 launches".
+pub fn counted(number: u64, noun: &str) -> String {
+    let plural = if noun.ends_with("ch") || noun.ends_with('s') { "es" } else { "s" };
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { plural })
+}
+
+pub fn percent(part: u64, whole: u64) -> String {
+    match 100.0 * part as f64 / whole.max(1) as f64 {
+        _ if part == 0 => "0%".into(),
+        ..0.05 => "<0.1%".into(),
+        share @ ..9.95 => format!("{share:.1}%"),
+        share => format!("{share:.0}%"),
+    }
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// `word` as a shell would need it typed.
+pub fn shell_word(word: &str) -> String {
+    let is_plain = |character: char| character.is_alphanumeric() || "_-+=./,:@%".contains(character);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.into();
+    }
+    format!("'{}'", printable(word).replace('\'', r"'\''"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_have_three_significant_digits() {
+        let shown = [0, 999, 1000, 9_996, 99_960, 999_600, 12_345_000_000_000].map(duration);
+        assert_eq!(shown, ["0 ns", "999 ns", "1.00 µs", "10.0 µs", "100 µs", "1.00 ms", "12345 s"]);
+        assert_eq!([4, 4096, 3 << 30].map(bytes), ["4 B", "4.00 KiB", "3.00 GiB"]);
+        assert_eq!(counted(1_234_567, "launch"), "1,234,567 launches");
+        assert_eq!([percent(1, 5000), percent(1, 40), percent(1, 2)], ["<0.1%", "2.5%", "50%"]);
+    }
+
+    #[test]
+    fn names_cannot_steer_a_terminal_or_a_shell() {
+        assert_eq!(printable("é\x1b[2J\u{9b}\n\u{202e}"), r"é\u{1b}[2J\u{9b}\n\u{202e}");
+        assert_eq!(shell_word("it's $HOME"), r"'it'\''s $HOME'");
+    }
+}

@@ -1,0 +1,174 @@
+//! A trace: a folder of manifests and process files.
+
+use crate::file::{Identity, is_locked};
+use crate::stream::Stream;
+use crate::symbols::{Sites, Symbolizer};
+use crate::{Error, ProcessFile, ending, manifest};
+use ndscope_format::session::{self, Session};
+use ndscope_format::{clock, layout};
+use ndscope_model::{Ending, Exit, Fold, Process, Run, TraceInfo};
+use std::collections::HashMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+pub struct Trace {
+    pub info: TraceInfo,
+    /// Each file's path, its process, and when it was created; oldest first.
+    files: Vec<(PathBuf, Identity, u64)>,
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension == wanted)
+}
+
+fn is_of_run(path: &Path, extension: &str) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let id = name.strip_prefix(manifest::PREFIX).and_then(|rest| rest.split('.').next());
+    has_extension(path, extension) && id.is_some_and(|id| u64::from_str_radix(id, 16).is_ok() && id.len() == 16)
+}
+
+/// Whether ndscope gives files such names.
+pub fn is_part_of_trace(path: &Path) -> bool {
+    has_extension(path, layout::EXTENSION)
+        || ["json", "draft", session::EXTENSION].iter().any(|extension| is_of_run(path, extension))
+}
+
+fn files_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let paths = std::fs::read_dir(folder)?.flatten().map(|entry| entry.path());
+    let mut files: Vec<_> = paths.filter(|path| is_part_of_trace(path) && path.is_file()).collect();
+    files.sort();
+    Ok(files)
+}
+
+pub fn process_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let paths = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    paths.filter(|path| has_extension(path, layout::EXTENSION))
+}
+
+impl Trace {
+    /// Damage does not make this fail: it is listed in the [info](Self::info) and in each process.
+    pub fn open(folder: &Path) -> Result<Self, Error> {
+        let paths = match files_in(folder) {
+            Err(error) if error.kind() != std::io::ErrorKind::NotADirectory => {
+                return Err(Error::unreadable(folder)(error));
+            }
+            Ok(paths) if !paths.is_empty() => paths,
+            _ => return Err(Error::NotATrace(folder.to_owned())),
+        };
+        let mut trace = Self { info: TraceInfo::default(), files: Vec::new() };
+        let mut problems = Vec::new();
+        for path in paths {
+            match trace.add(&path) {
+                Ok(()) => {}
+                Err(error @ Error::TooNew { .. }) => return Err(error),
+                Err(error) => problems.push((path, error)),
+            }
+        }
+        // A process that has only just started has not written its header yet.
+        let is_new = |path: &Path| std::fs::File::open(path).is_ok_and(|file| is_locked(&file));
+        problems.retain(|(path, _)| !is_new(path) && path.exists());
+        trace.info.damage = problems.iter().map(|(_, error)| error.to_string()).collect();
+        trace.info.runs.sort_by_key(|run| run.started_unix_ms);
+        trace.info.losses.extend(trace.info.runs.iter().filter_map(|run| run.end.as_ref()?.loss));
+        trace.files.sort_by_key(|&(_, _, created_ns)| created_ns);
+        trace.note_missing_files();
+        Ok(trace)
+    }
+
+    fn add(&mut self, path: &Path) -> Result<(), Error> {
+        if has_extension(path, layout::EXTENSION) {
+            let file = ProcessFile::open(path)?;
+            let created_ns = file.syncs()[0].ns;
+            self.files.push((file.path, file.identity, created_ns));
+        } else if has_extension(path, "json") {
+            self.info.runs.push(manifest::read(path)?);
+        } else if has_extension(path, session::EXTENSION) {
+            let mut file = std::fs::File::open(path).map_err(Error::unreadable(path))?;
+            let mut page = [0; 128];
+            file.read_exact(&mut page).map_err(Error::unreadable(path))?;
+            self.info.is_live |= is_locked(&file);
+            self.info.losses.extend(Session::dropped_in(&page).map(manifest::loss));
+        }
+        Ok(())
+    }
+
+    fn note_missing_files(&mut self) {
+        if self.info.runs.is_empty() && self.info.damage.is_empty() && !self.info.is_live {
+            self.info.damage.push("the manifest (run-….json) is missing".into());
+        }
+        let present: std::collections::HashSet<u32> = self.files.iter().map(|file| file.1.pid).collect();
+        let exits = self.info.runs.iter().filter_map(|run| run.end.as_ref()).flat_map(|end| &end.exits);
+        if self.info.damage.is_empty() {
+            let missing = exits.filter(|exit| !present.contains(&exit.pid));
+            self.info.damage.extend(missing.map(|exit| format!("the file of pid {} is missing", exit.pid)));
+        }
+    }
+
+    /// Uses `run` in place of its manifest, which a full disk may have kept from being written.
+    pub fn assume(&mut self, run: Run) {
+        self.info.runs.retain(|other| other.id != run.id);
+        self.info.runs.push(run);
+        self.info.losses = self.info.runs.iter().filter_map(|run| run.end.as_ref()?.loss).collect();
+    }
+
+    /// Runs folds over the processes in parallel. Each process goes to exactly one of the folds
+    /// that are returned, and there is always at least one.
+    pub fn fold<F: Fold + Send>(&self, new: impl Fn() -> F + Sync) -> Vec<F> {
+        let exits: HashMap<_, _> = (self.info.runs.iter())
+            .flat_map(|run| run.end.iter().flat_map(|end| &end.exits).map(move |exit| (run, exit)))
+            .map(|(run, exit)| ((u64::from_str_radix(&run.id, 16).unwrap_or(0), exit.pid, exit.birth), exit))
+            .collect();
+        let latest: HashMap<_, _> = self.files.iter().enumerate().map(|(index, file)| (&file.1, index)).collect();
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let (mut fold, symbolizer) = (new(), Symbolizer::default());
+            loop {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                let Some((path, who, _)) = self.files.get(index) else { return fold };
+                let seen = exits.get(&(who.run, who.pid, who.birth)).copied();
+                self.fold_file(path, seen, latest[who] != index, &symbolizer, &mut fold);
+            }
+        };
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        std::thread::scope(|scope| {
+            let helpers: Vec<_> = (1..cores.min(self.files.len())).map(|_| scope.spawn(work)).collect();
+            let own = work();
+            let joined = helpers.into_iter().map(|helper| helper.join());
+            let helped = joined.map(|fold| fold.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            [own].into_iter().chain(helped).collect()
+        })
+    }
+
+    fn fold_file(
+        &self,
+        path: &Path,
+        seen: Option<&Exit>,
+        has_successor: bool,
+        symbolizer: &Symbolizer,
+        fold: &mut impl Fold,
+    ) {
+        let file = match ProcessFile::open(path) {
+            Ok(file) => file,
+            Err(error) => {
+                let process = Process { damage: vec![error.to_string()], ..Process::default() };
+                return fold.finish(&process, &Sites::default().with(symbolizer));
+            }
+        };
+        // Judged before reading, so that a process that ends meanwhile is not taken for whole.
+        let ending = ending::ending(&file, seen, has_successor, self.info.is_live);
+        let mut stream = Stream::new(file);
+        stream.read(fold);
+        let ended_ns = match ending {
+            Ending::Running if is_this_host(&stream.file.identity.host) => Some(clock::monotonic_ns()),
+            Ending::Exec => None,
+            _ => seen.map(|exit| exit.end_ns),
+        };
+        let process = stream.finish(ending, ended_ns, fold);
+        fold.finish(&process, &stream.interpreter.sites.with(symbolizer));
+    }
+}
+
+fn is_this_host(host: &str) -> bool {
+    std::fs::read_to_string("/proc/sys/kernel/hostname").is_ok_and(|name| name.trim_end() == host)
+}

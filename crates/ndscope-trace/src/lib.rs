@@ -1,0 +1,42 @@
+//! Reads a trace into the model: one stream of events for each process, never loaded whole.
+//!
+//! ```no_run
+//! use ndscope_model::{Command, Fold};
+//!
+//! #[derive(Default)]
+//! struct Commands(u64);
+//!
+//! impl Fold for Commands {
+//!     fn command(&mut self, _: &Command) {
+//!         self.0 += 1;
+//!     }
+//! }
+//!
+//! let trace = ndscope_trace::Trace::open("app.ndscope".as_ref())?;
+//! let total: u64 = trace.fold(Commands::default).iter().map(|part| part.0).sum();
+//! # Ok::<(), ndscope_trace::Error>(())
+//! ```
+
+mod clock;
+mod cursor;
+mod ending;
+mod error;
+mod file;
+mod folder;
+mod follow;
+pub mod manifest;
+mod opencl;
+mod stream;
+mod symbols;
+mod trim;
+
+pub use error::Error;
+pub use file::{Identity, ProcessFile};
+pub use folder::{Trace, is_part_of_trace, process_files};
+pub use follow::{CallLine, Follower};
+pub use manifest::loss;
+pub use trim::trim;
+
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}

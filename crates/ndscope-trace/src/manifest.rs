@@ -1,0 +1,78 @@
+//! A run's manifest: JSON that `ndscope run` writes as it starts and again as it ends.
+
+use crate::Error;
+use ndscope_format::layout::{MAJOR_VERSION, MINOR_VERSION};
+use ndscope_format::records::Stop;
+use ndscope_model::{Loss, LossReason, Run};
+use serde::{Deserialize, Serialize};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+pub(crate) const PREFIX: &str = "run-";
+const MAX_BYTES: u64 = 64 << 20;
+
+#[derive(Serialize, Deserialize)]
+struct Version {
+    major: u64,
+    minor: u64,
+}
+
+#[derive(Serialize)]
+struct Manifest<'a> {
+    format: Version,
+    written_by: &'a str,
+    #[serde(flatten)]
+    run: &'a Run,
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    format: Version,
+}
+
+pub fn path(folder: &Path, run: &Run) -> PathBuf {
+    folder.join(format!("{PREFIX}{}.json", run.id))
+}
+
+/// Replaces the manifest in one step, so that a reader never sees half of it.
+pub fn write(folder: &Path, run: &Run) -> io::Result<()> {
+    let manifest = Manifest {
+        format: Version { major: MAJOR_VERSION, minor: MINOR_VERSION },
+        written_by: concat!("ndscope ", env!("CARGO_PKG_VERSION")),
+        run,
+    };
+    let path = path(folder, run);
+    let draft = path.with_extension("draft");
+    std::fs::write(&draft, serde_json::to_vec_pretty(&manifest)?)
+        .and_then(|()| std::fs::rename(&draft, &path))
+        .inspect_err(|_| _ = std::fs::remove_file(&draft))
+}
+
+pub(crate) fn read(path: &Path) -> Result<Run, Error> {
+    let mut json = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(MAX_BYTES).read_to_end(&mut json))
+        .map_err(Error::unreadable(path))?;
+    // As an editor on Windows may have saved it.
+    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&json);
+    let damaged = |cause: serde_json::Error| Error::Damaged {
+        path: path.to_owned(),
+        problem: format!("is not a whole manifest: {cause}"),
+    };
+    let Versioned { format } = serde_json::from_slice(json).map_err(damaged)?;
+    if format.major > MAJOR_VERSION {
+        return Err(Error::TooNew { path: path.to_owned(), major: format.major });
+    }
+    serde_json::from_slice(json).map_err(damaged)
+}
+
+pub fn loss((records, stop): (u64, Stop)) -> Loss {
+    let reason = match stop {
+        Stop::MaxSize => LossReason::MaxSize,
+        Stop::DiskFull => LossReason::DiskFull,
+        Stop::FileSizeLimit => LossReason::FileSizeLimit,
+        Stop::CannotWrite => LossReason::CannotWrite,
+        Stop::Reentered => LossReason::Reentered,
+    };
+    Loss { records, reason }
+}

@@ -1,0 +1,176 @@
+//! Turns a site's addresses into the source line that a user would look at.
+
+use ndscope_model::text::file_name;
+use ndscope_model::{Locate, SiteId};
+use object::{Object, ReadCache};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+/// Bindings and runtimes. The interesting line is the one that called into them.
+const WRAPPER_FUNCTIONS: [&str; 10] = [
+    "cl::", "boost::compute::", "std::", "__gnu_cxx::", "core::", "alloc::", "cl3::", "opencl3::", "ocl::",
+    "ocl_core::",
+];
+const WRAPPER_FOLDERS: [&str; 3] = ["/CL/", "/usr/include/", "/rustc/"];
+const WRAPPER_MODULES: [&str; 3] = ["libOpenCL", "libc.so", "ld-linux"];
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Module {
+    pub addresses: std::ops::Range<u64>,
+    pub bias: u64,
+    pub path: String,
+    pub build_id: Vec<u8>,
+}
+
+/// The sites and modules of one process.
+#[derive(Default)]
+pub struct Sites {
+    pub modules: Vec<Module>,
+    /// Each site's frames, and how many modules were known when it was seen.
+    stacks: FxHashMap<u64, (Vec<u64>, usize)>,
+    /// Loaders, whatever their names.
+    pub loaders: Vec<String>,
+}
+
+impl Sites {
+    pub fn add(&mut self, id: u64, frames: Vec<u64>) {
+        self.stacks.insert(id, (frames, self.modules.len()));
+    }
+
+    pub fn with<'a>(&'a self, symbolizer: &'a Symbolizer) -> impl Locate + 'a {
+        Located { sites: self, symbolizer }
+    }
+}
+
+/// Debug information, opened on first use and shared among processes.
+#[derive(Default)]
+pub struct Symbolizer {
+    opened: RefCell<FxHashMap<(String, Vec<u8>), Symbols>>,
+}
+
+/// The error says why there are none.
+type Symbols = Result<Rc<addr2line::Loader>, &'static str>;
+
+struct Place {
+    function: Option<String>,
+    line: Option<(String, u32)>,
+    /// The module and offset, for where there is no line.
+    binary: String,
+}
+
+impl Symbolizer {
+    /// The places for one return address, innermost inlined function first.
+    fn places(&self, module: &Module, return_address: u64) -> Vec<Place> {
+        let address = return_address.wrapping_sub(module.bias).wrapping_sub(1);
+        let key = (module.path.clone(), module.build_id.clone());
+        let symbols = self.opened.borrow_mut().entry(key).or_insert_with(|| open(module)).clone();
+        let binary = format!("{}+{address:#x}", file_name(&module.path));
+        let loader = match symbols {
+            Ok(loader) => loader,
+            Err(why) => return vec![Place { function: None, line: None, binary: format!("{binary} ({why})") }],
+        };
+        let mut places = Vec::new();
+        if let Ok(mut frames) = loader.find_frames(address) {
+            while let Ok(Some(frame)) = frames.next() {
+                let function = frame.function.and_then(|name| Some(name.demangle().ok()?.into_owned()));
+                let line = frame.location.and_then(|at| Some((at.file?.to_owned(), at.line?)));
+                places.push(Place { function, line, binary: binary.clone() });
+            }
+        }
+        if places.is_empty() {
+            places.push(Place { function: None, line: None, binary });
+        }
+        if let Some(outermost @ Place { function: None, .. }) = places.last_mut() {
+            let symbol = loader.find_symbol(address).map(str::to_owned).or_else(|| exported_symbol(module, address));
+            outermost.function = symbol.map(|name| addr2line::demangle_auto(name.into(), None).into_owned());
+        }
+        places
+    }
+}
+
+fn with_elf<T>(path: &Path, read: impl FnOnce(&object::File<'_, &ReadCache<std::fs::File>>) -> Option<T>) -> Option<T> {
+    // A trace may come from anywhere, and opening a pipe or a device could block.
+    let file = ReadCache::new(path.is_file().then(|| std::fs::File::open(path))?.ok()?);
+    read(&object::File::parse(&file).ok()?)
+}
+
+/// Stripped libraries still name the functions that they export.
+fn exported_symbol(module: &Module, address: u64) -> Option<String> {
+    use object::ObjectSymbol;
+    with_elf(Path::new(&module.path), |elf| {
+        let covers = |symbol: &object::Symbol<_>| address.wrapping_sub(symbol.address()) < symbol.size();
+        Some(elf.dynamic_symbols().find(covers)?.name().ok()?.to_owned())
+    })
+}
+
+fn open(module: &Module) -> Symbols {
+    let path = PathBuf::from(&module.path);
+    let build_id = |path: &Path| with_elf(path, |elf| Some(elf.build_id().ok()?.unwrap_or_default().to_vec()));
+    let hex: String = module.build_id.iter().map(|byte| format!("{byte:02x}")).collect();
+    let by_id = hex.split_at_checked(2).map(|(folder, rest)| format!("/usr/lib/debug/.build-id/{folder}/{rest}.debug"));
+    let linked = with_elf(&path, |elf| Some(crate::text(elf.gnu_debuglink().ok()??.0)));
+    let beside = linked.iter().flat_map(|name| [path.with_file_name(name), path.with_file_name(".debug").join(name)]);
+    let mut candidates = by_id.map(PathBuf::from).into_iter().chain(beside).chain([path.clone()]);
+    match candidates.find(|candidate| build_id(candidate).as_ref() == Some(&module.build_id)) {
+        Some(matching) => addr2line::Loader::new(matching).map(Rc::new).map_err(|_| "its debug information is unreadable"),
+        None if path.is_file() => Err("rebuilt since the run"),
+        None => Err("not on this machine"),
+    }
+}
+
+struct Located<'a> {
+    sites: &'a Sites,
+    symbolizer: &'a Symbolizer,
+}
+
+impl Locate for Located<'_> {
+    fn locate(&self, site: SiteId) -> String {
+        let Some((frames, known_modules)) = self.sites.stacks.get(&site.0) else {
+            return "an unknown place (no stack was recorded)".into();
+        };
+        // An address may have been reused, so the latest module known at the time comes first.
+        let (earlier, later) = self.sites.modules.split_at(*known_modules);
+        let module_at = |at: &u64| earlier.iter().rev().chain(later).find(|module| module.addresses.contains(at));
+        let is_wrapper = |module: &Module| {
+            WRAPPER_MODULES.iter().any(|name| file_name(&module.path).starts_with(name))
+                || self.sites.loaders.contains(&module.path)
+        };
+        let mut places = (frames.iter())
+            .filter_map(|address| Some((module_at(address).filter(|module| !is_wrapper(module))?, *address)))
+            .flat_map(|(module, address)| self.symbolizer.places(module, address))
+            .filter(|place| !place.is_wrapper());
+        let Some(first) = places.next() else {
+            return "an unknown place (generated code, or no unwind tables)".into();
+        };
+        // A library without line numbers is of less use than the user's line that called it.
+        match first.line.is_none().then(|| places.find(|place| place.line.is_some())).flatten() {
+            Some(caller) => format!("{}, through {}", caller.show(), first.show()),
+            None => first.show(),
+        }
+    }
+}
+
+impl Place {
+    fn is_wrapper(&self) -> bool {
+        let name = self.short_function().unwrap_or_default().trim_start_matches('<');
+        let file = self.line.as_ref().map_or("", |(file, _)| file);
+        WRAPPER_FUNCTIONS.iter().any(|prefix| name.starts_with(prefix))
+            || WRAPPER_FOLDERS.iter().any(|folder| file.contains(folder))
+    }
+
+    /// Without parameters.
+    fn short_function(&self) -> Option<&str> {
+        let name = self.function.as_deref()?.trim_start_matches("(anonymous namespace)::");
+        name.split('(').next().filter(|name| !name.is_empty())
+    }
+
+    fn show(&self) -> String {
+        let place = match &self.line {
+            Some((file, line)) => format!("{}:{line}", file_name(file)),
+            None => self.binary.clone(),
+        };
+        self.short_function().map_or(place.clone(), |function| format!("{place} ({function})"))
+    }
+}
