@@ -33,11 +33,7 @@ const TOLERANCE: f32 = 0.01;
 pub fn demo(device_index: Option<usize>, out: &mut dyn Write) -> Result<(), Error> {
     let device = discovery::select(device_index)?;
     let name = device.name().during("clGetDeviceInfo")?;
-    writeln!(
-        out,
-        "spreading heat over a {SIDE} x {SIDE} plate on {}",
-        name.trim().escape_debug()
-    )?;
+    writeln!(out, "spreading heat over a {SIDE} x {SIDE} plate on {}", name.trim().escape_debug())?;
 
     let mut plate = exact_plate(0);
     let hottest = simulate(&Workbench::open(device)?, &mut plate)?;
@@ -109,9 +105,7 @@ fn exact_plate(rounds: i32) -> Vec<f32> {
     let wave = |wavelength: usize| -> Vec<f32> {
         let step = TAU / wavelength as f32;
         let damping = (1.0 - 2.0 * RATE * (1.0 - step.cos())).powi(rounds);
-        (0..SIDE)
-            .map(|cell| damping * (step * (cell % wavelength) as f32).cos())
-            .collect()
+        (0..SIDE).map(|cell| damping * (step * (cell % wavelength) as f32).cos()).collect()
     };
     let along_x = wave(WAVELENGTH_X);
     wave(WAVELENGTH_Y)

@@ -40,13 +40,9 @@ pub(crate) fn select(index: Option<usize>) -> Result<Device, Error> {
             position += 1;
         }
     }
-    first
-        .filter(|_| index.is_none())
-        .ok_or(Error::NoDevice(index))
+    first.filter(|_| index.is_none()).ok_or(Error::NoDevice(index))
 }
 
 fn is_gpu(device: &Device) -> bool {
-    device
-        .dev_type()
-        .is_ok_and(|kind| kind & CL_DEVICE_TYPE_GPU != 0)
+    device.dev_type().is_ok_and(|kind| kind & CL_DEVICE_TYPE_GPU != 0)
 }

@@ -47,11 +47,7 @@ pub(crate) trait During<T> {
 
 impl<T> During<T> for Result<T, ClError> {
     fn during(self, call: &'static str) -> Result<T, Error> {
-        self.map_err(|ClError(code)| Error::Call {
-            call,
-            name: error_text(code),
-            code,
-        })
+        self.map_err(|ClError(code)| Error::Call { call, name: error_text(code), code })
     }
 }
 
@@ -62,9 +58,6 @@ mod tests {
     #[test]
     fn a_failed_call_is_named_with_its_error() {
         let error = Err::<(), _>(ClError(-5)).during("clFinish").unwrap_err();
-        assert_eq!(
-            error.to_string(),
-            "clFinish failed with CL_OUT_OF_RESOURCES (-5)"
-        );
+        assert_eq!(error.to_string(), "clFinish failed with CL_OUT_OF_RESOURCES (-5)");
     }
 }

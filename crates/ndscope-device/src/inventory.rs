@@ -81,11 +81,7 @@ fn describe(device: &opencl3::device::Device, index: usize) -> Result<Device, Cl
         // Drivers older than these two queries reject them, which also means "no".
         svm: device.svm_capabilities().is_ok_and(|bits| bits != 0),
         double_precision: device.double_fp_config().is_ok_and(|bits| bits != 0),
-        extensions: device
-            .extensions()?
-            .split_whitespace()
-            .map(str::to_owned)
-            .collect(),
+        extensions: device.extensions()?.split_whitespace().map(str::to_owned).collect(),
     })
 }
 
@@ -145,10 +141,7 @@ pub(crate) mod tests {
 
     #[test]
     fn the_default_bit_does_not_hide_the_kind() {
-        assert_eq!(
-            kind_name(CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_GPU),
-            "GPU"
-        );
+        assert_eq!(kind_name(CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_GPU), "GPU");
         assert_eq!(kind_name(CL_DEVICE_TYPE_CUSTOM), "custom");
     }
 }

@@ -32,9 +32,7 @@ pub fn probe(device_index: usize) -> Result<(), Error> {
         // Small whole numbers are exact in a float.
         let expected = before + PROBE_LAUNCHES as f32;
         if after != expected {
-            return Err(Error::WrongResult(format!(
-                "element {index} is {after}, not {expected}"
-            )));
+            return Err(Error::WrongResult(format!("element {index} is {after}, not {expected}")));
         }
     }
     Ok(())

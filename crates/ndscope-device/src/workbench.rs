@@ -28,11 +28,7 @@ impl Workbench {
         // Deprecated since 2.0, but the only form that every driver has.
         #[allow(deprecated)]
         let queue = CommandQueue::create_default(&context, 0).during("clCreateCommandQueue")?;
-        Ok(Self {
-            queue,
-            context,
-            device,
-        })
+        Ok(Self { queue, context, device })
     }
 
     /// Builds `source` and returns one of its kernels, which keeps the program alive.
@@ -41,9 +37,8 @@ impl Workbench {
             .during("clCreateProgramWithSource")?;
         match program.build(&[self.device.id()], "") {
             Err(ClError(CL_BUILD_PROGRAM_FAILURE)) => {
-                let log = program
-                    .get_build_log(self.device.id())
-                    .during("clGetProgramBuildInfo")?;
+                let log =
+                    program.get_build_log(self.device.id()).during("clGetProgramBuildInfo")?;
                 return Err(Error::Build { log });
             }
             other => other.during("clBuildProgram")?,
@@ -133,9 +128,8 @@ fn command(
     call: &'static str,
     enqueue: impl FnOnce(&cl3::OpenClRuntime) -> Option<cl_int>,
 ) -> Result<(), Error> {
-    let loader = cl3::load_library()
-        .as_ref()
-        .map_err(|reason| Error::NoLoader(reason.to_string()))?;
+    let loader =
+        cl3::load_library().as_ref().map_err(|reason| Error::NoLoader(reason.to_string()))?;
     match enqueue(loader) {
         Some(CL_SUCCESS) => Ok(()),
         Some(code) => Err(ClError(code)).during(call),

@@ -68,7 +68,12 @@ impl ProcessFile {
         match &self.created {
             Ok((header, _)) => {
                 if header.word(header::DROPPED).fetch_add(1, Relaxed) == 0 {
-                    _ = header.word(header::STOP).compare_exchange(0, reason as u64, Relaxed, Relaxed);
+                    _ = header.word(header::STOP).compare_exchange(
+                        0,
+                        reason as u64,
+                        Relaxed,
+                        Relaxed,
+                    );
                 }
             }
             Err(reason) => self.session.count_dropped(*reason),
@@ -77,7 +82,12 @@ impl ProcessFile {
 
     /// A new chunk of `wanted` bytes, or of `least` if that is all there is room for. After one
     /// refusal there are no more, so that a recording has an end and no gaps.
-    pub(crate) fn chunk(&self, thread: u64, least: usize, wanted: usize) -> Option<(Mapping, Sync)> {
+    pub(crate) fn chunk(
+        &self,
+        thread: u64,
+        least: usize,
+        wanted: usize,
+    ) -> Option<(Mapping, Sync)> {
         let (header, inode) = self.created.as_ref().ok().filter(|_| !self.stopped.load(Relaxed))?;
         let _one_at_a_time = self.growing.lock().ok()?;
         let offset = header.word(header::END).load(Relaxed);
@@ -98,7 +108,8 @@ impl ProcessFile {
         mapping.keep_from_children();
 
         let sync = self.clock.sync();
-        let words = [halves(chunk::MAGIC_VALUE, mapping.size() as u32), thread, sync.ticks, sync.ns];
+        let words =
+            [halves(chunk::MAGIC_VALUE, mapping.size() as u32), thread, sync.ticks, sync.ns];
         let checksum = layout::checksum(words.map(u64::to_le_bytes).as_flattened());
         for (index, value) in words.into_iter().chain([checksum]).enumerate() {
             mapping.word(index).store(value, Relaxed);

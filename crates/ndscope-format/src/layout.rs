@@ -75,9 +75,8 @@ pub fn seal(records: &[u8]) -> u64 {
 
 /// Finds accidental damage, and is never 0. Four lanes keep it far below the cost of a record.
 pub fn checksum(bytes: &[u8]) -> u64 {
-    let mix = |state: u64, word: u64| {
-        (state ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
-    };
+    let mix =
+        |state: u64, word: u64| (state ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
     let (blocks, tail) = bytes.as_chunks::<32>();
     let mut last = [0; 32];
     last[..tail.len()].copy_from_slice(tail);

@@ -7,8 +7,14 @@ use std::os::fd::AsRawFd;
 use std::sync::atomic::AtomicU64;
 
 unsafe extern "C" {
-    fn mmap(at: *mut c_void, size: usize, protection: c_int, flags: c_int, fd: c_int, offset: i64)
-    -> *mut c_void;
+    fn mmap(
+        at: *mut c_void,
+        size: usize,
+        protection: c_int,
+        flags: c_int,
+        fd: c_int,
+        offset: i64,
+    ) -> *mut c_void;
     fn munmap(at: *mut c_void, size: usize) -> c_int;
     fn madvise(at: *mut c_void, size: usize, advice: c_int) -> c_int;
     fn posix_fallocate(fd: c_int, offset: i64, size: i64) -> c_int;

@@ -13,7 +13,7 @@ use std::sync::atomic::Ordering::Relaxed;
 /// Holds the path of the session's file, which lies in the trace's folder.
 pub const VARIABLE: &str = "NDSCOPE_SESSION";
 /// Holds a copy of `OPENCL_LAYERS` if that lists more than one layer.
-pub const LAYERS_VARIABLE: &str = "NDSCOPE_LAYERS";
+pub const LAYERS_COPY_VARIABLE: &str = "NDSCOPE_LAYERS";
 pub const EXTENSION: &str = "session";
 
 const BYTES: usize = 4096;
@@ -103,9 +103,8 @@ impl Session {
     pub(crate) fn grow(&self, file: &File, offset: u64, size: u64) -> Result<(), Stop> {
         let keep_free = self.page.word(KEEP_FREE).load(Relaxed);
         let used = self.page.word(USED_BYTES);
-        let within_limit = |bytes: u64| {
-            bytes.checked_add(size).filter(|&total| total <= self.settings.max_bytes)
-        };
+        let within_limit =
+            |bytes: u64| bytes.checked_add(size).filter(|&total| total <= self.settings.max_bytes);
         used.fetch_update(Relaxed, Relaxed, within_limit).map_err(|_| Stop::MaxSize)?;
         let grown = match linux::free_bytes(file) {
             Some(free) if free < size + keep_free => Err(Stop::DiskFull),

@@ -134,7 +134,8 @@ impl Writer {
         self.seal();
         let least = chunk::HEADER_BYTES + record_length + LONG_FRAME_EXTRA;
         let fits = record_length <= MAX_RECORD_BYTES;
-        let Some((mapping, sync)) = fits.then(|| self.file.chunk(self.thread, least, wanted)).flatten()
+        let Some((mapping, sync)) =
+            fits.then(|| self.file.chunk(self.thread, least, wanted)).flatten()
         else {
             return false;
         };

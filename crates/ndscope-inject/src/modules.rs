@@ -49,7 +49,8 @@ impl Loaded {
         const WRITABLE: u32 = 2;
         with_object_at(self.addresses.start, |object| {
             let constant = object.segments(PT_LOAD).filter(|part| part.0.flags & WRITABLE == 0);
-            let mut strings = constant.flat_map(|part| object.bytes(part.1).split(|&byte| byte == 0));
+            let mut strings =
+                constant.flat_map(|part| object.bytes(part.1).split(|&byte| byte == 0));
             strings.find(|string| string.ends_with(suffix)).map(<[u8]>::to_vec)
         })?
     }
@@ -75,7 +76,8 @@ fn build_id(object: &LoadedObject) -> Option<&[u8]> {
     object.segments(PT_NOTE).find_map(|(segment, range)| {
         let (mut notes, alignment) = (object.bytes(range), segment.alignment.max(4));
         loop {
-            let field = |at: usize| Some(u32::from_le_bytes(*notes.get(at..)?.first_chunk()?) as usize);
+            let field =
+                |at: usize| Some(u32::from_le_bytes(*notes.get(at..)?.first_chunk()?) as usize);
             let (name_size, size, kind) = (field(0)?, field(4)?, field(8)?);
             let start = (NOTE_HEADER + name_size).next_multiple_of(alignment);
             if kind == NT_GNU_BUILD_ID && notes[NOTE_HEADER..].starts_with(b"GNU\0") {

@@ -82,6 +82,8 @@ pub struct Failure {
     pub reason: Option<String>,
     pub described: String,
     pub site: SiteId,
+    /// The call only asks for information.
+    pub is_query: bool,
     /// The error says that no driver is installed.
     pub no_platform: bool,
 }
@@ -129,7 +131,10 @@ impl CommandKind {
     }
 
     pub fn is_transfer(self) -> bool {
-        matches!(self, Self::Write | Self::Read | Self::Copy | Self::Map | Self::Unmap | Self::Migrate)
+        matches!(
+            self,
+            Self::Write | Self::Read | Self::Copy | Self::Map | Self::Unmap | Self::Migrate
+        )
     }
 
     /// Whether the device computes during the command, as opposed to moving data or waiting.

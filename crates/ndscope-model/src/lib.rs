@@ -8,8 +8,8 @@ mod run;
 pub mod text;
 
 pub use event::{
-    Build, Call, CallDetails, Command, CommandKind, Device, Failure, Fold, Function, Launch, Locate,
-    Object, ObjectKind, Outcome, ProgramText, Queue, Resources, SiteId, TextKind, Times,
+    Build, Call, CallDetails, Command, CommandKind, Device, Failure, Fold, Function, Launch,
+    Locate, Object, ObjectKind, Outcome, ProgramText, Queue, Resources, SiteId, TextKind, Times,
 };
 pub use process::{Ending, Loss, LossReason, OpenCall, Process, Route};
 pub use run::{Exit, Limits, Run, RunEnd, Sighting, Status, TraceInfo};

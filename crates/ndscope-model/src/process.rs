@@ -89,6 +89,9 @@ pub enum Route {
 pub struct OpenCall {
     pub thread: u32,
     pub thread_name: String,
+    /// As in [`Call::index`](crate::Call::index).
+    #[serde(skip)]
+    pub index: usize,
     pub call: &'static str,
     pub described: String,
     /// How long it had lasted when the trace ends.

@@ -79,7 +79,8 @@ pub fn file_name(path: &str) -> &str {
 
 /// `word` as a shell would need it typed.
 pub fn shell_word(word: &str) -> String {
-    let is_plain = |character: char| character.is_alphanumeric() || "_-+=./,:@%".contains(character);
+    let is_plain =
+        |character: char| character.is_alphanumeric() || "_-+=./,:@%".contains(character);
     if !word.is_empty() && word.chars().all(is_plain) {
         return word.into();
     }

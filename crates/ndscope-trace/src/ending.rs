@@ -4,13 +4,21 @@ use crate::ProcessFile;
 use ndscope_model::{Ending, Exit, Status};
 
 /// `has_successor` is true if the same process wrote another file later.
-pub fn ending(file: &ProcessFile, seen: Option<&Exit>, has_successor: bool, is_live: bool) -> Ending {
+pub fn ending(
+    file: &ProcessFile,
+    seen: Option<&Exit>,
+    has_successor: bool,
+    is_live: bool,
+) -> Ending {
     let exit_status = file.exit_status();
     if has_successor {
         return Ending::Exec;
     }
     let Some(seen) = seen else {
-        return match (file.is_being_written().unwrap_or(is_live && exit_status.is_none()), exit_status) {
+        return match (
+            file.is_being_written().unwrap_or(is_live && exit_status.is_none()),
+            exit_status,
+        ) {
             (true, _) => Ending::Running,
             (false, Some(code)) => Ending::Exit(code),
             (false, None) => Ending::Unknown,

@@ -67,7 +67,8 @@ pub(crate) fn header_checksum(header: &[u8; header::BYTES]) -> u64 {
 impl ProcessFile {
     pub fn open(path: &Path) -> Result<Self, Error> {
         let file = File::open(path).map_err(Error::unreadable(path))?;
-        let damaged = |problem: &str| Error::Damaged { path: path.to_owned(), problem: problem.into() };
+        let damaged =
+            |problem: &str| Error::Damaged { path: path.to_owned(), problem: problem.into() };
         let mut header = Box::new([0; header::BYTES]);
         let length = read_up_to(&file, 0, &mut header[..]);
         if word(&header[..], header::MAGIC) != header::MAGIC_VALUE {
@@ -85,7 +86,8 @@ impl ProcessFile {
         let Some(who) = records::Process::decode(&mut Decoder(fields)) else {
             return Err(damaged("has no whole header, and is left out"));
         };
-        let identity = Identity { run: who.run, host: text(who.host), pid: who.pid, birth: who.birth };
+        let identity =
+            Identity { run: who.run, host: text(who.host), pid: who.pid, birth: who.birth };
         let process = Process {
             host: identity.host.clone(),
             pid: who.pid,

@@ -25,7 +25,8 @@ fn has_extension(path: &Path, wanted: &str) -> bool {
 fn is_of_run(path: &Path, extension: &str) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let id = name.strip_prefix(manifest::PREFIX).and_then(|rest| rest.split('.').next());
-    has_extension(path, extension) && id.is_some_and(|id| u64::from_str_radix(id, 16).is_ok() && id.len() == 16)
+    has_extension(path, extension)
+        && id.is_some_and(|id| u64::from_str_radix(id, 16).is_ok() && id.len() == 16)
 }
 
 /// Whether ndscope gives files such names.
@@ -97,11 +98,15 @@ impl Trace {
         if self.info.runs.is_empty() && self.info.damage.is_empty() && !self.info.is_live {
             self.info.damage.push("the manifest (run-….json) is missing".into());
         }
-        let present: std::collections::HashSet<u32> = self.files.iter().map(|file| file.1.pid).collect();
-        let exits = self.info.runs.iter().filter_map(|run| run.end.as_ref()).flat_map(|end| &end.exits);
+        let present: std::collections::HashSet<u32> =
+            self.files.iter().map(|file| file.1.pid).collect();
+        let exits =
+            self.info.runs.iter().filter_map(|run| run.end.as_ref()).flat_map(|end| &end.exits);
         if self.info.damage.is_empty() {
             let missing = exits.filter(|exit| !present.contains(&exit.pid));
-            self.info.damage.extend(missing.map(|exit| format!("the file of pid {} is missing", exit.pid)));
+            self.info
+                .damage
+                .extend(missing.map(|exit| format!("the file of pid {} is missing", exit.pid)));
         }
     }
 
@@ -117,9 +122,12 @@ impl Trace {
     pub fn fold<F: Fold + Send>(&self, new: impl Fn() -> F + Sync) -> Vec<F> {
         let exits: HashMap<_, _> = (self.info.runs.iter())
             .flat_map(|run| run.end.iter().flat_map(|end| &end.exits).map(move |exit| (run, exit)))
-            .map(|(run, exit)| ((u64::from_str_radix(&run.id, 16).unwrap_or(0), exit.pid, exit.birth), exit))
+            .map(|(run, exit)| {
+                ((u64::from_str_radix(&run.id, 16).unwrap_or(0), exit.pid, exit.birth), exit)
+            })
             .collect();
-        let latest: HashMap<_, _> = self.files.iter().enumerate().map(|(index, file)| (&file.1, index)).collect();
+        let latest: HashMap<_, _> =
+            self.files.iter().enumerate().map(|(index, file)| (&file.1, index)).collect();
         let next = AtomicUsize::new(0);
         let work = || {
             let (mut fold, symbolizer) = (new(), Symbolizer::default());
@@ -132,10 +140,12 @@ impl Trace {
         };
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         std::thread::scope(|scope| {
-            let helpers: Vec<_> = (1..cores.min(self.files.len())).map(|_| scope.spawn(work)).collect();
+            let helpers: Vec<_> =
+                (1..cores.min(self.files.len())).map(|_| scope.spawn(work)).collect();
             let own = work();
             let joined = helpers.into_iter().map(|helper| helper.join());
-            let helped = joined.map(|fold| fold.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            let helped =
+                joined.map(|fold| fold.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
             [own].into_iter().chain(helped).collect()
         })
     }
@@ -160,7 +170,9 @@ impl Trace {
         let mut stream = Stream::new(file);
         stream.read(fold);
         let ended_ns = match ending {
-            Ending::Running if is_this_host(&stream.file.identity.host) => Some(clock::monotonic_ns()),
+            Ending::Running if is_this_host(&stream.file.identity.host) => {
+                Some(clock::monotonic_ns())
+            }
             Ending::Exec => None,
             _ => seen.map(|exit| exit.end_ns),
         };

@@ -10,10 +10,18 @@ use std::path::{Path, PathBuf};
 const SLOW_CALL_NS: u64 = 200_000_000;
 
 pub enum CallLine<'a> {
-    Returned { pid: u32, call: &'a Call<'a> },
+    Returned {
+        pid: u32,
+        call: &'a Call<'a>,
+    },
     /// Follows the line of the call.
     Failed(&'a Failure),
-    Open { pid: u32, thread: u32, start_ns: u64, described: String },
+    Open {
+        pid: u32,
+        thread: u32,
+        start_ns: u64,
+        described: String,
+    },
 }
 
 pub struct Follower {
@@ -57,7 +65,8 @@ impl Follower {
             let has_ended = is_last || stream.file.is_being_written() == Some(false);
             let now = ndscope_format::clock::monotonic_ns();
             stream.read(&mut Lines { pid, show });
-            let started_before = if has_ended { u64::MAX } else { now.saturating_sub(SLOW_CALL_NS) };
+            let started_before =
+                if has_ended { u64::MAX } else { now.saturating_sub(SLOW_CALL_NS) };
             let (interpreter, threads) = stream.threads();
             for thread in threads {
                 for (start_ns, described) in interpreter.newly_slow_calls(thread, started_before) {

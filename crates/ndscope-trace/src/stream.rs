@@ -36,7 +36,8 @@ impl Stream {
     pub fn read(&mut self, fold: &mut impl Fold) {
         self.file.reread_header();
         let chunks = self.file.chunks(&mut self.next_chunk, &mut self.damage);
-        let header_syncs = self.file.syncs().into_iter().filter(|_| self.file.process.damage.is_empty());
+        let header_syncs =
+            self.file.syncs().into_iter().filter(|_| self.file.process.damage.is_empty());
         self.interpreter.clock.add(header_syncs.chain(chunks.iter().map(|chunk| chunk.sync)));
         for chunk in chunks {
             let index = *self.thread_indexes.entry(chunk.thread_number).or_insert_with(|| {
@@ -73,9 +74,15 @@ impl Stream {
 
     /// Reports the commands that are left, and returns the process as a whole. `ended_ns` is
     /// when it was seen to end, if it was.
-    pub fn finish(&mut self, ending: Ending, ended_ns: Option<u64>, fold: &mut impl Fold) -> Process {
+    pub fn finish(
+        &mut self,
+        ending: Ending,
+        ended_ns: Option<u64>,
+        fold: &mut impl Fold,
+    ) -> Process {
         if self.interpreter.malformed_records != 0 {
-            let records = ndscope_model::text::counted(self.interpreter.malformed_records, "record");
+            let records =
+                ndscope_model::text::counted(self.interpreter.malformed_records, "record");
             self.damage.push(format!("{records} could not be decoded"));
         }
         if self.damage.len() > MAX_DAMAGE_LISTED + 1 {

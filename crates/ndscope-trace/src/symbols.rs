@@ -10,7 +10,15 @@ use std::rc::Rc;
 
 /// Bindings and runtimes. The interesting line is the one that called into them.
 const WRAPPER_FUNCTIONS: [&str; 10] = [
-    "cl::", "boost::compute::", "std::", "__gnu_cxx::", "core::", "alloc::", "cl3::", "opencl3::", "ocl::",
+    "cl::",
+    "boost::compute::",
+    "std::",
+    "__gnu_cxx::",
+    "core::",
+    "alloc::",
+    "cl3::",
+    "opencl3::",
+    "ocl::",
     "ocl_core::",
 ];
 const WRAPPER_FOLDERS: [&str; 3] = ["/CL/", "/usr/include/", "/rustc/"];
@@ -69,12 +77,19 @@ impl Symbolizer {
         let binary = format!("{}+{address:#x}", file_name(&module.path));
         let loader = match symbols {
             Ok(loader) => loader,
-            Err(why) => return vec![Place { function: None, line: None, binary: format!("{binary} ({why})") }],
+            Err(why) => {
+                return vec![Place {
+                    function: None,
+                    line: None,
+                    binary: format!("{binary} ({why})"),
+                }];
+            }
         };
         let mut places = Vec::new();
         if let Ok(mut frames) = loader.find_frames(address) {
             while let Ok(Some(frame)) = frames.next() {
-                let function = frame.function.and_then(|name| Some(name.demangle().ok()?.into_owned()));
+                let function =
+                    frame.function.and_then(|name| Some(name.demangle().ok()?.into_owned()));
                 let line = frame.location.and_then(|at| Some((at.file?.to_owned(), at.line?)));
                 places.push(Place { function, line, binary: binary.clone() });
             }
@@ -83,14 +98,21 @@ impl Symbolizer {
             places.push(Place { function: None, line: None, binary });
         }
         if let Some(outermost @ Place { function: None, .. }) = places.last_mut() {
-            let symbol = loader.find_symbol(address).map(str::to_owned).or_else(|| exported_symbol(module, address));
-            outermost.function = symbol.map(|name| addr2line::demangle_auto(name.into(), None).into_owned());
+            let symbol = loader
+                .find_symbol(address)
+                .map(str::to_owned)
+                .or_else(|| exported_symbol(module, address));
+            outermost.function =
+                symbol.map(|name| addr2line::demangle_auto(name.into(), None).into_owned());
         }
         places
     }
 }
 
-fn with_elf<T>(path: &Path, read: impl FnOnce(&object::File<'_, &ReadCache<std::fs::File>>) -> Option<T>) -> Option<T> {
+fn with_elf<T>(
+    path: &Path,
+    read: impl FnOnce(&object::File<'_, &ReadCache<std::fs::File>>) -> Option<T>,
+) -> Option<T> {
     // A trace may come from anywhere, and opening a pipe or a device could block.
     let file = ReadCache::new(path.is_file().then(|| std::fs::File::open(path))?.ok()?);
     read(&object::File::parse(&file).ok()?)
@@ -100,21 +122,29 @@ fn with_elf<T>(path: &Path, read: impl FnOnce(&object::File<'_, &ReadCache<std::
 fn exported_symbol(module: &Module, address: u64) -> Option<String> {
     use object::ObjectSymbol;
     with_elf(Path::new(&module.path), |elf| {
-        let covers = |symbol: &object::Symbol<_>| address.wrapping_sub(symbol.address()) < symbol.size();
+        let covers =
+            |symbol: &object::Symbol<_>| address.wrapping_sub(symbol.address()) < symbol.size();
         Some(elf.dynamic_symbols().find(covers)?.name().ok()?.to_owned())
     })
 }
 
 fn open(module: &Module) -> Symbols {
     let path = PathBuf::from(&module.path);
-    let build_id = |path: &Path| with_elf(path, |elf| Some(elf.build_id().ok()?.unwrap_or_default().to_vec()));
+    let build_id =
+        |path: &Path| with_elf(path, |elf| Some(elf.build_id().ok()?.unwrap_or_default().to_vec()));
     let hex: String = module.build_id.iter().map(|byte| format!("{byte:02x}")).collect();
-    let by_id = hex.split_at_checked(2).map(|(folder, rest)| format!("/usr/lib/debug/.build-id/{folder}/{rest}.debug"));
+    let by_id = hex
+        .split_at_checked(2)
+        .map(|(folder, rest)| format!("/usr/lib/debug/.build-id/{folder}/{rest}.debug"));
     let linked = with_elf(&path, |elf| Some(crate::text(elf.gnu_debuglink().ok()??.0)));
-    let beside = linked.iter().flat_map(|name| [path.with_file_name(name), path.with_file_name(".debug").join(name)]);
+    let beside = linked
+        .iter()
+        .flat_map(|name| [path.with_file_name(name), path.with_file_name(".debug").join(name)]);
     let mut candidates = by_id.map(PathBuf::from).into_iter().chain(beside).chain([path.clone()]);
     match candidates.find(|candidate| build_id(candidate).as_ref() == Some(&module.build_id)) {
-        Some(matching) => addr2line::Loader::new(matching).map(Rc::new).map_err(|_| "its debug information is unreadable"),
+        Some(matching) => addr2line::Loader::new(matching)
+            .map(Rc::new)
+            .map_err(|_| "its debug information is unreadable"),
         None if path.is_file() => Err("rebuilt since the run"),
         None => Err("not on this machine"),
     }
@@ -132,13 +162,17 @@ impl Locate for Located<'_> {
         };
         // An address may have been reused, so the latest module known at the time comes first.
         let (earlier, later) = self.sites.modules.split_at(*known_modules);
-        let module_at = |at: &u64| earlier.iter().rev().chain(later).find(|module| module.addresses.contains(at));
+        let module_at = |at: &u64| {
+            earlier.iter().rev().chain(later).find(|module| module.addresses.contains(at))
+        };
         let is_wrapper = |module: &Module| {
             WRAPPER_MODULES.iter().any(|name| file_name(&module.path).starts_with(name))
                 || self.sites.loaders.contains(&module.path)
         };
         let mut places = (frames.iter())
-            .filter_map(|address| Some((module_at(address).filter(|module| !is_wrapper(module))?, *address)))
+            .filter_map(|address| {
+                Some((module_at(address).filter(|module| !is_wrapper(module))?, *address))
+            })
             .flat_map(|(module, address)| self.symbolizer.places(module, address))
             .filter(|place| !place.is_wrapper());
         let Some(first) = places.next() else {

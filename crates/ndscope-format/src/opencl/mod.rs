@@ -111,7 +111,9 @@ pub enum Role {
     CreateQueue,
     Build,
     /// Allocates shared virtual memory that counts as the device's, or not.
-    Allocate { on_device: bool },
+    Allocate {
+        on_device: bool,
+    },
     Free,
     Enqueue(Operation),
 }

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+pub const LAYERS_VARIABLE: &str = "OPENCL_LAYERS";
 pub const FILENAMES_VARIABLE: &str = "OCL_ICD_FILENAMES";
 pub const FOLDER_VARIABLE: &str = "OCL_ICD_VENDORS";
 pub const SYSTEM_FOLDER: &str = "/etc/OpenCL/vendors";

@@ -45,7 +45,8 @@ pub fn ensure(driver: Driver<'_>, address: usize, kind: ObjectKind) -> &'static 
 fn describe(driver: Driver<'_>, address: usize, kind: ObjectKind, object: &Object) {
     match kind {
         ObjectKind::Context => {
-            for device in driver.ask(number::clGetContextInfo, address).list(cl::CL_CONTEXT_DEVICES) {
+            for device in driver.ask(number::clGetContextInfo, address).list(cl::CL_CONTEXT_DEVICES)
+            {
                 id_of_device(driver, device);
             }
         }
@@ -172,7 +173,9 @@ fn built_devices(driver: Driver<'_>, program: usize) -> Vec<usize> {
     }
     let mut devices = driver.ask(number::clGetProgramInfo, program).list(cl::CL_PROGRAM_DEVICES);
     let build = driver.ask(number::clGetProgramBuildInfo, program);
-    devices.retain(|&device| build.about(device).value(cl::CL_PROGRAM_BUILD_STATUS) == Ok(CL_BUILD_SUCCESS));
+    devices.retain(|&device| {
+        build.about(device).value(cl::CL_PROGRAM_BUILD_STATUS) == Ok(CL_BUILD_SUCCESS)
+    });
     devices
 }
 

@@ -74,10 +74,12 @@ impl<'a> Driver<'a> {
 
     #[inline]
     fn call(self, function: usize, [a, b, c, d, e, f]: [usize; 6]) -> i32 {
-        type UpToSixArguments = unsafe extern "C" fn(usize, usize, usize, usize, usize, usize) -> i32;
+        type UpToSixArguments =
+            unsafe extern "C" fn(usize, usize, usize, usize, usize, usize) -> i32;
         // SAFETY: a slot is null or a C function. Its arguments are integers and pointers, and on
         // the supported processors six of them travel in registers that a callee may ignore.
-        let real: Option<UpToSixArguments> = unsafe { std::mem::transmute(self.route.next[function]) };
+        let real: Option<UpToSixArguments> =
+            unsafe { std::mem::transmute(self.route.next[function]) };
         let Some(real) = real else { return CL_INVALID_OPERATION };
         // SAFETY: the objects are valid, as this type requires, and `Subject` sizes the buffers.
         self.thread.unfenced(self.route.is_layer, || unsafe { real(a, b, c, d, e, f) })
@@ -94,7 +96,8 @@ impl Subject<'_> {
     fn get<T>(self, name: u32, answer: &mut [T]) -> Result<usize, i32> {
         let mut whole_size = 0_usize;
         let value = if answer.is_empty() { 0 } else { answer.as_mut_ptr() as usize };
-        let (name, size, size_out) = (name as usize, size_of_val(answer), &raw mut whole_size as usize);
+        let (name, size, size_out) =
+            (name as usize, size_of_val(answer), &raw mut whole_size as usize);
         let arguments = match self.detail {
             Some(detail) => [self.object, detail, name, size, value, size_out],
             None => [self.object, name, size, value, size_out, 0],
@@ -132,8 +135,10 @@ impl Subject<'_> {
 
     /// Fills buffers whose sizes the driver gave, as `CL_PROGRAM_BINARIES` asks.
     pub fn buffers(self, name: u32, sizes: &[usize]) -> Option<Vec<Vec<u8>>> {
-        let mut buffers: Vec<Vec<u8>> = sizes.iter().map(|&size| zeroed(size)).collect::<Option<_>>()?;
-        let address = |buffer: &mut Vec<u8>| if buffer.is_empty() { 0 } else { buffer.as_mut_ptr() as usize };
+        let mut buffers: Vec<Vec<u8>> =
+            sizes.iter().map(|&size| zeroed(size)).collect::<Option<_>>()?;
+        let address =
+            |buffer: &mut Vec<u8>| if buffer.is_empty() { 0 } else { buffer.as_mut_ptr() as usize };
         let mut pointers: Vec<usize> = buffers.iter_mut().map(address).collect();
         self.get(name, &mut pointers).ok().map(|_| buffers)
     }

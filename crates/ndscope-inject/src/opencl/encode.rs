@@ -58,7 +58,13 @@ pub fn outcome<const F: usize>(encoder: &mut Encoder<'_>, call: &Call<'_>) {
 
 /// `length` is the last [`Kind::Count`] or [`Kind::Length`] before this parameter.
 #[inline(always)]
-fn pointee(encoder: &mut Encoder<'_>, call: &Call<'_>, kind: Kind, index: usize, length: &mut usize) {
+fn pointee(
+    encoder: &mut Encoder<'_>,
+    call: &Call<'_>,
+    kind: Kind,
+    index: usize,
+    length: &mut usize,
+) {
     let (address, memory) = (call.arguments[index], call.memory());
     let written = match kind {
         Kind::Count => return *length = address as u32 as usize,
@@ -112,7 +118,12 @@ fn value(encoder: &mut Encoder<'_>, memory: Memory, address: usize, size: usize)
     Some(())
 }
 
-fn word_list(encoder: &mut Encoder<'_>, memory: Memory, address: usize, count: usize) -> Option<()> {
+fn word_list(
+    encoder: &mut Encoder<'_>,
+    memory: Memory,
+    address: usize,
+    count: usize,
+) -> Option<()> {
     let words = memory.words(address, count.min(MAX_ITEMS))?;
     encoder.list_pointee(words.map(|word| word as u64));
     Some(())
@@ -133,12 +144,19 @@ fn object_list(
 #[inline(never)]
 fn structure(encoder: &mut Encoder<'_>, memory: Memory, address: usize, kind: Kind) -> Option<()> {
     let list: Vec<usize> = match kind {
-        Kind::Text => return memory.text(address, MAX_ITEMS).map(|text| encoder.bytes_pointee(text)),
+        Kind::Text => {
+            return memory.text(address, MAX_ITEMS).map(|text| encoder.bytes_pointee(text));
+        }
         // A driver may accept a call and stop reading its list early.
         Kind::Properties => Memory::CHECKED.properties(address, MAX_ITEMS)?,
-        Kind::ImageFormat => vec![memory.uint(address)? as usize, memory.uint(address + 4)? as usize],
+        Kind::ImageFormat => {
+            vec![memory.uint(address)? as usize, memory.uint(address + 4)? as usize]
+        }
         // The type, then width, height, depth, array size and the two pitches.
-        _ => [memory.uint(address)? as usize].into_iter().chain(memory.words(address + 8, 6)?).collect(),
+        _ => [memory.uint(address)? as usize]
+            .into_iter()
+            .chain(memory.words(address + 8, 6)?)
+            .collect(),
     };
     encoder.list_pointee(list.into_iter().map(|item| item as u64));
     Some(())

@@ -211,7 +211,9 @@ fn unusual_handle(address: usize, kind: ObjectKind, other_kind: Option<&Object>)
         _ if address == 0 => Handle::Null,
         Some(object) => Handle::Id(object.id()),
         // Programs get these from queries too, and never create them.
-        None if other_kind.is_none() && matches!(kind, ObjectKind::Platform | ObjectKind::Device) => {
+        None if other_kind.is_none()
+            && matches!(kind, ObjectKind::Platform | ObjectKind::Device) =>
+        {
             Handle::Id(find_or_adopt(address, kind).id())
         }
         None => Handle::Unknown(address as u64),
@@ -230,7 +232,8 @@ fn insert(address: usize) -> &'static Object {
     }
     let mut table = TABLE.get().map_or(&[][..], Vec::as_slice);
     if (ENTRIES.fetch_add(1, Relaxed) + 1) * 2 > table.len() {
-        let larger: Vec<Entry> = (0..(2 * table.len()).max(256)).map(|_| Entry::default()).collect();
+        let larger: Vec<Entry> =
+            (0..(2 * table.len()).max(256)).map(|_| Entry::default()).collect();
         for entry in table.iter().filter(|entry| entry.object.get().is_some()) {
             put(&larger, entry.address.load(Relaxed), entry.object.get());
         }

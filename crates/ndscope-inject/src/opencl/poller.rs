@@ -2,9 +2,9 @@
 //! idle for a while, so it never keeps a process alive.
 
 use super::watch;
+use crate::linux;
 use crate::process::{self, Process};
 use crate::thread::{self, Thread};
-use crate::linux;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Condvar, Mutex, Once};
@@ -47,11 +47,15 @@ impl Poller {
         let Ok(mut passes) = self.passes.lock() else { return };
         let pass = choose(&mut passes);
         // A destructor callback can run on the poller, when it releases an event.
-        if passes.ended >= pass || self.unresponsive.load(Relaxed) || passes.thread_id == linux::thread_id() {
+        if passes.ended >= pass
+            || self.unresponsive.load(Relaxed)
+            || passes.thread_id == linux::thread_id()
+        {
             return;
         }
         self.changed.notify_all();
-        let waited = self.changed.wait_timeout_while(passes, PATIENCE, |passes| passes.ended < pass);
+        let waited =
+            self.changed.wait_timeout_while(passes, PATIENCE, |passes| passes.ended < pass);
         if waited.is_ok_and(|(_, result)| result.timed_out()) {
             self.unresponsive.store(true, Relaxed);
         }

@@ -174,7 +174,9 @@ fn record_if_finished(thread: &Thread, command: &Command) -> bool {
         writer.advance_to(thread.process.file.clock.ticks().max(command.ticks + 1));
         match outcome {
             Ok(times) => writer.append(&times),
-            Err((finished, error)) => writer.append(&NoTimes { command: command.id, finished, error }),
+            Err((finished, error)) => {
+                writer.append(&NoTimes { command: command.id, finished, error })
+            }
         }
         command.recorded.store(true, Release);
     }

@@ -135,12 +135,14 @@ impl Fit {
     fn update(&mut self, stamps: Stamps, host: Observed) -> (f64, f64) {
         let now = since(self.device_origin, stamps.queued);
         let offset_at = |time, moment: f64| since(self.host_origin, time) - moment;
-        let sample = Bounds { low: offset_at(host.call_start, now), high: offset_at(host.call_end, now) };
+        let sample =
+            Bounds { low: offset_at(host.call_start, now), high: offset_at(host.call_end, now) };
 
         let (anchored_at, anchor) = self.anchor;
         if now > anchored_at {
             let (elapsed, end) = (now - anchored_at, since(self.device_origin, stamps.end));
-            let by_end = (offset_at(host.seen_finished, end) - anchor.low) / (end - anchored_at).max(elapsed);
+            let by_end = (offset_at(host.seen_finished, end) - anchor.low)
+                / (end - anchored_at).max(elapsed);
             let possible = Bounds {
                 low: (sample.low - anchor.high) / elapsed,
                 high: ((sample.high - anchor.low) / elapsed).min(by_end),
@@ -160,7 +162,10 @@ impl Fit {
 
         let (then, bounds, offset) = self.last;
         let moves = [self.drift.low, self.drift.high].map(|drift| drift * (now - then));
-        let carried = Bounds { low: bounds.low + moves[0].min(moves[1]), high: bounds.high + moves[0].max(moves[1]) };
+        let carried = Bounds {
+            low: bounds.low + moves[0].min(moves[1]),
+            high: bounds.high + moves[0].max(moves[1]),
+        };
         let bounds = carried.within(sample).unwrap_or(sample);
         // The offset changes no more than it must, so that neighbours keep their distance.
         let offset = bounds.nearest(offset + drift * (now - then));
@@ -217,7 +222,10 @@ mod tests {
     fn constant_reversed_and_overlong_stamps_are_impossible() {
         let host = Observed { call_start: 1000, call_end: 2000, seen_finished: 9000 };
         for [queued, submit, start, end] in [[0, 1, 2, 3], [5, 6, 8, 7], [5, 6, 7, 1 << 40]] {
-            assert_eq!(DeviceClock::default().place(Stamps { queued, submit, start, end }, host), None);
+            assert_eq!(
+                DeviceClock::default().place(Stamps { queued, submit, start, end }, host),
+                None
+            );
         }
     }
 }

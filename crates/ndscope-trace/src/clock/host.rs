@@ -58,7 +58,11 @@ impl HostClock {
     #[cold]
     fn line_at(&self, ticks: u64) -> Line {
         let last_start = self.points.len().saturating_sub(2);
-        let start = self.points.partition_point(|point| point.ticks <= ticks).saturating_sub(1).min(last_start);
+        let start = self
+            .points
+            .partition_point(|point| point.ticks <= ticks)
+            .saturating_sub(1)
+            .min(last_start);
         let line = match self.points[start..] {
             [from, to, ..] => {
                 let span = to.ticks - from.ticks;
@@ -83,7 +87,9 @@ mod tests {
         const SECOND: u64 = 1_000_000_000;
         let mut clock = HostClock::default();
         let points = [(0, 5), (2, 6), (6, 7)];
-        clock.add(points.into_iter().map(|(ticks, ns)| Sync { ticks: ticks * SECOND, ns: ns * SECOND }));
+        clock.add(
+            points.into_iter().map(|(ticks, ns)| Sync { ticks: ticks * SECOND, ns: ns * SECOND }),
+        );
         let converted = [1, 4, 10, 1].map(|ticks| clock.ns(ticks * SECOND));
         assert_eq!(converted, [55, 65, 80, 55].map(|tenths| tenths * SECOND / 10));
     }

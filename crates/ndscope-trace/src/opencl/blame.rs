@@ -15,7 +15,8 @@ type Blame = Option<(&'static str, String)>;
 pub fn blame(call: &Decoded<'_>, status: i32) -> Blame {
     // The first of these parameters that the function has.
     let plain = |names: &[&str], problem: &str| {
-        let (name, kind, value) = call.parameters().find(|parameter| names.contains(&parameter.0))?;
+        let (name, kind, value) =
+            call.parameters().find(|parameter| names.contains(&parameter.0))?;
         Some((name, format!("{} {problem}", display::value(call, kind, value))))
     };
     match status {
@@ -25,35 +26,66 @@ pub fn blame(call: &Decoded<'_>, status: i32) -> Blame {
         cl::CL_INVALID_COMMAND_QUEUE => bad_object(call, ObjectKind::Queue),
         cl::CL_INVALID_PROGRAM => bad_object(call, ObjectKind::Program),
         cl::CL_INVALID_KERNEL => bad_object(call, ObjectKind::Kernel),
-        cl::CL_INVALID_SAMPLER => bad_object(call, ObjectKind::Sampler).or_else(|| plain(&["arg_value"], "is not a sampler")),
-        cl::CL_INVALID_MEM_OBJECT => bad_object(call, ObjectKind::Mem).or_else(|| plain(&["arg_value"], "is not a memory object")),
-        cl::CL_INVALID_EVENT | cl::CL_INVALID_EVENT_WAIT_LIST => bad_list(call).or_else(|| bad_object(call, ObjectKind::Event)),
+        cl::CL_INVALID_SAMPLER => bad_object(call, ObjectKind::Sampler)
+            .or_else(|| plain(&["arg_value"], "is not a sampler")),
+        cl::CL_INVALID_MEM_OBJECT => bad_object(call, ObjectKind::Mem)
+            .or_else(|| plain(&["arg_value"], "is not a memory object")),
+        cl::CL_INVALID_EVENT | cl::CL_INVALID_EVENT_WAIT_LIST => {
+            bad_list(call).or_else(|| bad_object(call, ObjectKind::Event))
+        }
         cl::CL_INVALID_WORK_GROUP_SIZE | cl::CL_INVALID_WORK_ITEM_SIZE => group_size(call),
         cl::CL_INVALID_WORK_DIMENSION => plain(&["work_dim"], "is not 1, 2 or 3"),
-        cl::CL_INVALID_GLOBAL_WORK_SIZE => plain(&["global_work_size"], "is missing, zero or too large"),
-        cl::CL_INVALID_GLOBAL_OFFSET => plain(&["global_work_offset"], "is not allowed on this device"),
+        cl::CL_INVALID_GLOBAL_WORK_SIZE => {
+            plain(&["global_work_size"], "is missing, zero or too large")
+        }
+        cl::CL_INVALID_GLOBAL_OFFSET => {
+            plain(&["global_work_offset"], "is not allowed on this device")
+        }
         cl::CL_INVALID_KERNEL_ARGS => unset_arguments(call),
         cl::CL_INVALID_ARG_INDEX => argument_index(call),
-        cl::CL_INVALID_ARG_SIZE => argument(call).and_then(|it| plain(&["arg_size"], &format!("is not the size of {it}"))),
-        cl::CL_INVALID_ARG_VALUE => argument(call).and_then(|it| plain(&["arg_value"], &format!("does not suit {it}"))),
+        cl::CL_INVALID_ARG_SIZE => {
+            argument(call).and_then(|it| plain(&["arg_size"], &format!("is not the size of {it}")))
+        }
+        cl::CL_INVALID_ARG_VALUE => {
+            argument(call).and_then(|it| plain(&["arg_value"], &format!("does not suit {it}")))
+        }
         cl::CL_INVALID_KERNEL_NAME => plain(&["kernel_name"], "is not a kernel of the program"),
         cl::CL_INVALID_PROGRAM_EXECUTABLE => unbuilt_program(call),
-        cl::CL_INVALID_BUILD_OPTIONS | cl::CL_INVALID_COMPILER_OPTIONS | cl::CL_INVALID_LINKER_OPTIONS => {
-            plain(&["options"], "is not accepted by the compiler")
+        cl::CL_INVALID_BUILD_OPTIONS
+        | cl::CL_INVALID_COMPILER_OPTIONS
+        | cl::CL_INVALID_LINKER_OPTIONS => plain(&["options"], "is not accepted by the compiler"),
+        cl::CL_INVALID_BINARY => {
+            Some(("binaries", "not a program for this device and driver".into()))
         }
-        cl::CL_INVALID_BINARY => Some(("binaries", "not a program for this device and driver".into())),
         cl::CL_INVALID_BUFFER_SIZE => buffer_size(call),
         cl::CL_INVALID_HOST_PTR => host_pointer(call),
-        cl::CL_MISALIGNED_SUB_BUFFER_OFFSET => plain(&["buffer_create_info"], "starts at an offset that the device cannot align"),
-        cl::CL_INVALID_IMAGE_FORMAT_DESCRIPTOR | cl::CL_IMAGE_FORMAT_NOT_SUPPORTED => plain(&["image_format"], "is not a supported format"),
-        cl::CL_INVALID_IMAGE_DESCRIPTOR | cl::CL_INVALID_IMAGE_SIZE => plain(&["image_desc"], "is not a supported shape"),
-        cl::CL_INVALID_QUEUE_PROPERTIES | cl::CL_INVALID_PROPERTY => plain(&["properties"], "is not supported"),
+        cl::CL_MISALIGNED_SUB_BUFFER_OFFSET => {
+            plain(&["buffer_create_info"], "starts at an offset that the device cannot align")
+        }
+        cl::CL_INVALID_IMAGE_FORMAT_DESCRIPTOR | cl::CL_IMAGE_FORMAT_NOT_SUPPORTED => {
+            plain(&["image_format"], "is not a supported format")
+        }
+        cl::CL_INVALID_IMAGE_DESCRIPTOR | cl::CL_INVALID_IMAGE_SIZE => {
+            plain(&["image_desc"], "is not a supported shape")
+        }
+        cl::CL_INVALID_QUEUE_PROPERTIES | cl::CL_INVALID_PROPERTY => {
+            plain(&["properties"], "is not supported")
+        }
         cl::CL_INVALID_DEVICE_TYPE => plain(&["device_type"], "is not a type of device"),
         cl::CL_DEVICE_NOT_FOUND => plain(&["device_type"], "matches no device of the platform"),
-        cl::CL_PROFILING_INFO_NOT_AVAILABLE => plain(&["event"], "has no times: they need CL_QUEUE_PROFILING_ENABLE and a finished command"),
-        cl::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST => plain(&["event_wait_list", "event_list"], "holds an event that failed"),
-        cl::CL_MEM_COPY_OVERLAP => plain(&["dst_offset", "dst_origin", "dst_ptr"], "makes source and destination overlap"),
-        cl::CL_INVALID_VALUE => out_of_bounds(call).or_else(|| bad_list(call)).or_else(|| bad_value(call)),
+        cl::CL_PROFILING_INFO_NOT_AVAILABLE => plain(
+            &["event"],
+            "has no times: they need CL_QUEUE_PROFILING_ENABLE and a finished command",
+        ),
+        cl::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST => {
+            plain(&["event_wait_list", "event_list"], "holds an event that failed")
+        }
+        cl::CL_MEM_COPY_OVERLAP => {
+            plain(&["dst_offset", "dst_origin", "dst_ptr"], "makes source and destination overlap")
+        }
+        cl::CL_INVALID_VALUE => {
+            out_of_bounds(call).or_else(|| bad_list(call)).or_else(|| bad_value(call))
+        }
         _ => None,
     }
 }
@@ -76,9 +108,15 @@ fn bad_object(call: &Decoded<'_>, wanted: ObjectKind) -> Blame {
     call.parameters().find_map(|(name, kind, value)| {
         let reason = match (kind, value) {
             (Kind::Object(kind), Value::Number(code)) if kind == wanted => problem(code),
-            (Kind::Value, Value::Object(id)) if wanted == ObjectKind::Mem => problem(Handle::Id(id).code()),
-            (Kind::Objects(kind), Value::List(mut list)) if kind == wanted => list.find_map(problem),
-            (Kind::WaitList, Value::List(mut list)) if wanted == ObjectKind::Event => list.find_map(problem),
+            (Kind::Value, Value::Object(id)) if wanted == ObjectKind::Mem => {
+                problem(Handle::Id(id).code())
+            }
+            (Kind::Objects(kind), Value::List(mut list)) if kind == wanted => {
+                list.find_map(problem)
+            }
+            (Kind::WaitList, Value::List(mut list)) if wanted == ObjectKind::Event => {
+                list.find_map(problem)
+            }
             _ => None,
         };
         Some((name, reason?))
@@ -89,10 +127,15 @@ fn bad_object(call: &Decoded<'_>, wanted: ObjectKind) -> Blame {
 fn bad_list(call: &Decoded<'_>) -> Blame {
     let pairs = call.parameters().zip(call.parameters().skip(1));
     { pairs }.find_map(|((count_name, count_kind, count), (name, kind, list))| {
-        let is_list = count_kind == Kind::Count && matches!(kind, Kind::WaitList | Kind::Objects(_));
+        let is_list =
+            count_kind == Kind::Count && matches!(kind, Kind::WaitList | Kind::Objects(_));
         match (count, list) {
-            (Value::Number(count @ 1..), Value::Null) if is_list => Some((name, format!("it is NULL, but {count_name} is {count}"))),
-            (Value::Number(0), Value::List(_) | Value::NotKept) if is_list => Some((name, format!("it is not NULL, but {count_name} is 0"))),
+            (Value::Number(count @ 1..), Value::Null) if is_list => {
+                Some((name, format!("it is NULL, but {count_name} is {count}")))
+            }
+            (Value::Number(0), Value::List(_) | Value::NotKept) if is_list => {
+                Some((name, format!("it is not NULL, but {count_name} is 0")))
+            }
             _ => None,
         }
     })
@@ -108,16 +151,24 @@ fn device<'a>(call: &Decoded<'a>) -> Option<&'a Device> {
 
 fn group_size(call: &Decoded<'_>) -> Blame {
     let (kernel, device) = (kernel(call), device(call));
-    let resources = kernel.and_then(|kernel| kernel.function.resources_on(device.map_or(0, |device| device.id)));
+    let resources = kernel
+        .and_then(|kernel| kernel.function.resources_on(device.map_or(0, |device| device.id)));
     let local: Option<Vec<u64>> = call.list("local_work_size").map(Iterator::collect);
     let required = resources.and_then(|resources| resources.required_group);
-    let differs = |required: &[u64; 3]| local.as_ref().is_none_or(|local| !local.iter().chain(&[1, 1]).take(3).eq(required));
+    let differs = |required: &[u64; 3]| {
+        local.as_ref().is_none_or(|local| !local.iter().chain(&[1, 1]).take(3).eq(required))
+    };
     if let Some([x, y, z]) = required.filter(differs) {
-        return Some(("local_work_size", format!("the kernel has reqd_work_group_size({x}, {y}, {z})")));
+        return Some((
+            "local_work_size",
+            format!("the kernel has reqd_work_group_size({x}, {y}, {z})"),
+        ));
     }
     let local = local?;
     let items = local.iter().copied().fold(1, u64::saturating_mul);
-    let limit = resources.and_then(|resources| resources.max_group_size).or(device.map(|device| device.max_group_size));
+    let limit = resources
+        .and_then(|resources| resources.max_group_size)
+        .or(device.map(|device| device.max_group_size));
     let too_many = limit.filter(|&limit| items > limit).map(|limit| {
         format!("a group of {items} work-items is more than the {limit} that this kernel allows on this device")
     });
@@ -128,7 +179,8 @@ fn group_size(call: &Decoded<'_>) -> Blame {
     };
     let uneven = || {
         let mut axes = local.iter().zip(call.list("global_work_size")?).enumerate();
-        let (axis, (size, global)) = axes.find(|&(_, (&size, global))| size == 0 || global % size != 0)?;
+        let (axis, (size, global)) =
+            axes.find(|&(_, (&size, global))| size == 0 || global % size != 0)?;
         Some(format!("{size} does not divide the global size {global} in dimension {axis}"))
     };
     Some(("local_work_size", too_many.or_else(too_wide).or_else(uneven)?))
@@ -143,14 +195,25 @@ fn argument_name(kernel: &Kernel, index: usize) -> String {
 
 fn argument(call: &Decoded<'_>) -> Option<String> {
     let (kernel, index) = (kernel(call)?, call.number("arg_index")? as usize);
-    Some(format!("argument {} of {}", argument_name(kernel, index), printable(&kernel.function.name)))
+    Some(format!(
+        "argument {} of {}",
+        argument_name(kernel, index),
+        printable(&kernel.function.name)
+    ))
 }
 
 fn argument_index(call: &Decoded<'_>) -> Blame {
     let name = ["arg_index", "arg_indx"].into_iter().find(|name| call.value(name).is_some())?;
     let function = &kernel(call)?.function;
     let count = counted(function.argument_count.into(), "argument");
-    Some((name, format!("{} is past the end: {} has {count}", call.number(name)?, printable(&function.name))))
+    Some((
+        name,
+        format!(
+            "{} is past the end: {} has {count}",
+            call.number(name)?,
+            printable(&function.name)
+        ),
+    ))
 }
 
 fn unset_arguments(call: &Decoded<'_>) -> Blame {
@@ -163,7 +226,9 @@ fn unset_arguments(call: &Decoded<'_>) -> Blame {
     match &names[..] {
         [] => None,
         [one] => Some(("kernel", format!("argument {one} of {function} was not set"))),
-        many => Some(("kernel", format!("arguments {} of {function} were not set", many.join(", ")))),
+        many => {
+            Some(("kernel", format!("arguments {} of {function} were not set", many.join(", "))))
+        }
     }
 }
 
@@ -180,23 +245,31 @@ fn buffer_size(call: &Decoded<'_>) -> Blame {
     let limit = call.objects.devices.values().map(|device| device.max_allocation_bytes).max()?;
     match call.number("size")? {
         0 => Some(("size", "it is 0".into())),
-        size if size > limit => Some(("size", format!("{} is more than the largest allocation, {}", bytes(size), bytes(limit)))),
+        size if size > limit => Some((
+            "size",
+            format!("{} is more than the largest allocation, {}", bytes(size), bytes(limit)),
+        )),
         _ => None,
     }
 }
 
 fn host_pointer(call: &Decoded<'_>) -> Blame {
-    let is_needed = call.number("flags")? & (cl::CL_MEM_USE_HOST_PTR | cl::CL_MEM_COPY_HOST_PTR) != 0;
+    let is_needed =
+        call.number("flags")? & (cl::CL_MEM_USE_HOST_PTR | cl::CL_MEM_COPY_HOST_PTR) != 0;
     let reason = match (call.number("host_ptr")?, is_needed) {
         (0, true) => "it is NULL, but the flags say to use or copy it",
-        (1.., false) => "it is given, but the flags have neither CL_MEM_USE_HOST_PTR nor CL_MEM_COPY_HOST_PTR",
+        (1.., false) => {
+            "it is given, but the flags have neither CL_MEM_USE_HOST_PTR nor CL_MEM_COPY_HOST_PTR"
+        }
         _ => return None,
     };
     Some(("host_ptr", reason.into()))
 }
 
 fn out_of_bounds(call: &Decoded<'_>) -> Blame {
-    let region = call.list("buffer_create_info").and_then(|mut region| Some((region.next()?, region.next()?)));
+    let region = call
+        .list("buffer_create_info")
+        .and_then(|mut region| Some((region.next()?, region.next()?)));
     [("buffer", "offset"), ("src_buffer", "src_offset"), ("dst_buffer", "dst_offset")].into_iter().find_map(|(buffer, offset_name)| {
         let (offset, size) = region.or_else(|| Some((call.number(offset_name)?, call.number("size")?)))?;
         let capacity = call.objects.memory.get(&call.id(buffer)?)?.bytes;
@@ -215,15 +288,26 @@ fn bad_value(call: &Decoded<'_>) -> Blame {
     let is_query = call.value("param_value_size_ret").is_some();
     call.parameters().find_map(|(name, kind, value)| {
         let reason = match (name, kind, value) {
-            ("ptr" | "src_ptr" | "dst_ptr" | "svm_ptr" | "pattern" | "strings", _, Value::Number(0))
+            (
+                "ptr" | "src_ptr" | "dst_ptr" | "svm_ptr" | "pattern" | "strings",
+                _,
+                Value::Number(0),
+            )
             | ("region" | "kernel_name" | "buffer_create_info", _, Value::Null) => "it is NULL",
             ("size" | "count" | "num_events", _, Value::Number(0)) => "it is 0",
-            (_, Kind::Flags(cl::Group::Mem), Value::Number(flags)) if (flags & ACCESS).count_ones() > 1 => {
+            (_, Kind::Flags(cl::Group::Mem), Value::Number(flags))
+                if (flags & ACCESS).count_ones() > 1 =>
+            {
                 "it names more than one kind of access"
             }
             // A query that asks only for the size can fail for nothing else.
-            ("param_name", ..) if is_query && matches!(call.value("param_value"), Some(Value::Null)) => {
-                return Some((name, format!("the driver does not know {}", display::value(call, kind, value))));
+            ("param_name", ..)
+                if is_query && matches!(call.value("param_value"), Some(Value::Null)) =>
+            {
+                return Some((
+                    name,
+                    format!("the driver does not know {}", display::value(call, kind, value)),
+                ));
             }
             _ => return None,
         };

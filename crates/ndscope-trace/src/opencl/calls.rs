@@ -45,7 +45,14 @@ impl ThreadState {
         let start = self.entries.len();
         self.entries.extend_from_slice(entry.0);
         let (entry, site) = (start..self.entries.len(), SiteId::default());
-        self.open.push(Open { entry, ticks, site, command: None, released: None, was_shown: false });
+        self.open.push(Open {
+            entry,
+            ticks,
+            site,
+            command: None,
+            released: None,
+            was_shown: false,
+        });
         Some(())
     }
 
@@ -92,7 +99,9 @@ impl<'a> Decoded<'a> {
 
     pub fn parameters(&self) -> impl Iterator<Item = (&'static str, Kind, Value<'a>)> + use<'a> {
         let parameters = self.function().parameters.iter();
-        parameters.zip(self.arguments.values()).map(|(parameter, value)| (parameter.name, parameter.kind, value))
+        parameters
+            .zip(self.arguments.values())
+            .map(|(parameter, value)| (parameter.name, parameter.kind, value))
     }
 
     pub fn value(&self, name: &str) -> Option<Value<'a>> {
@@ -114,7 +123,10 @@ impl<'a> Decoded<'a> {
 
 /// `None` if the entry is malformed, and `Some(None)` for a function that a newer ndscope added.
 #[inline(always)]
-fn arguments<'a>(mut entry: Decoder<'a>, on_return: Option<Decoder<'a>>) -> Option<Option<Arguments<'a>>> {
+fn arguments<'a>(
+    mut entry: Decoder<'a>,
+    on_return: Option<Decoder<'a>>,
+) -> Option<Option<Arguments<'a>>> {
     let function = opencl::function(usize::try_from(entry.number()?).ok()?);
     Some(function.map(|function| Arguments { function, on_entry: entry, on_return }))
 }
@@ -133,10 +145,23 @@ impl Interpreter {
     }
 
     #[inline(never)]
-    pub(super) fn leave(&mut self, outcome: Decoder<'_>, ticks: u64, thread: &mut ThreadState, fold: &mut impl Fold) -> Option<()> {
+    pub(super) fn leave(
+        &mut self,
+        outcome: Decoder<'_>,
+        ticks: u64,
+        thread: &mut ThreadState,
+        fold: &mut impl Fold,
+    ) -> Option<()> {
         // The entry may have been in a damaged part.
         let Some(open) = thread.open.pop() else { return Some(()) };
-        let decoded = self.returned(thread.entry(&open), outcome, open.ticks..ticks, thread.id, Some(&open), fold);
+        let decoded = self.returned(
+            thread.entry(&open),
+            outcome,
+            open.ticks..ticks,
+            thread.id,
+            Some(&open),
+            fold,
+        );
         thread.entries.truncate(open.entry.start);
         decoded
     }
@@ -165,12 +190,18 @@ impl Interpreter {
         fold.call(&Call { index, name, thread, start_ns, end_ns, failed, details: &details });
 
         if failed {
-            fold.failure(&failure(&details, status, open.map(|open| open.site).unwrap_or_default()));
+            fold.failure(&failure(
+                &details,
+                status,
+                open.map(|open| open.site).unwrap_or_default(),
+            ));
         } else if let Some(command) = open.and_then(|open| open.command) {
             self.commands.call_returned(command, &details, fold);
         } else {
             match function.number {
-                number::clSetKernelArg | number::clSetKernelArgSVMPointer | number::clSetKernelArgMemPointerINTEL => {
+                number::clSetKernelArg
+                | number::clSetKernelArgSVMPointer
+                | number::clSetKernelArgMemPointerINTEL => {
                     self.objects.argument_set(arguments);
                 }
                 number::clCloneKernel => self.objects.kernel_cloned(arguments),
@@ -180,10 +211,16 @@ impl Interpreter {
         Some(())
     }
 
-    pub(super) fn enqueued(&mut self, command: records::Command, now: u64, thread: &mut ThreadState) {
+    pub(super) fn enqueued(
+        &mut self,
+        command: records::Command,
+        now: u64,
+        thread: &mut ThreadState,
+    ) {
         let Some(open) = thread.open.last_mut() else { return };
         open.command = Some(command.id);
-        let (call_start, entry) = (self.clock.ns(open.ticks), Decoder(&thread.entries[open.entry.clone()]));
+        let (call_start, entry) =
+            (self.clock.ns(open.ticks), Decoder(&thread.entries[open.entry.clone()]));
         if let Some(Some(arguments)) = arguments(entry, None) {
             let call = Decoded { arguments, status: None, objects: &self.objects, released: None };
             self.commands.enqueued(command, &call, thread.id, call_start..now.max(call_start));
@@ -201,6 +238,7 @@ impl Interpreter {
             Some(OpenCall {
                 thread: thread.id,
                 thread_name: thread.name.clone(),
+                index: call.function().number,
                 call: call.function().name,
                 described: call.describe(),
                 elapsed_ns: end_ns.saturating_sub(self.clock.ns(open.ticks)),
@@ -210,12 +248,21 @@ impl Interpreter {
     }
 
     /// The open calls that began before a time and were not returned from here before.
-    pub fn newly_slow_calls(&self, thread: &mut ThreadState, started_before: u64) -> Vec<(u64, String)> {
+    pub fn newly_slow_calls(
+        &self,
+        thread: &mut ThreadState,
+        started_before: u64,
+    ) -> Vec<(u64, String)> {
         let mut slow = Vec::new();
         for index in 0..thread.open.len() {
             let start_ns = self.clock.ns(thread.open[index].ticks);
-            if start_ns < started_before && !std::mem::replace(&mut thread.open[index].was_shown, true) {
-                slow.extend(self.still_open(thread, &thread.open[index]).map(|call| (start_ns, call.describe())));
+            if start_ns < started_before
+                && !std::mem::replace(&mut thread.open[index].was_shown, true)
+            {
+                slow.extend(
+                    self.still_open(thread, &thread.open[index])
+                        .map(|call| (start_ns, call.describe())),
+                );
             }
         }
         slow
@@ -232,6 +279,7 @@ fn failure(call: &Decoded<'_>, status: i32, site: SiteId) -> Failure {
         reason: blamed.map(|blamed| blamed.1),
         described: call.describe(),
         site,
+        is_query: call.function().name.starts_with("clGet"),
         no_platform: status == constants::CL_PLATFORM_NOT_FOUND_KHR,
     }
 }

@@ -27,7 +27,13 @@ struct Pending {
 }
 
 impl Commands {
-    pub fn enqueued(&mut self, record: r::Command, call: &Decoded<'_>, thread: u32, during: Range<u64>) {
+    pub fn enqueued(
+        &mut self,
+        record: r::Command,
+        call: &Decoded<'_>,
+        thread: u32,
+        during: Range<u64>,
+    ) {
         let Role::Enqueue(operation) = call.function().role else { return };
         let command = Command {
             id: record.id,
@@ -46,11 +52,16 @@ impl Commands {
                 Timing::NoEvent => Outcome::NoEvent,
             },
         };
-        self.pending.insert(record.id, Pending { command, call_end_ns: during.end, call_has_returned: false });
+        self.pending.insert(
+            record.id,
+            Pending { command, call_end_ns: during.end, call_has_returned: false },
+        );
     }
 
     pub fn call_returned(&mut self, id: u64, call: &Decoded<'_>, fold: &mut impl Fold) {
-        let Some(Pending { command, call_has_returned, .. }) = self.pending.get_mut(&id) else { return };
+        let Some(Pending { command, call_has_returned, .. }) = self.pending.get_mut(&id) else {
+            return;
+        };
         *call_has_returned = true;
         for (name, kind, value) in call.parameters() {
             let Value::List(list) = value else { continue };
@@ -58,7 +69,8 @@ impl Commands {
                 _ if kind == Kind::WaitList => command.waits_for = ids(list).collect(),
                 (Some(launch), "global_work_offset") => launch.offset = three(list, 0),
                 (Some(launch), "global_work_size") => {
-                    (launch.dimensions, launch.global) = (list.take(3).count() as u8, three(list, 1));
+                    (launch.dimensions, launch.global) =
+                        (list.take(3).count() as u8, three(list, 1));
                 }
                 (Some(launch), "local_work_size") => launch.local = Some(three(list, 1)),
                 _ => {}
@@ -73,7 +85,8 @@ impl Commands {
             _ => bytes(call),
         };
         if let (CommandKind::Map, Some(bytes)) = (command.kind, command.bytes) {
-            self.mapped.extend(call.arguments.returned().or(call.number("svm_ptr")).map(|at| (at, bytes)));
+            self.mapped
+                .extend(call.arguments.returned().or(call.number("svm_ptr")).map(|at| (at, bytes)));
         }
         self.report_if_complete(id, fold);
     }
@@ -81,7 +94,12 @@ impl Commands {
     pub fn times(&mut self, times: r::Times, now: u64, fold: &mut impl Fold) {
         let submit = times.queued.wrapping_add_signed(times.submit);
         let start = submit.wrapping_add_signed(times.start);
-        let stamps = Stamps { queued: times.queued, submit, start, end: start.wrapping_add_signed(times.end) };
+        let stamps = Stamps {
+            queued: times.queued,
+            submit,
+            start,
+            end: start.wrapping_add_signed(times.end),
+        };
         let Some(pending) = awaiting(&mut self.pending, times.command) else { return };
         let (call_start, call_end) = (pending.command.enqueued_ns, pending.call_end_ns);
         let host = Observed { call_start, call_end, seen_finished: now.max(call_end) };
@@ -93,7 +111,8 @@ impl Commands {
     pub fn no_times(&mut self, record: r::NoTimes, fold: &mut impl Fold) {
         let Some(pending) = awaiting(&mut self.pending, record.command) else { return };
         let error = error_name(record.error);
-        pending.command.outcome = if record.finished { Outcome::Refused(error) } else { Outcome::Failed(error) };
+        pending.command.outcome =
+            if record.finished { Outcome::Refused(error) } else { Outcome::Failed(error) };
         self.report_if_complete(record.command, fold);
     }
 
@@ -107,7 +126,8 @@ impl Commands {
     }
 
     pub fn finish(&mut self, trace_is_whole: bool, fold: &mut impl Fold) {
-        let mut left: Vec<Command> = self.pending.drain().map(|(_, pending)| pending.command).collect();
+        let mut left: Vec<Command> =
+            self.pending.drain().map(|(_, pending)| pending.command).collect();
         left.sort_unstable_by_key(|command| command.id);
         for mut command in left {
             if command.outcome == Outcome::Unfinished && !trace_is_whole {
@@ -139,7 +159,8 @@ fn kind(operation: Operation, call: &Decoded<'_>) -> CommandKind {
         Operation::Write => CommandKind::Write,
         Operation::Copy => CommandKind::Copy,
         Operation::Memcpy => {
-            let on_device = |name| call.number(name).and_then(|at| call.objects.allocation_at(at)).is_some();
+            let on_device =
+                |name| call.number(name).and_then(|at| call.objects.allocation_at(at)).is_some();
             match (on_device("src_ptr"), on_device("dst_ptr")) {
                 (false, true) => CommandKind::Write,
                 (true, false) => CommandKind::Read,
@@ -182,7 +203,9 @@ fn bytes(call: &Decoded<'_>) -> Option<u64> {
     }
     if let Some(region) = call.list("region") {
         let operands = call.parameters().filter_map(|(name, kind, value)| match (kind, value) {
-            (Kind::Object(ObjectKind::Mem), Value::Number(code)) if name.ends_with("image") => Some(code),
+            (Kind::Object(ObjectKind::Mem), Value::Number(code)) if name.ends_with("image") => {
+                Some(code)
+            }
             _ => None,
         });
         let element_bytes = match { operands }.next() {
@@ -192,7 +215,8 @@ fn bytes(call: &Decoded<'_>) -> Option<u64> {
         return Some(region.fold(element_bytes, u64::saturating_mul));
     }
     if let Some(objects) = call.list("mem_objects") {
-        return ids(objects).try_fold(0, |total: u64, id| Some(total.saturating_add(memory(id)?.bytes)));
+        return ids(objects)
+            .try_fold(0, |total: u64, id| Some(total.saturating_add(memory(id)?.bytes)));
     }
     // SVM migration: a size of 0, or no sizes at all, means the whole allocation.
     let pointers = call.list("svm_pointers").filter(|_| call.value("sizes").is_some())?;

@@ -32,11 +32,14 @@ pub fn kind_name(kind: ObjectKind) -> &'static str {
 pub fn call(call: &Decoded<'_>) -> String {
     // The result shows what `errcode_ret` got.
     let shown = call.parameters().filter(|&(_, kind, _)| kind != Kind::OutError);
-    let arguments: Vec<_> = shown.map(|(name, kind, it)| format!("{name}={}", value(call, kind, it))).collect();
+    let arguments: Vec<_> =
+        shown.map(|(name, kind, it)| format!("{name}={}", value(call, kind, it))).collect();
     let returned = call.arguments.returned().unwrap_or(0);
     let result = match (call.status, call.function().returns) {
         (None, _) | (_, Returns::Nothing) => String::new(),
-        (Some(cl::CL_SUCCESS), Returns::New(kind)) => format!(" = {}", object(call, kind, returned)),
+        (Some(cl::CL_SUCCESS), Returns::New(kind)) => {
+            format!(" = {}", object(call, kind, returned))
+        }
         (Some(cl::CL_SUCCESS), Returns::Pointer) => format!(" = {}", address(returned)),
         (Some(status), _) => format!(" = {}", error_name(status)),
     };
@@ -67,7 +70,9 @@ fn number(call: &Decoded<'_>, kind: Kind, number: u64) -> String {
         Kind::Enum(group) => constant(group, number),
         Kind::Flags(group) => flags(group, number),
         Kind::Address | Kind::Addresses => address(number),
-        Kind::Object(kind) | Kind::Objects(kind) | Kind::OutObjects(kind) => object(call, kind, number),
+        Kind::Object(kind) | Kind::Objects(kind) | Kind::OutObjects(kind) => {
+            object(call, kind, number)
+        }
         Kind::WaitList | Kind::OutEvent => object(call, ObjectKind::Event, number),
         _ => number.to_string(),
     }
@@ -75,15 +80,18 @@ fn number(call: &Decoded<'_>, kind: Kind, number: u64) -> String {
 
 fn list(call: &Decoded<'_>, kind: Kind, items: List<'_>) -> String {
     let mut previous = 0;
-    let show = |(index, item): (usize, u64)| match (kind, std::mem::replace(&mut previous, item) as u32) {
-        (Kind::ImageFormat, _) => constant(Group::Name, item),
-        (Kind::ImageDescription, _) if index == 0 => constant(Group::Name, item),
-        (Kind::Properties, _) if index % 2 == 0 => constant(Group::Name, item),
-        (Kind::Properties, cl::CL_QUEUE_PROPERTIES) => flags(Group::Queue, item),
-        (Kind::Properties, _) if item > u32::MAX.into() => address(item),
-        (Kind::Properties, cl::CL_SAMPLER_ADDRESSING_MODE | cl::CL_SAMPLER_FILTER_MODE) => constant(Group::Name, item),
-        _ => number(call, kind, item),
-    };
+    let show =
+        |(index, item): (usize, u64)| match (kind, std::mem::replace(&mut previous, item) as u32) {
+            (Kind::ImageFormat, _) => constant(Group::Name, item),
+            (Kind::ImageDescription, _) if index == 0 => constant(Group::Name, item),
+            (Kind::Properties, _) if index % 2 == 0 => constant(Group::Name, item),
+            (Kind::Properties, cl::CL_QUEUE_PROPERTIES) => flags(Group::Queue, item),
+            (Kind::Properties, _) if item > u32::MAX.into() => address(item),
+            (Kind::Properties, cl::CL_SAMPLER_ADDRESSING_MODE | cl::CL_SAMPLER_FILTER_MODE) => {
+                constant(Group::Name, item)
+            }
+            _ => number(call, kind, item),
+        };
     let mut shown: Vec<String> = items.take(MAX_LISTED).enumerate().map(show).collect();
     if items.count() > MAX_LISTED {
         shown.push("…".into());
@@ -160,7 +168,10 @@ mod tests {
 
     #[test]
     fn flags_show_known_names_and_keep_unknown_bits() {
-        assert_eq!(flags(Group::Mem, 0b100100 | 1 << 40), "CL_MEM_READ_ONLY|CL_MEM_COPY_HOST_PTR|0x10000000000");
+        assert_eq!(
+            flags(Group::Mem, 0b100100 | 1 << 40),
+            "CL_MEM_READ_ONLY|CL_MEM_COPY_HOST_PTR|0x10000000000"
+        );
         assert_eq!(flags(Group::DeviceType, 0xffff_ffff), "CL_DEVICE_TYPE_ALL");
         assert_eq!(flags(Group::Map, 0), "0");
     }

@@ -75,7 +75,13 @@ impl Interpreter {
 
     /// `None` if the record is malformed.
     #[inline(never)]
-    fn record(&mut self, frame: Frame<'_>, ticks: u64, thread: &mut ThreadState, fold: &mut impl Fold) -> Option<()> {
+    fn record(
+        &mut self,
+        frame: Frame<'_>,
+        ticks: u64,
+        thread: &mut ThreadState,
+        fold: &mut impl Fold,
+    ) -> Option<()> {
         let (from, now) = (&mut { frame.fields }, self.clock.ns(ticks));
         match frame.kind {
             r::Command::KIND => self.enqueued(Field::decode(from)?, now, thread),
@@ -100,7 +106,11 @@ impl Interpreter {
             r::Thread::KIND => thread.name = text(r::Thread::decode(from)?.name),
             r::Attached::KIND => {
                 let r::Attached { route, library } = Field::decode(from)?;
-                self.route.get_or_insert(if route == r::Route::Layer { Route::Layer } else { Route::Patch });
+                self.route.get_or_insert(if route == r::Route::Layer {
+                    Route::Layer
+                } else {
+                    Route::Patch
+                });
                 self.sites.loaders.push(text(library));
             }
             r::Module::KIND => {
@@ -131,14 +141,26 @@ impl Interpreter {
             Topic::BuildLog if whole.trim().is_empty() || thread.logs.contains(&whole) => return,
             Topic::BuildLog => return thread.logs.push(whole),
         };
-        fold.text(&ProgramText { program: piece.program, device: piece.device, kind, text: &whole });
+        fold.text(&ProgramText {
+            program: piece.program,
+            device: piece.device,
+            kind,
+            text: &whole,
+        });
     }
 
-    fn build(&mut self, build: r::Build<'_>, ticks: u64, thread: &mut ThreadState, fold: &mut impl Fold) {
+    fn build(
+        &mut self,
+        build: r::Build<'_>,
+        ticks: u64,
+        thread: &mut ThreadState,
+        fold: &mut impl Fold,
+    ) {
         self.objects.built(build.program, build.status == 0);
         fold.build(&Build {
             program: build.program,
-            call: opencl::function(build.function as usize).map_or("a build", |function| function.name),
+            call: opencl::function(build.function as usize)
+                .map_or("a build", |function| function.name),
             start_ns: self.clock.ns(ticks.saturating_sub(build.ticks)),
             end_ns: self.clock.ns(ticks),
             error: (build.status != 0).then(|| display::error_name(build.status)),
@@ -158,7 +180,8 @@ impl Interpreter {
         self.commands.finish(process.is_whole(), fold);
         // Where records were lost, a call without its return may well have returned.
         if process.is_whole() {
-            process.open_calls = threads.flat_map(|thread| self.open_calls(thread, process.end_ns)).collect();
+            process.open_calls =
+                threads.flat_map(|thread| self.open_calls(thread, process.end_ns)).collect();
         }
         process.route = self.route;
         process.unknown_records = self.unknown_records;

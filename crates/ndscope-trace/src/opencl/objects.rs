@@ -51,11 +51,18 @@ impl Objects {
     }
 
     pub fn device(&mut self, device: r::Device<'_>) -> &Device {
-        let kinds = [(cl::CL_DEVICE_TYPE_GPU, "GPU"), (cl::CL_DEVICE_TYPE_CPU, "CPU"), (cl::CL_DEVICE_TYPE_ACCELERATOR, "accelerator")];
+        let kinds = [
+            (cl::CL_DEVICE_TYPE_GPU, "GPU"),
+            (cl::CL_DEVICE_TYPE_CPU, "CPU"),
+            (cl::CL_DEVICE_TYPE_ACCELERATOR, "accelerator"),
+        ];
         self.devices.entry(device.id).or_insert(Device {
             id: device.id,
             name: text(device.name).trim().to_owned(),
-            kind: kinds.iter().find(|kind| device.device_type & kind.0 != 0).map_or("custom", |kind| kind.1),
+            kind: kinds
+                .iter()
+                .find(|kind| device.device_type & kind.0 != 0)
+                .map_or("custom", |kind| kind.1),
             platform: text(device.platform),
             version: text(device.version),
             driver_version: text(device.driver_version),
@@ -69,7 +76,11 @@ impl Objects {
     }
 
     pub fn queue(&mut self, r::Queue { id, device, properties }: r::Queue) -> Queue {
-        let queue = Queue { id, device, in_order: properties & cl::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0 };
+        let queue = Queue {
+            id,
+            device,
+            in_order: properties & cl::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
+        };
         self.queues.insert(id, queue);
         queue
     }
@@ -105,7 +116,8 @@ impl Objects {
 
     pub fn kernel(&mut self, kernel: r::Kernel) {
         if let Some(function) = self.functions.get(&kernel.function) {
-            self.kernels.insert(kernel.id, Kernel { function: function.clone(), arguments: Vec::new() });
+            self.kernels
+                .insert(kernel.id, Kernel { function: function.clone(), arguments: Vec::new() });
         }
     }
 
@@ -117,8 +129,13 @@ impl Objects {
     #[inline]
     pub fn argument_set(&mut self, call: Arguments<'_>) {
         let mut entry = call.on_entry;
-        let (Some(kernel), Some(index @ ..MAX_ARGUMENTS)) = (entry.number(), entry.number()) else { return };
-        let Some(kernel) = Handle::from_code(kernel).id().and_then(|id| self.kernels.get_mut(&id)) else { return };
+        let (Some(kernel), Some(index @ ..MAX_ARGUMENTS)) = (entry.number(), entry.number()) else {
+            return;
+        };
+        let Some(kernel) = Handle::from_code(kernel).id().and_then(|id| self.kernels.get_mut(&id))
+        else {
+            return;
+        };
         // With the size of a pointer, no value may as well be a null buffer.
         let local_bytes = match entry.number().filter(|_| call.has_null_pointee_first()) {
             Some(size) if size != 8 => size,
@@ -132,7 +149,8 @@ impl Objects {
 
     pub fn kernel_cloned(&mut self, call: Arguments<'_>) {
         let id = |code| Handle::from_code(code).id();
-        if let (Some(Value::Number(source)), Some(clone)) = (call.values().next(), call.returned().and_then(id))
+        if let (Some(Value::Number(source)), Some(clone)) =
+            (call.values().next(), call.returned().and_then(id))
             && let Some(source) = id(source).and_then(|source| self.kernels.get(&source))
         {
             self.kernels.insert(clone, source.clone());
@@ -160,7 +178,8 @@ impl Objects {
             site: SiteId(created.site),
             bytes: memory.map(|memory| memory.bytes),
             parent: memory.map(|memory| memory.parent).filter(|&parent| parent != 0),
-            takes_device_memory: memory.is_some_and(|memory| memory.on_device && memory.parent == 0),
+            takes_device_memory: memory
+                .is_some_and(|memory| memory.on_device && memory.parent == 0),
         });
     }
 

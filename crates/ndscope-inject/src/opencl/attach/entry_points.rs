@@ -4,16 +4,22 @@
 use super::{layer, patch};
 use crate::opencl::memory::Memory;
 use crate::thread;
-use ndscope_format::opencl::constants::{
-    CL_INVALID_OPERATION, CL_INVALID_PLATFORM, CL_INVALID_VALUE, CL_PLATFORM_NOT_FOUND_KHR, CL_SUCCESS,
-};
 use ndscope_format::opencl::DISPATCH_SLOTS;
+use ndscope_format::opencl::constants::{
+    CL_INVALID_OPERATION, CL_INVALID_PLATFORM, CL_INVALID_VALUE, CL_PLATFORM_NOT_FOUND_KHR,
+    CL_SUCCESS,
+};
 use std::ffi::{c_char, c_void};
 
 /// # Safety
 /// The pointers must be as `cl_loader_layers` specifies.
 #[cfg_attr(injected, unsafe(no_mangle))]
-pub unsafe extern "C" fn clGetLayerInfo(query: u32, capacity: usize, value: *mut u8, size: *mut usize) -> i32 {
+pub unsafe extern "C" fn clGetLayerInfo(
+    query: u32,
+    capacity: usize,
+    value: *mut u8,
+    size: *mut usize,
+) -> i32 {
     const CL_LAYER_API_VERSION: u32 = 0x4240;
     const CL_LAYER_NAME: u32 = 0x4241;
     const VERSION_100: [u8; 4] = 100_u32.to_le_bytes();

@@ -5,10 +5,9 @@ use crate::modules::Loaded;
 use crate::opencl::driver::Route;
 use crate::opencl::thunks;
 use crate::thread::Thread;
-use ndscope_format::session::LAYERS_VARIABLE;
+use ndscope_format::opencl::vendors::LAYERS_VARIABLE;
+use ndscope_format::session::LAYERS_COPY_VARIABLE;
 use std::os::unix::ffi::OsStrExt;
-
-pub const VARIABLE: &str = "OPENCL_LAYERS";
 
 /// Returns our table for the loader, in which 0 leaves a function as it is.
 pub fn attach(thread: &Thread, next: &[usize]) -> Option<&'static [usize]> {
@@ -24,12 +23,14 @@ pub fn attach(thread: &Thread, next: &[usize]) -> Option<&'static [usize]> {
 
 /// ocl-icd splits the variable in place, so children would get only its first entry: ours.
 fn repair_variable() {
-    let (Some(now), Some(whole)) = (std::env::var_os(VARIABLE), std::env::var_os(LAYERS_VARIABLE)) else {
+    let (Some(now), Some(whole)) =
+        (std::env::var_os(LAYERS_VARIABLE), std::env::var_os(LAYERS_COPY_VARIABLE))
+    else {
         return;
     };
     if whole.as_bytes().strip_prefix(now.as_bytes()).is_some_and(|rest| rest.starts_with(b":")) {
         // SAFETY: glibc replaces an existing variable by one pointer store and frees nothing, so
         // another thread's `getenv` stays valid.
-        unsafe { std::env::set_var(VARIABLE, whole) };
+        unsafe { std::env::set_var(LAYERS_VARIABLE, whole) };
     }
 }

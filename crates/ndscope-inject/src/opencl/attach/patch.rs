@@ -1,7 +1,6 @@
 //! Attaches under a loader that ignores layers: the loader takes this library for a driver, which
 //! opens the real drivers first and patches their dispatch tables in place.
 
-use super::layer;
 use crate::linux::{self, Library};
 use crate::modules::Loaded;
 use crate::opencl::driver::Route;
@@ -29,9 +28,9 @@ pub fn attach(thread: &Thread) {
     let loader = sites::program_frames(&stack).next().and_then(Loaded::at);
     let ours = Loaded::this_library().map(|library| library.name).unwrap_or_default();
     let constant = |suffix: &str| loader.as_ref()?.constant_ending_with(suffix.as_bytes());
-    let layers = std::env::var_os(layer::VARIABLE).unwrap_or_default();
+    let layers = std::env::var_os(vendors::LAYERS_VARIABLE).unwrap_or_default();
     let is_listed = layers.as_bytes().split(|&byte| byte == b':').any(|layer| layer == ours);
-    if is_listed && constant(layer::VARIABLE).is_some() {
+    if is_listed && constant(vendors::LAYERS_VARIABLE).is_some() {
         return;
     }
 
@@ -47,7 +46,8 @@ pub fn attach(thread: &Thread) {
         thread.unfenced(false, || patch_driver(driver));
     }
     if let (Some(loader), Ok(mut starting)) = (loader, STARTING.lock()) {
-        *starting = first_caller_outside(&loader.addresses).map(|caller| (loader.addresses, caller));
+        *starting =
+            first_caller_outside(&loader.addresses).map(|caller| (loader.addresses, caller));
     }
     super::record_attachment(thread);
 }
@@ -63,7 +63,9 @@ pub fn loader_is_starting(thread: &Thread) -> bool {
     thread.fenced(|| {
         // Not `lock`: a forked child may have inherited it locked.
         if let Ok(mut starting) = STARTING.try_lock() {
-            *starting = starting.take().filter(|(loader, caller)| first_caller_outside(loader) == Some(*caller));
+            *starting = starting
+                .take()
+                .filter(|(loader, caller)| first_caller_outside(loader) == Some(*caller));
             is_starting = starting.is_some();
         }
     });
@@ -107,7 +109,8 @@ unsafe fn patch_table(platform: usize, driver: &[u8]) -> Option<()> {
     let route = Route::add(false, &next, driver.to_vec())?;
     // In drivers for ICD 2.0, these two slots hold a tag and no function.
     let tags = [number::clGetPlatformIDs, number::clUnloadCompiler];
-    let functions = next.iter().enumerate().filter(|(slot, real)| **real != 0 && !tags.contains(slot));
+    let functions =
+        next.iter().enumerate().filter(|(slot, real)| **real != 0 && !tags.contains(slot));
     let write = || {
         for (slot, &real) in functions {
             if let Some(thunk) = thunks::bind(slot, real, route) {
@@ -128,8 +131,15 @@ unsafe fn slot_count(platform: usize, table: *const usize) -> Option<usize> {
     let mut version = [0; 1024];
     // SAFETY: every table has this slot, and the buffer is as large as stated.
     unsafe {
-        let info = std::mem::transmute::<usize, Option<Info>>(*table.add(number::clGetPlatformInfo))?;
-        info(platform, CL_PLATFORM_VERSION, version.len(), version.as_mut_ptr(), std::ptr::null_mut());
+        let info =
+            std::mem::transmute::<usize, Option<Info>>(*table.add(number::clGetPlatformInfo))?;
+        info(
+            platform,
+            CL_PLATFORM_VERSION,
+            version.len(),
+            version.as_mut_ptr(),
+            std::ptr::null_mut(),
+        );
     }
     Some(match version.strip_prefix(b"OpenCL ").and_then(|rest| rest.first_chunk()) {
         Some(b"1.0") | None => number::clGetGLContextInfoKHR,

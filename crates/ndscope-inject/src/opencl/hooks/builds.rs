@@ -24,7 +24,8 @@ pub fn record_source(call: &Call<'_>, program: u64) {
         None | Some(0) => memory.text(string, usize::MAX),
         Some(length) => Memory::CHECKED.bytes(string, length),
     };
-    let parts: Vec<&[u8]> = memory.words(strings, count).into_iter().flatten().filter_map(part).collect();
+    let parts: Vec<&[u8]> =
+        memory.words(strings, count).into_iter().flatten().filter_map(part).collect();
     describe::text(call.driver, program, 0, Topic::Source, &parts.concat());
 }
 
@@ -96,7 +97,8 @@ pub fn after(call: &Call<'_>) {
     let build = unsafe { Arc::from_raw(call.scratch.note as *const Build) };
     let may_go_on = build.callback != 0 && call.succeeded();
     let goes_on = |progress| may_go_on && progress == Progress::Running;
-    let was = build.advance(|now| if goes_on(now) { Progress::Returned } else { Progress::Recorded });
+    let was =
+        build.advance(|now| if goes_on(now) { Progress::Returned } else { Progress::Recorded });
     let compiler_ran = matches!(
         call.status,
         cl::CL_SUCCESS
@@ -138,7 +140,8 @@ fn record(driver: Driver<'_>, build: &Build, program: usize, mut status: i32) {
     if program != 0 {
         id = objects::find_or_adopt(program, ObjectKind::Program).id();
         process.opencl.functions.forget(id);
-        let devices: Vec<usize> = driver.ask(number::clGetProgramInfo, program).list(cl::CL_PROGRAM_DEVICES);
+        let devices: Vec<usize> =
+            driver.ask(number::clGetProgramInfo, program).list(cl::CL_PROGRAM_DEVICES);
         for &device in &devices {
             let info = driver.ask(number::clGetProgramBuildInfo, program).about(device);
             // A call with a callback may succeed although its build fails.
@@ -147,7 +150,13 @@ fn record(driver: Driver<'_>, build: &Build, program: usize, mut status: i32) {
                 status = cl::CL_BUILD_PROGRAM_FAILURE;
             }
             let log = info.text(cl::CL_PROGRAM_BUILD_LOG);
-            describe::text(driver, id, describe::id_of_device(driver, device), Topic::BuildLog, &log);
+            describe::text(
+                driver,
+                id,
+                describe::id_of_device(driver, device),
+                Topic::BuildLog,
+                &log,
+            );
         }
         if status == cl::CL_SUCCESS {
             record_ptx(driver, program, id, &devices);
@@ -166,10 +175,13 @@ fn record(driver: Driver<'_>, build: &Build, program: usize, mut status: i32) {
 
 /// Only NVIDIA is asked: its binaries are PTX, and other drivers compile more to answer.
 fn record_ptx(driver: Driver<'_>, program: usize, id: u64, devices: &[usize]) {
-    let vendor = |&device| driver.ask(number::clGetDeviceInfo, device).value(cl::CL_DEVICE_VENDOR_ID);
+    let vendor =
+        |&device| driver.ask(number::clGetDeviceInfo, device).value(cl::CL_DEVICE_VENDOR_ID);
     let platform_name = |&device| {
         let platform = driver.ask(number::clGetDeviceInfo, device).value(cl::CL_DEVICE_PLATFORM);
-        platform.map(|platform| driver.ask(number::clGetPlatformInfo, platform).text(cl::CL_PLATFORM_NAME))
+        platform.map(|platform| {
+            driver.ask(number::clGetPlatformInfo, platform).text(cl::CL_PLATFORM_NAME)
+        })
     };
     let is_nvidia = |device| {
         vendor(device) == Ok(NVIDIA_VENDOR_ID)

@@ -79,7 +79,12 @@ unsafe extern "C-unwind" fn on_destruction(object: usize, wrapped: *mut Wrapped)
     }
 }
 
-unsafe extern "C-unwind" fn on_free(queue: usize, count: u32, pointers: usize, wrapped: *mut Wrapped) {
+unsafe extern "C-unwind" fn on_free(
+    queue: usize,
+    count: u32,
+    pointers: usize,
+    wrapped: *mut Wrapped,
+) {
     type Callback = unsafe extern "C-unwind" fn(usize, u32, usize, usize);
     // SAFETY: the driver passes our data, which holds a callback of this type.
     unsafe {

@@ -65,7 +65,8 @@ pub fn before(call: &mut Call<'_>, at: &Positions) {
 /// Picks a kernel's first launch, and then one at a varying place in each run of `every`, so that
 /// a program that cycles through a few sizes is not always caught at the same one.
 fn is_sampled(kernel: usize, every: u64) -> bool {
-    let counter = objects::find(kernel, ObjectKind::Kernel).and_then(|kernel| kernel.launches.get());
+    let counter =
+        objects::find(kernel, ObjectKind::Kernel).and_then(|kernel| kernel.launches.get());
     counter.is_none_or(|counter| {
         let launch = counter.fetch_add(1, Relaxed);
         let scattered = (launch / every).wrapping_mul(0x9e37_79b9_7f4a_7c15);
@@ -90,7 +91,9 @@ fn enqueued(call: &mut Call<'_>, at: &Positions) -> u64 {
     let queue = match at.queue {
         Some(queue) => call.arguments[queue],
         None if event == 0 => 0,
-        None => driver.ask(number::clGetEventInfo, event).value(cl::CL_EVENT_COMMAND_QUEUE).unwrap_or(0),
+        None => {
+            driver.ask(number::clGetEventInfo, event).value(cl::CL_EVENT_COMMAND_QUEUE).unwrap_or(0)
+        }
     };
     let queue = (queue != 0).then(|| describe::ensure(driver, queue, ObjectKind::Queue));
     if let Some(kernel) = at.kernel {
@@ -154,7 +157,10 @@ pub fn after_event_info(call: &Call<'_>) {
     // A running command shows that those before it have finished.
     if call.succeeded()
         && call.arguments[1] as u32 == cl::CL_EVENT_COMMAND_EXECUTION_STATUS
-        && call.memory().uint(call.arguments[3]).is_some_and(|status| status as i32 <= cl::CL_RUNNING)
+        && call
+            .memory()
+            .uint(call.arguments[3])
+            .is_some_and(|status| status as i32 <= cl::CL_RUNNING)
     {
         saw_progress(call.driver.thread, call.arguments[0]);
     }

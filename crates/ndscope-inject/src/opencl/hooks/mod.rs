@@ -65,7 +65,9 @@ pub fn after<const F: usize>(call: &mut Call<'_>) -> Option<u64> {
         _ => {}
     }
     match const { (Shape::<F>::FUNCTION.role, Shape::<F>::FUNCTION.returns) } {
-        (Role::Enqueue(_), _) => return commands::after(call, const { &commands::Positions::of(F) }),
+        (Role::Enqueue(_), _) => {
+            return commands::after(call, const { &commands::Positions::of(F) });
+        }
         (Role::CreateQueue, _) => queues::after_create(call),
         (Role::Build, _) => builds::after(call),
         (Role::Retain, _) => lifetimes::after_retain(call),

@@ -46,7 +46,8 @@ pub fn before_create(call: &mut Call<'_>) {
     let mut list = [0; MAX_PROPERTIES];
     list[..given.len()].copy_from_slice(&given);
     // The entry for the flags, or else the end, where there is room for one.
-    let Some([name, flags]) = list.as_chunks_mut().0.iter_mut().find(|pair| matches!(pair[0], FLAGS | 0))
+    let Some([name, flags]) =
+        list.as_chunks_mut().0.iter_mut().find(|pair| matches!(pair[0], FLAGS | 0))
     else {
         return;
     };
@@ -63,7 +64,8 @@ pub fn after_create(call: &Call<'_>) {
     }
     let forced = call.passed[2] != call.arguments[2];
     let flags = if forced { HIDE_PROFILING } else { 0 };
-    let queue = lifetimes::created(call.driver, call.function, call.returned, ObjectKind::Queue, flags);
+    let queue =
+        lifetimes::created(call.driver, call.function, call.returned, ObjectKind::Queue, flags);
     if forced && call.function.number != number::clCreateCommandQueue {
         let lists = &call.driver.thread.process.opencl.property_lists;
         queue.properties.set(given_list(call).and_then(|list| lists.keep(list)));
@@ -77,7 +79,12 @@ fn hidden_queue(address: usize) -> Option<&'static Object> {
 /// The list that the program gave, if the call asks for it and the driver knows another.
 fn asked_list(call: &Call<'_>) -> Option<&'static [usize]> {
     let is_asked = call.arguments[1] as u32 == cl::CL_QUEUE_PROPERTIES_ARRAY;
-    Some(objects::find(call.arguments[0], ObjectKind::Queue).filter(|_| is_asked)?.properties.get()?)
+    Some(
+        objects::find(call.arguments[0], ObjectKind::Queue)
+            .filter(|_| is_asked)?
+            .properties
+            .get()?,
+    )
 }
 
 pub fn before_info(call: &mut Call<'_>) {
@@ -150,7 +157,8 @@ pub fn before_profiling_info(call: &mut Call<'_>) {
         // same handle, so asking first risks nothing new.
         None => {
             let info = call.driver.ask(number::clGetEventInfo, event);
-            event != 0 && info.value(cl::CL_EVENT_COMMAND_QUEUE).ok().and_then(hidden_queue).is_some()
+            event != 0
+                && info.value(cl::CL_EVENT_COMMAND_QUEUE).ok().and_then(hidden_queue).is_some()
         }
     };
     if hidden {

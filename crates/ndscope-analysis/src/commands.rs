@@ -1,0 +1,150 @@
+//! Counts and times for one kernel, or for one kind of command.
+
+use crate::add;
+use crate::distribution::Distribution;
+use crate::summary::{CommandRow, KernelRow, Timing};
+use ndscope_model::{Command, CommandKind, Launch, Outcome};
+
+#[derive(Clone, Default)]
+pub struct CommandTotals {
+    count: u64,
+    /// Only the counts of outcomes, and the measured time.
+    timing: Timing,
+    measured_ns: u64,
+    bytes: u64,
+    timed_bytes: u64,
+    unknown_sizes: u64,
+}
+
+impl CommandTotals {
+    pub fn add(&mut self, command: &Command) {
+        self.count += 1;
+        add(&mut self.bytes, command.bytes.unwrap_or(0));
+        self.unknown_sizes += u64::from(command.bytes.is_none());
+        let counter = match command.outcome {
+            Outcome::Timed(times) => {
+                add(&mut self.measured_ns, times.duration_ns);
+                add(&mut self.timed_bytes, command.bytes.unwrap_or(0));
+                &mut self.timing.timed
+            }
+            Outcome::Skipped => &mut self.timing.skipped,
+            Outcome::NoEvent | Outcome::Refused(_) => &mut self.timing.without_stamps,
+            Outcome::Impossible => &mut self.timing.impossible,
+            Outcome::Failed(_) => &mut self.timing.failed,
+            Outcome::Unfinished => &mut self.timing.unfinished,
+            Outcome::Lost => &mut self.timing.lost,
+        };
+        *counter += 1;
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.count += other.count;
+        self.unknown_sizes += other.unknown_sizes;
+        self.timing.add_counts(&other.timing);
+        add(&mut self.measured_ns, other.measured_ns);
+        add(&mut self.bytes, other.bytes);
+        add(&mut self.timed_bytes, other.timed_bytes);
+    }
+
+    fn timing(&self) -> Timing {
+        Timing {
+            total_ns: (self.timing.timed != 0).then_some(self.measured_ns),
+            ..self.timing.clone()
+        }
+    }
+
+    pub fn row(&self, kind: CommandKind) -> CommandRow {
+        // On shared memory, a map or a migration moves nothing, and its "bandwidth" would mislead.
+        let moves_all = matches!(
+            kind,
+            CommandKind::Write | CommandKind::Read | CommandKind::Copy | CommandKind::Fill
+        );
+        let rate =
+            (u128::from(self.timed_bytes) * 1_000_000_000).checked_div(self.measured_ns.into());
+        CommandRow {
+            kind: kind.name(),
+            count: self.count,
+            bytes: self.bytes,
+            unknown_sizes: if kind.is_transfer() || kind == CommandKind::Fill {
+                self.unknown_sizes
+            } else {
+                0
+            },
+            bytes_per_second: rate
+                .filter(|_| moves_all)
+                .map(|rate| rate.try_into().unwrap_or(u64::MAX)),
+            timing: self.timing(),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct KernelTotals {
+    commands: CommandTotals,
+    durations: Distribution,
+    /// Each process's first launch. It is always timed, and often slower than the rest.
+    firsts: (u64, u64),
+    first_seen_in: Option<usize>,
+    local_memory_bytes: Option<u64>,
+    private_memory_bytes: Option<u64>,
+}
+
+impl KernelTotals {
+    /// `process` tells the processes of one fold apart.
+    pub fn add(&mut self, command: &Command, launch: &Launch, process: usize) {
+        self.commands.add(command);
+        if let Outcome::Timed(times) = command.outcome {
+            self.durations.add(times.duration_ns);
+            if self.first_seen_in.replace(process) != Some(process) {
+                self.firsts = (self.firsts.0 + 1, self.firsts.1.saturating_add(times.duration_ns));
+            }
+        }
+        if let Some(resources) = launch.function.resources_on(command.device) {
+            let local = resources
+                .local_memory_bytes
+                .map(|own| own.saturating_add(launch.dynamic_local_bytes));
+            self.local_memory_bytes = self.local_memory_bytes.max(local);
+            self.private_memory_bytes =
+                self.private_memory_bytes.max(resources.private_memory_bytes);
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.commands.merge(other.commands);
+        self.durations.merge(other.durations);
+        self.firsts =
+            (self.firsts.0 + other.firsts.0, self.firsts.1.saturating_add(other.firsts.1));
+        self.local_memory_bytes = self.local_memory_bytes.max(other.local_memory_bytes);
+        self.private_memory_bytes = self.private_memory_bytes.max(other.private_memory_bytes);
+    }
+
+    /// The likely time of the launches that `--time-every` skipped.
+    pub fn unmeasured_ns(&self) -> u64 {
+        let CommandTotals { timing, measured_ns, .. } = &self.commands;
+        let (sampled, sampled_ns) = match timing.timed - self.firsts.0 {
+            0 => (timing.timed, *measured_ns),
+            others => (others, measured_ns - self.firsts.1),
+        };
+        let estimate =
+            (u128::from(sampled_ns) * u128::from(timing.skipped)).checked_div(sampled.into());
+        estimate.map_or(0, |ns| ns.try_into().unwrap_or(u64::MAX))
+    }
+
+    pub fn row(&self, name: String) -> KernelRow {
+        let mut timing = self.commands.timing();
+        timing.total_ns =
+            timing.total_ns.map(|measured| measured.saturating_add(self.unmeasured_ns()));
+        KernelRow {
+            name,
+            launches: self.commands.count,
+            estimated: timing.skipped != 0,
+            timing,
+            median_ns: self.durations.percentile(50),
+            p99_ns: self.durations.percentile(99),
+            min_ns: self.durations.range.map(|range| range.0),
+            max_ns: self.durations.range.map(|range| range.1),
+            local_memory_bytes: self.local_memory_bytes,
+            private_memory_bytes: self.private_memory_bytes,
+        }
+    }
+}

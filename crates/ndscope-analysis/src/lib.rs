@@ -1,0 +1,27 @@
+//! Says where a recorded program's time went, and why a trace is empty. It does no I/O.
+//!
+//! [`Totals`] is a fold over a trace's events; [`Summary::new`] merges any number of them.
+
+mod cause;
+mod commands;
+mod coverage;
+mod distribution;
+mod findings;
+mod objects;
+mod summary;
+mod totals;
+
+pub use summary::{
+    BuildRow, CallRow, CommandRow, FailedCall, Finding, KernelRow, Leak, LeakSite, ProcessRow,
+    Summary, Timing, Topic, Wall,
+};
+pub use totals::Totals;
+
+/// A sum that stays in range whatever a damaged trace claims.
+fn add(total: &mut u64, more: u64) {
+    *total = total.saturating_add(more);
+}
+
+fn sum(values: impl IntoIterator<Item = u64>) -> u64 {
+    values.into_iter().fold(0, u64::saturating_add)
+}

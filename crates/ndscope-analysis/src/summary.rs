@@ -1,0 +1,318 @@
+//! The summary of a trace. Its fields are the keys of `summary --json`.
+
+use crate::totals::{Activity, Totals};
+use crate::{cause, findings, sum};
+use ndscope_model::{CommandKind, Device, Ending, OpenCall, Process, Route, TraceInfo};
+use serde::{Serialize, Serializer};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+#[derive(Debug, Serialize)]
+pub struct Summary {
+    pub command: Vec<String>,
+    pub wall: Wall,
+    pub devices: Vec<Device>,
+    pub kernels: Vec<KernelRow>,
+    pub transfers: Vec<CommandRow>,
+    pub fills: Vec<CommandRow>,
+    pub other_commands: Vec<CommandRow>,
+    pub calls: Vec<CallRow>,
+    pub failed_calls: Vec<FailedCall>,
+    pub builds: Vec<BuildRow>,
+    /// The most that any one process held.
+    pub peak_memory_bytes: u64,
+    pub leaks: Vec<Leak>,
+    /// False if some process's leaks cannot be known.
+    pub leaks_are_complete: bool,
+    /// False if some calls may be missing for another reason than a window that was asked for.
+    pub calls_are_complete: bool,
+    pub dropped_records: u64,
+    pub processes: Vec<ProcessRow>,
+    pub findings: Vec<Finding>,
+}
+
+/// The four parts add up to the total. Where they overlap, a moment counts for the first.
+#[derive(Debug, Default, Serialize)]
+pub struct Wall {
+    pub total_ns: u64,
+    pub device_ns: u64,
+    pub transfer_ns: u64,
+    pub build_ns: u64,
+    pub host_ns: u64,
+    pub estimated: bool,
+}
+
+/// How many commands were timed, and why each of the others was not.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Timing {
+    pub timed: u64,
+    /// `None` if none was timed.
+    pub total_ns: Option<u64>,
+    pub skipped: u64,
+    pub unfinished: u64,
+    pub impossible: u64,
+    pub failed: u64,
+    pub without_stamps: u64,
+    pub lost: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct KernelRow {
+    pub name: String,
+    pub launches: u64,
+    #[serde(flatten)]
+    pub timing: Timing,
+    /// The total includes an estimate for the skipped launches.
+    pub estimated: bool,
+    pub median_ns: Option<u64>,
+    pub p99_ns: Option<u64>,
+    pub min_ns: Option<u64>,
+    pub max_ns: Option<u64>,
+    /// The most of any launch, for a work-group and for a work-item.
+    pub local_memory_bytes: Option<u64>,
+    pub private_memory_bytes: Option<u64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CommandRow {
+    pub kind: &'static str,
+    pub count: u64,
+    pub bytes: u64,
+    /// Commands that `bytes` leaves out.
+    pub unknown_sizes: u64,
+    pub bytes_per_second: Option<u64>,
+    #[serde(flatten)]
+    pub timing: Timing,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct CallRow {
+    pub name: &'static str,
+    pub count: u64,
+    pub errors: u64,
+    pub total_ns: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FailedCall {
+    pub call: &'static str,
+    pub error: String,
+    pub count: u64,
+    pub argument: Option<&'static str>,
+    pub reason: Option<String>,
+    pub site: String,
+    /// The first of them, with its arguments.
+    pub example: String,
+    /// Programs often probe with queries that fail, so these come last.
+    #[serde(skip)]
+    pub is_query: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct BuildRow {
+    pub succeeded: bool,
+    pub error: Option<String>,
+    pub options: String,
+    pub log: String,
+    /// For builds that failed.
+    pub site: Option<String>,
+    pub count: u64,
+    pub total_ns: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Leak {
+    pub kind: &'static str,
+    pub count: u64,
+    pub bytes: u64,
+    pub sites: Vec<LeakSite>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct LeakSite {
+    pub location: String,
+    pub count: u64,
+    pub bytes: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ProcessRow {
+    pub host: String,
+    pub pid: u32,
+    pub rank: Option<u32>,
+    pub program: String,
+    #[serde(serialize_with = "ending_name")]
+    pub ending: Ending,
+    pub exit_code: Option<i32>,
+    pub route: Option<Route>,
+    pub peak_memory_bytes: u64,
+    pub open_calls: Vec<OpenCall>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    pub id: &'static str,
+    /// The first line stands alone; the others give detail and the next step.
+    pub message: String,
+    #[serde(skip)]
+    pub topic: Topic,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Topic {
+    /// Why no kernel was recorded.
+    Cause,
+    /// What the figures leave out.
+    Caveat,
+    /// A fault of the program, which has a table of its own.
+    Program,
+}
+
+fn ending_name<S: Serializer>(ending: &Ending, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(ending.name())
+}
+
+impl Timing {
+    pub(crate) fn add_counts(&mut self, other: &Self) {
+        self.timed += other.timed;
+        self.skipped += other.skipped;
+        self.unfinished += other.unfinished;
+        self.impossible += other.impossible;
+        self.failed += other.failed;
+        self.without_stamps += other.without_stamps;
+        self.lost += other.lost;
+    }
+}
+
+impl Summary {
+    pub fn new(info: &TraceInfo, parts: Vec<Totals>) -> Self {
+        let mut totals = parts.into_iter().reduce(Totals::merge).unwrap_or_default();
+        totals.processes.sort_by_key(|(process, _)| (process.rank, process.start_ns, process.pid));
+        let processes = || totals.processes.iter().map(|(process, _)| process);
+        let commands = |wanted: fn(CommandKind) -> bool| {
+            let kinds = totals.commands.iter().filter(|(kind, _)| wanted(**kind));
+            kinds.map(|(&kind, totals)| totals.row(kind)).collect()
+        };
+        let losses =
+            info.losses.iter().copied().chain(processes().filter_map(|process| process.loss));
+        let calls_are_complete = info.damage.is_empty()
+            && info.losses.is_empty()
+            && processes().all(Process::is_whole)
+            && cause::unrecorded(info).next().is_none();
+        let command = info
+            .runs
+            .first()
+            .map(|run| &run.command)
+            .or(processes().next().map(|process| &process.arguments));
+
+        let mut summary = Self {
+            command: command.cloned().unwrap_or_default(),
+            wall: Wall::default(),
+            devices: totals.devices.iter().cloned().collect(),
+            kernels: totals.kernels.iter().map(|(name, kernel)| kernel.row(name.clone())).collect(),
+            transfers: commands(CommandKind::is_transfer),
+            fills: commands(|kind| kind == CommandKind::Fill),
+            other_commands: commands(|kind| !kind.is_transfer() && kind != CommandKind::Fill),
+            calls: totals.calls.iter().filter(|call| call.count != 0).cloned().collect(),
+            builds: totals.builds.values().cloned().collect(),
+            peak_memory_bytes: totals
+                .processes
+                .iter()
+                .map(|(_, it)| it.peak_memory_bytes)
+                .max()
+                .unwrap_or(0),
+            leaks: leaks(&totals),
+            leaks_are_complete: calls_are_complete
+                && processes().all(|process| process.ending.is_voluntary()),
+            calls_are_complete,
+            dropped_records: sum(losses.map(|loss| loss.records)),
+            processes: totals.processes.iter().map(process_row).collect(),
+            failed_calls: std::mem::take(&mut totals.failures).into_values().collect(),
+            findings: Vec::new(),
+        };
+        summary.wall = wall(info, &mut totals);
+        summary
+            .kernels
+            .sort_by(|a, b| (b.timing.total_ns, &a.name).cmp(&(a.timing.total_ns, &b.name)));
+        summary.calls.sort_by_key(|call| Reverse(call.total_ns));
+        summary.failed_calls.sort_by_key(|failed| (failed.is_query, Reverse(failed.count)));
+        summary.builds.sort_by_key(|build| (build.succeeded, Reverse(build.total_ns)));
+        summary.findings.extend(cause::cause(info, &totals, &summary));
+        let findings = findings::findings(info, &totals, &summary);
+        summary.findings.extend(findings);
+        summary
+    }
+
+    /// Each kernel's and each other kind of command's name and timing.
+    pub fn timings(&self) -> impl Iterator<Item = (&str, &Timing)> {
+        let others = [&self.transfers, &self.fills, &self.other_commands].into_iter().flatten();
+        let kernels = self.kernels.iter().map(|kernel| (kernel.name.as_str(), &kernel.timing));
+        kernels.chain(others.map(|row| (row.kind, &row.timing)))
+    }
+
+    /// Calls that failed, and commands and builds that failed after their call had succeeded.
+    pub fn has_errors(&self) -> bool {
+        !self.failed_calls.is_empty()
+            || self.builds.iter().any(|build| !build.succeeded)
+            || self.timings().any(|(_, timing)| timing.failed != 0)
+    }
+}
+
+fn process_row((process, activity): &(Process, Activity)) -> ProcessRow {
+    ProcessRow {
+        host: process.host.clone(),
+        pid: process.pid,
+        rank: process.rank,
+        program: process.program.clone(),
+        ending: process.ending.clone(),
+        exit_code: process.ending.exit_code(),
+        route: process.route,
+        peak_memory_bytes: activity.peak_memory_bytes,
+        open_calls: process.open_calls.clone(),
+    }
+}
+
+fn leaks(totals: &Totals) -> Vec<Leak> {
+    let mut by_kind = BTreeMap::<_, Vec<LeakSite>>::new();
+    for ((kind, location), &(count, bytes)) in &totals.leaks {
+        by_kind.entry(*kind).or_default().push(LeakSite {
+            location: location.clone(),
+            count,
+            bytes,
+        });
+    }
+    let leak = |(kind, mut sites): (ndscope_model::ObjectKind, Vec<LeakSite>)| {
+        sites.sort_by_key(|site| Reverse((site.bytes, site.count)));
+        let (count, bytes) =
+            (sum(sites.iter().map(|site| site.count)), sum(sites.iter().map(|site| site.bytes)));
+        Leak { kind: kind.name(), count, bytes, sites }
+    };
+    by_kind.into_iter().map(leak).collect()
+}
+
+fn wall(info: &TraceInfo, totals: &mut Totals) -> Wall {
+    let processes = || totals.processes.iter().map(|(process, _)| process);
+    let start =
+        info.runs.iter().map(|run| run.start_ns).min().or(processes().map(|it| it.start_ns).min());
+    let seen_end = info
+        .runs
+        .iter()
+        .map(|run| run.end.as_ref().map(|end| end.end_ns))
+        .collect::<Option<Vec<_>>>();
+    let end =
+        seen_end.and_then(|ends| ends.into_iter().max()).or(processes().map(|it| it.end_ns).max());
+    let start = start.unwrap_or(0);
+    let window = info.runs.first().map_or(0..u64::MAX, |run| run.limits.window(run.start_ns));
+    let range = start.max(window.start)..end.unwrap_or(start).min(window.end);
+    let total_ns = range.end.saturating_sub(range.start);
+
+    let unmeasured_ns = sum(totals.kernels.values().map(|kernel| kernel.unmeasured_ns()));
+    let mut reached = 0;
+    let [device_ns, transfer_ns, build_ns] = totals.busy.each_mut().map(|coverage| {
+        let covered =
+            coverage.within(&range).saturating_add(unmeasured_ns).clamp(reached, total_ns);
+        covered - std::mem::replace(&mut reached, covered)
+    });
+    let estimated = unmeasured_ns != 0 || totals.busy.iter().any(|coverage| coverage.is_estimate);
+    Wall { total_ns, device_ns, transfer_ns, build_ns, host_ns: total_ns - reached, estimated }
+}

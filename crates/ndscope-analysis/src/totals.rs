@@ -1,0 +1,243 @@
+//! The fold behind the summary. Its memory grows with what is distinct, not with the trace.
+
+use crate::add;
+use crate::commands::{CommandTotals, KernelTotals};
+use crate::coverage::Coverage;
+use crate::objects::Objects;
+use crate::summary::{BuildRow, CallRow, FailedCall};
+use ndscope_model::{
+    Build, Call, Command, CommandKind, Device, Failure, Fold, Locate, Object, ObjectKind, Outcome,
+    Process, SiteId,
+};
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Further distinct builds lose their options and logs, and are counted together.
+const MAX_DISTINCT_BUILDS: usize = 1000;
+
+#[derive(Default)]
+pub struct Totals {
+    pub(crate) calls: Vec<CallRow>,
+    pub(crate) kernels: FxHashMap<String, KernelTotals>,
+    pub(crate) commands: BTreeMap<CommandKind, CommandTotals>,
+    /// Time in which the device computed; or that or transferred; or those or a build ran.
+    pub(crate) busy: [Coverage; 3],
+    pub(crate) devices: BTreeSet<Device>,
+    pub(crate) failures: BTreeMap<FailureKey<String>, FailedCall>,
+    pub(crate) builds: BTreeMap<BuildKey, BuildRow>,
+    /// Count and bytes, by kind and location.
+    pub(crate) leaks: BTreeMap<(ObjectKind, String), (u64, u64)>,
+    /// Errors with which commands ended, and with which drivers refused their stamps.
+    pub(crate) command_errors: BTreeSet<String>,
+    pub(crate) stamp_errors: BTreeSet<String>,
+    pub(crate) processes: Vec<(Process, Activity)>,
+    present: Present,
+}
+
+type FailureKey<Site> = (&'static str, String, Option<&'static str>, Site);
+/// The error, the options and the log.
+type BuildKey = (Option<String>, String, String);
+
+/// How far one process got.
+#[derive(Default)]
+pub struct Activity {
+    pub calls: u64,
+    pub last_call: Option<&'static str>,
+    pub last_failure: Option<Failure>,
+    pub created: BTreeSet<ObjectKind>,
+    pub commands: u64,
+    pub peak_memory_bytes: u64,
+}
+
+/// What is kept for the process being read, until its sites can be named.
+#[derive(Default)]
+struct Present {
+    activity: Activity,
+    objects: Objects,
+    failures: BTreeMap<FailureKey<SiteId>, (Failure, u64)>,
+    new_builds: Vec<(BuildKey, SiteId)>,
+    devices: FxHashMap<u64, Device>,
+}
+
+impl Fold for Totals {
+    fn device(&mut self, device: &Device) {
+        self.present.devices.insert(device.id, Device { id: 0, ..device.clone() });
+    }
+
+    fn queue(&mut self, queue: &ndscope_model::Queue) {
+        self.devices.extend(self.present.devices.remove(&queue.device));
+    }
+
+    #[inline(always)]
+    fn call(&mut self, call: &Call<'_>) {
+        self.count_call(call.index, call.name, call.end_ns - call.start_ns).errors +=
+            u64::from(call.failed);
+        self.present.activity.calls += 1;
+        self.present.activity.last_call = Some(call.name);
+    }
+
+    fn failure(&mut self, failure: &Failure) {
+        let key = (failure.call, failure.error.clone(), failure.argument, failure.site);
+        self.present.failures.entry(key).or_insert_with(|| (failure.clone(), 0)).1 += 1;
+        self.present.activity.last_failure = Some(failure.clone());
+    }
+
+    fn command(&mut self, command: &Command) {
+        self.present.activity.commands += 1;
+        match &command.launch {
+            Some(launch) => {
+                let (name, process) = (&launch.function.name, self.processes.len());
+                match self.kernels.get_mut(name) {
+                    Some(kernel) => kernel.add(command, launch, process),
+                    None => {
+                        self.kernels.entry(name.clone()).or_default().add(command, launch, process)
+                    }
+                }
+            }
+            None => self.commands.entry(command.kind).or_default().add(command),
+        }
+        match &command.outcome {
+            Outcome::Timed(times) if command.kind.is_work() => {
+                self.cover(0, times.start_ns, times.end_ns)
+            }
+            Outcome::Timed(times) if command.kind.is_transfer() => {
+                self.cover(1, times.start_ns, times.end_ns)
+            }
+            Outcome::Failed(error) => _ = self.command_errors.insert(error.clone()),
+            Outcome::Refused(error) => _ = self.stamp_errors.insert(error.clone()),
+            _ => {}
+        }
+    }
+
+    fn created(&mut self, object: &Object) {
+        self.present.activity.created.insert(object.kind);
+        self.present.objects.created(object);
+    }
+
+    fn released(&mut self, id: u64, _at_ns: u64) {
+        self.present.objects.released(id);
+    }
+
+    fn build(&mut self, build: &Build) {
+        self.cover(2, build.start_ns, build.end_ns);
+        let mut key = (build.error.clone(), build.options.clone(), build.log.clone());
+        if self.builds.len() >= MAX_DISTINCT_BUILDS && !self.builds.contains_key(&key) {
+            key = (build.error.clone(), "(various)".into(), String::new());
+        }
+        let row = self.builds.entry(key).or_insert_with_key(|key| {
+            self.present.new_builds.push((key.clone(), build.site));
+            let (error, options, log) = key.clone();
+            BuildRow {
+                succeeded: error.is_none(),
+                error,
+                options,
+                log,
+                site: None,
+                count: 0,
+                total_ns: 0,
+            }
+        });
+        row.count += 1;
+        add(&mut row.total_ns, build.end_ns.saturating_sub(build.start_ns));
+    }
+
+    fn finish(&mut self, process: &Process, sites: &dyn Locate) {
+        let Present { mut activity, objects, failures, new_builds, .. } =
+            std::mem::take(&mut self.present);
+        for (failure, count) in failures.into_values() {
+            let Failure { call, error, argument, reason, described, site, is_query, .. } = failure;
+            self.count_failure(FailedCall {
+                call,
+                error,
+                count,
+                argument,
+                reason,
+                site: sites.locate(site),
+                example: described,
+                is_query,
+            });
+        }
+        for (key, site) in new_builds.into_iter().filter(|(key, _)| key.0.is_some()) {
+            self.builds.entry(key).and_modify(|row| row.site = Some(sites.locate(site)));
+        }
+        if process.ending.is_voluntary() && process.is_whole() {
+            for ((kind, site), held) in objects.held() {
+                self.count_leak((kind, sites.locate(site)), held);
+            }
+        }
+        for open in &process.open_calls {
+            self.count_call(open.index, open.call, open.elapsed_ns);
+        }
+        activity.peak_memory_bytes = objects.peak_device_bytes;
+        self.processes.push((process.clone(), activity));
+    }
+}
+
+impl Totals {
+    #[inline(always)]
+    fn call_row(&mut self, index: usize) -> &mut CallRow {
+        if self.calls.len() <= index {
+            self.calls.resize(index + 1, CallRow::default());
+        }
+        &mut self.calls[index]
+    }
+
+    #[inline(always)]
+    fn count_call(&mut self, index: usize, name: &'static str, ns: u64) -> &mut CallRow {
+        let row = self.call_row(index);
+        row.name = name;
+        row.count += 1;
+        add(&mut row.total_ns, ns);
+        row
+    }
+
+    fn cover(&mut self, first: usize, start_ns: u64, end_ns: u64) {
+        self.busy[first..].iter_mut().for_each(|coverage| coverage.add(start_ns, end_ns));
+    }
+
+    fn count_failure(&mut self, failed: FailedCall) {
+        let key = (failed.call, failed.error.clone(), failed.argument, failed.site.clone());
+        self.failures.entry(key).and_modify(|same| same.count += failed.count).or_insert(failed);
+    }
+
+    fn count_leak(&mut self, key: (ObjectKind, String), (count, bytes): (u64, u64)) {
+        let total = self.leaks.entry(key).or_default();
+        total.0 += count;
+        add(&mut total.1, bytes);
+    }
+
+    pub fn merge(mut self, other: Self) -> Self {
+        for (index, call) in other.calls.into_iter().enumerate().filter(|(_, call)| call.count != 0)
+        {
+            let row = self.call_row(index);
+            (row.name, row.count, row.errors) =
+                (call.name, row.count + call.count, row.errors + call.errors);
+            add(&mut row.total_ns, call.total_ns);
+        }
+        other
+            .kernels
+            .into_iter()
+            .for_each(|(name, kernel)| self.kernels.entry(name).or_default().merge(kernel));
+        other
+            .commands
+            .into_iter()
+            .for_each(|(kind, totals)| self.commands.entry(kind).or_default().merge(totals));
+        self.busy.iter_mut().zip(other.busy).for_each(|(ours, theirs)| ours.merge(theirs));
+        other.failures.into_values().for_each(|failed| self.count_failure(failed));
+        other.leaks.into_iter().for_each(|(key, held)| self.count_leak(key, held));
+        for (key, build) in other.builds {
+            let row = self.builds.entry(key).or_insert(BuildRow {
+                count: 0,
+                total_ns: 0,
+                ..build.clone()
+            });
+            row.count += build.count;
+            add(&mut row.total_ns, build.total_ns);
+        }
+        self.devices.extend(other.devices);
+        self.command_errors.extend(other.command_errors);
+        self.stamp_errors.extend(other.stamp_errors);
+        self.processes.extend(other.processes);
+        self
+    }
+}

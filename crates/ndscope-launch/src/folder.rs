@@ -1,0 +1,74 @@
+//! Chooses and claims the trace's folder. Nothing is ever overwritten unasked.
+
+use crate::Error;
+use ndscope_trace::{Trace, is_part_of_trace};
+use std::ffi::OsStr;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug)]
+pub enum Destination {
+    /// The first free one of `PROGRAM.ndscope`, `PROGRAM-2.ndscope` and so on.
+    NamedAfterProgram,
+    /// A new or empty folder.
+    Folder(PathBuf),
+    /// Likewise, or a trace, which is replaced.
+    Replace(PathBuf),
+}
+
+impl Destination {
+    pub(crate) fn claim(&self, program: &OsStr) -> Result<PathBuf, Error> {
+        match self {
+            Self::NamedAfterProgram => first_free(program),
+            Self::Folder(path) => empty(path, false).map(|()| path.clone()),
+            Self::Replace(path) => empty(path, true).map(|()| path.clone()),
+        }
+    }
+}
+
+pub(crate) fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |cause| Error::Unwritable { path: path.to_owned(), cause }
+}
+
+fn first_free(program: &OsStr) -> Result<PathBuf, Error> {
+    const MAX_NAME_CHARACTERS: usize = 48;
+    let name = Path::new(program).file_name().unwrap_or(OsStr::new("program")).to_string_lossy();
+    let plain = |character: char| {
+        if character.is_alphanumeric() || "._+-".contains(character) { character } else { '_' }
+    };
+    let name: String =
+        name.trim_start_matches(['-', '.']).chars().take(MAX_NAME_CHARACTERS).map(plain).collect();
+    let mut path = PathBuf::from(format!("{name}.ndscope"));
+    for number in 2.. {
+        match std::fs::create_dir(&path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                path = format!("{name}-{number}.ndscope").into()
+            }
+            Err(error) => return Err(unwritable(&path)(error)),
+            Ok(()) => break,
+        }
+    }
+    Ok(path)
+}
+
+fn empty(path: &Path, replace: bool) -> Result<(), Error> {
+    if path.exists() && !path.is_dir() {
+        return Err(Error::NotATrace(path.to_owned()));
+    }
+    let list =
+        || std::fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>();
+    let files = std::fs::create_dir_all(path).and_then(|()| list()).map_err(unwritable(path))?;
+    let ours: Vec<_> = files.iter().filter(|file| is_part_of_trace(file)).collect();
+    if files.is_empty() {
+        Ok(())
+    } else if ours.is_empty() {
+        Err(Error::NotATrace(path.to_owned()))
+    } else if !replace {
+        Err(Error::TraceExists(path.to_owned()))
+    } else if Trace::open(path).is_ok_and(|trace| trace.info.is_live) {
+        Err(Error::TraceInUse(path.to_owned()))
+    } else {
+        // Whatever else the user has put there stays.
+        ours.into_iter().try_for_each(std::fs::remove_file).map_err(unwritable(path))
+    }
+}

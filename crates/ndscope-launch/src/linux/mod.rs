@@ -1,0 +1,94 @@
+//! The Linux calls of this crate.
+
+pub mod process;
+pub mod procfs;
+pub mod signals;
+
+use std::ffi::{CStr, CString, OsStr};
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub fn user_id() -> u32 {
+    // SAFETY: the call has no arguments and cannot fail.
+    unsafe { libc::geteuid() }
+}
+
+/// Takes the result of a call that returns a new descriptor.
+fn own(descriptor: i64) -> io::Result<OwnedFd> {
+    if descriptor < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    // SAFETY: the descriptor is new, so nothing else owns it.
+    Ok(unsafe { OwnedFd::from_raw_fd(descriptor as i32) })
+}
+
+fn c_path(path: &Path) -> Option<CString> {
+    CString::new(path.as_os_str().as_bytes()).ok()
+}
+
+pub fn forbids_execution(folder: &Path) -> bool {
+    // SAFETY: zeros are a valid `statvfs`, and the path is a C string.
+    c_path(folder).is_some_and(|path| unsafe {
+        let mut status: libc::statvfs = std::mem::zeroed();
+        libc::statvfs(path.as_ptr(), &mut status) == 0 && status.f_flag & libc::ST_NOEXEC != 0
+    })
+}
+
+/// The file that the dynamic linker picks for an OpenCL loader. Opening one starts no driver.
+pub fn library_path(name: &CStr) -> Option<PathBuf> {
+    // SAFETY: the names are C strings, zeros are a valid `Dl_info`, and the library stays open.
+    unsafe {
+        let library = libc::dlopen(name.as_ptr(), libc::RTLD_LAZY);
+        let function =
+            (!library.is_null()).then(|| libc::dlsym(library, c"clGetPlatformIDs".as_ptr()))?;
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        let name =
+            (libc::dladdr(function, &mut info) != 0).then(|| CStr::from_ptr(info.dli_fname))?;
+        Path::new(OsStr::from_bytes(name.to_bytes())).canonicalize().ok()
+    }
+}
+
+/// Becomes readable when a file is created in a folder.
+pub struct NewFiles(pub File);
+
+impl NewFiles {
+    pub fn watch(folder: &Path) -> Option<Self> {
+        // SAFETY: the call takes flags only.
+        let inotify =
+            own(unsafe { libc::inotify_init1(libc::IN_CLOEXEC | libc::IN_NONBLOCK) }.into())
+                .ok()?;
+        // SAFETY: the path is a C string.
+        let watch = unsafe {
+            libc::inotify_add_watch(inotify.as_raw_fd(), c_path(folder)?.as_ptr(), libc::IN_CREATE)
+        };
+        (watch >= 0).then(|| Self(inotify.into()))
+    }
+
+    pub fn any(&self) -> bool {
+        (&self.0).read(&mut [0; 16 << 10]).is_ok()
+    }
+}
+
+/// Returns when one of `descriptors` is readable, or after `limit`.
+pub fn wait_for_any<'a>(
+    descriptors: impl Iterator<Item = BorrowedFd<'a>>,
+    limit: Duration,
+) -> bool {
+    let entry = |descriptor: BorrowedFd<'_>| libc::pollfd {
+        fd: descriptor.as_raw_fd(),
+        events: libc::POLLIN,
+        revents: 0,
+    };
+    let mut entries: Vec<_> = descriptors.map(entry).collect();
+    let limit =
+        libc::timespec { tv_sec: limit.as_secs() as i64, tv_nsec: limit.subsec_nanos().into() };
+    // SAFETY: the array and its length agree.
+    unsafe {
+        libc::ppoll(entries.as_mut_ptr(), entries.len() as libc::nfds_t, &limit, std::ptr::null())
+            > 0
+    }
+}

@@ -1,0 +1,162 @@
+//! Looks, from outside, for processes that use OpenCL without ndscope in them. That is how an
+//! empty trace gets its cause with nothing preloaded and no process traced.
+
+use crate::environment::{listed_drivers, vendors_place};
+use crate::library::{NAME_PREFIX, needed_libraries};
+use crate::linux::procfs;
+use crate::tracked::Key;
+use ndscope_format::opencl::vendors::{FILENAMES_VARIABLE, FOLDER_VARIABLE, LAYERS_VARIABLE};
+use ndscope_format::session;
+use ndscope_model::Sighting;
+use ndscope_model::text::file_name;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+const LOADER: &str = "libOpenCL";
+/// For drivers that no vendors' folder lists.
+const KNOWN_DRIVERS: [&str; 9] = [
+    "libpocl",
+    "libnvidia-opencl",
+    "libamdocl64",
+    "libigdrcl",
+    "libintelocl",
+    "libRusticlOpenCL",
+    "libMesaOpenCL",
+    "liboclgrind-rt",
+    "libmali",
+];
+const MAX_SIGHTINGS: usize = 1000;
+/// Larger executables are not read to see what they link.
+const MAX_EXECUTABLE_BYTES: u64 = 64 << 20;
+
+pub struct Sightings {
+    session_file: PathBuf,
+    driver_names: Vec<String>,
+    /// Each living process's size when it was last looked at: loading a library changes it.
+    sizes: HashMap<Key, u64>,
+    /// With the `OCL_ICD_VENDORS` that the process had.
+    found: BTreeMap<Key, (Sighting, Option<OsString>)>,
+}
+
+/// "libpocl" for "/usr/lib/libpocl.so.2".
+fn stem(path: &str) -> &str {
+    file_name(path).split(".so").next().unwrap_or_default()
+}
+
+impl Sightings {
+    pub fn new(session_file: &Path) -> Self {
+        let listed =
+            listed_drivers().into_iter().map(|driver| stem(&driver.to_string_lossy()).to_owned());
+        let driver_names = listed.chain(KNOWN_DRIVERS.map(String::from)).collect();
+        Self {
+            session_file: session_file.to_owned(),
+            driver_names,
+            sizes: HashMap::new(),
+            found: BTreeMap::new(),
+        }
+    }
+
+    /// Looks at the processes that are not `recorded`. True if one of them is new.
+    pub fn look(&mut self, processes: &[u32], recorded: &HashSet<Key>) -> bool {
+        let last_sizes = std::mem::take(&mut self.sizes);
+        let mut any_new = false;
+        for (pid, stat) in processes.iter().filter_map(|&pid| Some((pid, procfs::stat(pid)?))) {
+            let key = (pid, stat.birth);
+            self.sizes.insert(key, stat.virtual_bytes);
+            any_new |= !last_sizes.contains_key(&key);
+            if recorded.contains(&key) {
+                self.found.remove(&key);
+            } else if last_sizes.get(&key) != Some(&stat.virtual_bytes)
+                && self.found.len() < MAX_SIGHTINGS
+                && let Some(found) = self.inspect(pid, &stat)
+                // A program may close its driver before it ends.
+                && self.found.get(&key).is_none_or(|earlier| earlier.0.driver.is_none() || found.0.driver.is_some())
+            {
+                self.found.insert(key, found);
+            }
+        }
+        any_new
+    }
+
+    fn inspect(&self, pid: u32, stat: &procfs::Stat) -> Option<(Sighting, Option<OsString>)> {
+        let files = procfs::mapped_files(pid);
+        let loader = files.iter().find(|file| file_name(file).starts_with(LOADER));
+        let driver =
+            files.iter().find(|file| self.driver_names.iter().any(|name| name == stem(file)));
+        let was_reached = files.iter().any(|file| file_name(file).starts_with(NAME_PREFIX));
+        // A fork has its parent's libraries, whether or not it ever calls them.
+        if loader.or(driver).is_none() || stat.is_bare_fork && (was_reached || driver.is_none()) {
+            return None;
+        }
+        let mut environment = procfs::environment(pid)?;
+        let names_library = |variable| {
+            environment
+                .get(variable)
+                .is_some_and(|list| list.to_string_lossy().contains(NAME_PREFIX))
+        };
+        let missing_variable = match environment.get(session::VARIABLE) {
+            None => Some(session::VARIABLE),
+            // An inner `ndscope run` records it.
+            Some(session_file) if *session_file != self.session_file => return None,
+            Some(_) if was_reached => None,
+            Some(_) => [LAYERS_VARIABLE, FILENAMES_VARIABLE]
+                .into_iter()
+                .find(|variable| !names_library(*variable)),
+        };
+        let sighting = Sighting {
+            pid,
+            // Read last: if it is still there, the rest was not cut short by the process's end.
+            program: procfs::program(pid)?,
+            loader: loader.cloned(),
+            driver: driver.cloned(),
+            missing_variable: missing_variable.map(String::from),
+            was_reached,
+        };
+        Some((sighting, environment.remove(FOLDER_VARIABLE)))
+    }
+
+    /// For a program that ended before it could be looked at: what it links, it has loaded.
+    pub fn add_if_linked(&mut self, pid: u32, program: &Path) -> Option<()> {
+        let is_worth_reading =
+            self.found.is_empty() && program.metadata().ok()?.len() <= MAX_EXECUTABLE_BYTES;
+        let needed = needed_libraries(&is_worth_reading.then(|| std::fs::read(program))?.ok()?)?;
+        let loader = needed.into_iter().find(|library| library.starts_with(LOADER))?;
+        let sighting = Sighting {
+            pid,
+            program: program.to_string_lossy().into(),
+            loader: Some(loader),
+            ..Sighting::default()
+        };
+        self.found.insert((pid, 0), (sighting, None));
+        Some(())
+    }
+
+    /// Where the program looked for drivers in vain, if it did or would have. `finds_no_platform`
+    /// asks a real loader, with the given `OCL_ICD_VENDORS`.
+    pub fn no_platform_in(
+        &self,
+        finds_no_platform: &dyn Fn(Option<&OsStr>) -> bool,
+    ) -> Option<String> {
+        let shown = |vendors: Option<&OsStr>| {
+            vendors.map_or_else(vendors_place, PathBuf::from).display().to_string()
+        };
+        if self.found.is_empty() {
+            // No driver is loaded just to explain a program that never used one.
+            return listed_drivers().is_empty().then(|| shown(None));
+        }
+        let with_loader = |(sighting, _): &&(Sighting, _)| {
+            sighting.loader.is_some() && sighting.missing_variable.is_none()
+        };
+        let vendors = self.found.values().find(with_loader)?.1.as_deref();
+        finds_no_platform(vendors).then(|| shown(vendors))
+    }
+
+    pub fn into_unrecorded(self, recorded: &HashSet<Key>) -> Vec<Sighting> {
+        self.found
+            .into_iter()
+            .filter(|(key, _)| !recorded.contains(key))
+            .map(|(_, found)| found.0)
+            .collect()
+    }
+}

@@ -1,0 +1,10 @@
+//! Shows ndscope's results. Text from a program or a trace never reaches a terminal unescaped.
+
+mod faults;
+mod json;
+mod page;
+mod summary;
+
+pub use json::json;
+pub use page::{Column, Page};
+pub use summary::{View, summary};

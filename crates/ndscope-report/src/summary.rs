@@ -1,0 +1,276 @@
+//! The summary for a terminal: the verdict first, one screen in all, the next command last.
+
+use crate::faults;
+use crate::page::Column::{Left, Right};
+use crate::page::{Page, hide_after};
+use ndscope_analysis::{CommandRow, KernelRow, ProcessRow, Summary, Timing, Topic};
+use ndscope_model::Ending;
+use ndscope_model::text::{
+    bandwidth, bytes, count, counted, duration, file_name, percent, shell_word,
+};
+use std::collections::BTreeMap;
+
+const MAX_NAME_CHARACTERS: usize = 36;
+const MAX_COMMAND_CHARACTERS: usize = 50;
+
+pub struct View<'a> {
+    /// The trace's path, as the user would type it; `None` if it was not kept.
+    pub trace: Option<&'a str>,
+    /// Every row and column, however many screens that takes.
+    pub all: bool,
+    pub styled: bool,
+}
+
+impl View<'_> {
+    pub(crate) fn limit(&self, rows: usize) -> usize {
+        if self.all { usize::MAX } else { rows }
+    }
+
+    /// Keeps both ends, since generated names often differ only at the end.
+    fn shorten(&self, name: &str, limit: usize) -> String {
+        let characters: Vec<char> = name.chars().collect();
+        if characters.len() <= self.limit(limit) {
+            return name.into();
+        }
+        let (start, end) =
+            (&characters[..limit * 2 / 3], &characters[characters.len() - limit / 3 + 1..]);
+        start.iter().chain(&['…']).chain(end).collect()
+    }
+}
+
+pub fn summary(summary: &Summary, view: &View<'_>) -> String {
+    let mut page = Page::new(view.styled);
+    verdict(&mut page, summary, view);
+    kernels(&mut page, summary, view);
+    commands(&mut page, summary, view);
+    let calls = summary.calls.iter().map(|call| {
+        let errors = if call.errors == 0 { String::new() } else { count(call.errors) };
+        [call.name.into(), count(call.count), duration(call.total_ns), errors]
+    });
+    let errors = if summary.failed_calls.is_empty() { "" } else { "failed" };
+    page.table([Left("call"), Right("count"), Right("total"), Right(errors)], calls, view.limit(3));
+    faults::failed_calls(&mut page, summary, view);
+    faults::builds(&mut page, summary, view);
+    faults::leaks(&mut page, summary, view);
+    processes(&mut page, summary, view);
+
+    page.gap();
+    for finding in summary.findings.iter().filter(|finding| finding.topic == Topic::Caveat) {
+        page.message("note: ", &finding.message);
+    }
+    if let Some(trace) = view.trace.filter(|_| !view.all && !summary.calls.is_empty()) {
+        page.line(&format!("for every row: ndscope summary --all {}", shell_word(trace)));
+    }
+    page.into_text().trim_end().to_owned() + "\n"
+}
+
+fn estimate(is_estimate: bool) -> &'static str {
+    if is_estimate { "~" } else { "" }
+}
+
+fn verdict(page: &mut Page, summary: &Summary, view: &View<'_>) {
+    let wall = &summary.wall;
+    let mark = estimate(wall.estimated);
+    let parts = [
+        ("device", wall.device_ns),
+        ("transfers", wall.transfer_ns),
+        ("building", wall.build_ns),
+        ("host", wall.host_ns),
+    ];
+    let words: Vec<_> = summary
+        .command
+        .iter()
+        .enumerate()
+        .map(|(index, word)| shell_word(if index == 0 { file_name(word) } else { word }))
+        .collect();
+    let command = view.shorten(&words.join(" "), MAX_COMMAND_CHARACTERS);
+    let ran = format!("{command}: {}, {}", duration(wall.total_ns), endings(&summary.processes));
+
+    if let Some(cause) = summary.findings.iter().find(|finding| finding.topic == Topic::Cause) {
+        let (headline, detail) = cause.message.split_once('\n').unwrap_or((&cause.message, ""));
+        page.heading(headline);
+        page.message("  ", detail);
+        if summary.processes.is_empty() {
+            return;
+        }
+        page.gap();
+        page.line(&ran);
+    } else {
+        page.heading(&ran);
+        page.heading(&largest_part(summary));
+    }
+    let split = parts.map(|(name, ns)| {
+        format!("{name} {mark}{} ({})", duration(ns), percent(ns, wall.total_ns))
+    });
+    page.line(&split.join(" · "));
+
+    let mut devices: Vec<_> =
+        summary.devices.iter().map(|device| format!("{} ({})", device.name, device.kind)).collect();
+    match hide_after(&mut devices, view.limit(1)) {
+        0 => {}
+        hidden => devices.push(format!("{hidden} more")),
+    }
+    if !devices.is_empty() {
+        let scope = if summary.processes.len() > 1 { " in one process" } else { "" };
+        page.line(&format!(
+            "on {}, peak device memory {}{scope}",
+            devices.join(", "),
+            bytes(summary.peak_memory_bytes)
+        ));
+    }
+}
+
+fn largest_part(summary: &Summary) -> String {
+    let wall = &summary.wall;
+    let share = |ns| format!("{}{}", estimate(wall.estimated), percent(ns, wall.total_ns));
+    let hottest = summary.kernels.first().filter(|kernel| kernel.timing.timed != 0);
+    let Some(hottest) = hottest else {
+        return "no launch was timed, so the device's share of the time is unknown".into();
+    };
+    match wall.device_ns.max(wall.transfer_ns).max(wall.build_ns).max(wall.host_ns) {
+        most if most == wall.device_ns => {
+            format!("the time went to kernels ({}), above all {}", share(most), hottest.name)
+        }
+        most if most == wall.transfer_ns => format!(
+            "the time went to transfers ({}); the device computed for {}",
+            share(most),
+            share(wall.device_ns)
+        ),
+        most if most == wall.build_ns => format!(
+            "the time went to building ({}); the device computed for {}",
+            share(most),
+            share(wall.device_ns)
+        ),
+        most => format!(
+            "the time went to the host ({}); the device computed for {}",
+            share(most),
+            share(wall.device_ns)
+        ),
+    }
+}
+
+fn ending(ending: &Ending) -> String {
+    match ending {
+        Ending::Exit(code) => format!("exit status {code}"),
+        Ending::QuickExit(code) => format!("ended by _exit({code})"),
+        Ending::Exec => "ended by exec".into(),
+        Ending::Signal(name) if name == "SIGINT" => "ended by SIGINT (Ctrl-C)".into(),
+        Ending::Signal(name) => format!("ended by {name}"),
+        Ending::Timeout => "ended by --timeout".into(),
+        Ending::Running => "still running".into(),
+        Ending::Unknown => "ending unknown".into(),
+    }
+}
+
+fn endings(processes: &[ProcessRow]) -> String {
+    if let [only] = processes {
+        return ending(&only.ending);
+    }
+    let mut counts = BTreeMap::<String, u64>::new();
+    processes.iter().for_each(|process| *counts.entry(ending(&process.ending)).or_default() += 1);
+    let listed: Vec<_> =
+        counts.iter().map(|(ending, number)| format!("{} {ending}", count(*number))).collect();
+    format!("{} ({})", counted(processes.len() as u64, "process"), listed.join(", "))
+}
+
+fn or_unknown(value: Option<u64>, show: fn(u64) -> String) -> String {
+    value.map_or("?".into(), show)
+}
+
+/// Why some commands of a row have no time.
+fn untimed(timing: &Timing) -> String {
+    let reasons = [
+        (timing.unfinished, "unfinished"),
+        (timing.failed, "failed"),
+        (timing.impossible, "with impossible times"),
+        (timing.without_stamps, "not timed by the driver"),
+        (timing.lost, "with lost times"),
+    ];
+    let present = reasons.into_iter().filter(|reason| reason.0 != 0);
+    present.map(|(number, why)| format!("{} {why}", count(number))).collect::<Vec<_>>().join(", ")
+}
+
+fn kernels(page: &mut Page, summary: &Summary, view: &View<'_>) {
+    let total = summary
+        .kernels
+        .iter()
+        .filter_map(|kernel| kernel.timing.total_ns)
+        .fold(0, u64::saturating_add);
+    let row = |kernel: &KernelRow| {
+        let memory = |value| if view.all { or_unknown(value, bytes) } else { String::new() };
+        [
+            view.shorten(&kernel.name, MAX_NAME_CHARACTERS),
+            count(kernel.launches),
+            format!(
+                "{}{}",
+                estimate(kernel.estimated),
+                or_unknown(kernel.timing.total_ns, duration)
+            ),
+            kernel.timing.total_ns.map_or("?".into(), |ns| percent(ns, total)),
+            or_unknown(kernel.median_ns, duration),
+            or_unknown(kernel.p99_ns, duration),
+            memory(kernel.local_memory_bytes),
+            memory(kernel.private_memory_bytes),
+            untimed(&kernel.timing),
+        ]
+    };
+    let [local, private] = if view.all { ["local", "private"] } else { ["", ""] };
+    let columns = [
+        Left("kernel"),
+        Right("launches"),
+        Right("total"),
+        Right("share"),
+        Right("median"),
+        Right("p99"),
+        Right(local),
+        Right(private),
+        Left(""),
+    ];
+    page.table(columns, summary.kernels.iter().map(row), view.limit(5));
+}
+
+fn commands(page: &mut Page, summary: &Summary, view: &View<'_>) {
+    let row = |row: &CommandRow| {
+        let size = match (row.bytes, row.unknown_sizes) {
+            (0, 0) => String::new(),
+            (0, _) => "?".into(),
+            (size, 0) => bytes(size),
+            (size, _) => format!("≥ {}", bytes(size)),
+        };
+        let rate = row.bytes_per_second.map(bandwidth).unwrap_or_default();
+        [
+            row.kind.into(),
+            count(row.count),
+            size,
+            or_unknown(row.timing.total_ns, duration),
+            rate,
+            untimed(&row.timing),
+        ]
+    };
+    let mut rows: Vec<_> =
+        summary.transfers.iter().chain(&summary.fills).chain(&summary.other_commands).collect();
+    rows.sort_by_key(|row| (row.bytes == 0, std::cmp::Reverse(row.timing.total_ns)));
+    let columns = [
+        Left("command"),
+        Right("count"),
+        Right("bytes"),
+        Right("total"),
+        Right("bandwidth"),
+        Left(""),
+    ];
+    page.table(columns, rows.into_iter().map(row), view.limit(4));
+}
+
+fn processes(page: &mut Page, summary: &Summary, view: &View<'_>) {
+    let is_notable = |process: &&ProcessRow| {
+        view.all || summary.processes.len() > 1 && process.ending != Ending::Exit(0)
+    };
+    let row = |process: &ProcessRow| {
+        let rank = process.rank.map(|rank| rank.to_string()).unwrap_or_default();
+        [file_name(&process.program).into(), process.pid.to_string(), ending(&process.ending), rank]
+    };
+    let rank =
+        if summary.processes.iter().any(|process| process.rank.is_some()) { "rank" } else { "" };
+    let rows = summary.processes.iter().filter(is_notable).map(row);
+    page.table([Left("process"), Right("pid"), Left("ending"), Right(rank)], rows, view.limit(2));
+}

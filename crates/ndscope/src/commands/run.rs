@@ -1,0 +1,161 @@
+use super::probe::finds_no_platform;
+use super::summary::summarize;
+use crate::gate::Gate;
+use crate::terminal::{self, COULD_NOT};
+use crate::{call_log, values};
+use clap::ValueHint;
+use ndscope_analysis::Summary;
+use ndscope_launch::{Attach, Destination, Notice, Recorded, Recording, Request};
+use ndscope_model::Limits;
+use ndscope_model::text::{counted, printable};
+use ndscope_report::View;
+use ndscope_trace::Trace;
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The trace's folder [default: PROGRAM.ndscope, or PROGRAM-2.ndscope and so on]
+    #[arg(short, long, value_name = "TRACE", value_hint = ValueHint::DirPath)]
+    output: Option<PathBuf>,
+    /// Replace the trace that is in that folder
+    #[arg(long, requires = "output")]
+    force: bool,
+    /// Run the program in this folder
+    #[arg(short = 'C', long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    directory: Option<PathBuf>,
+    /// End the program and its children after this time: SIGTERM, then SIGKILL 2 s later
+    #[arg(long, value_name = "SECS", value_parser = values::positive_seconds)]
+    timeout: Option<u64>,
+    #[command(flatten)]
+    gate: Gate,
+    /// Print each call on stderr as it happens
+    #[arg(long)]
+    log_calls: bool,
+    /// Start recording calls after this time
+    #[arg(long, value_name = "SECS", value_parser = values::seconds)]
+    delay: Option<u64>,
+    /// Record calls for this long; the program goes on
+    #[arg(long, value_name = "SECS", value_parser = values::positive_seconds)]
+    duration: Option<u64>,
+    /// Time one launch in N of each kernel; counts stay exact, and totals become estimates
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    time_every: Option<u64>,
+    /// Stop recording when the trace has this size, such as 500M; the program goes on
+    #[arg(long, value_name = "SIZE", value_parser = values::size)]
+    max_size: Option<u64>,
+    /// How to get into the program
+    #[arg(long, value_name = "HOW", default_value = "auto")]
+    attach: AttachChoice,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM", value_hint = ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum AttachChoice {
+    /// As a layer, or as an extra driver
+    Auto,
+    /// Also through OCL_ICD_VENDORS, for a program that brings ocl-icd 2.2 or older
+    VendorFolder,
+}
+
+pub fn execute(mut arguments: Arguments) -> anyhow::Result<u8> {
+    let request = Request {
+        program: arguments.command.remove(0),
+        arguments: arguments.command,
+        destination: match arguments.output.clone() {
+            Some(folder) if arguments.force => Destination::Replace(folder),
+            Some(folder) => Destination::Folder(folder),
+            None => Destination::NamedAfterProgram,
+        },
+        directory: arguments.directory,
+        limits: Limits {
+            timeout_ns: arguments.timeout,
+            delay_ns: arguments.delay.filter(|&ns| ns != 0),
+            duration_ns: arguments.duration,
+            time_every: arguments.time_every,
+            max_bytes: arguments.max_size,
+        },
+        attach: match arguments.attach {
+            AttachChoice::Auto => Attach::Auto,
+            AttachChoice::VendorFolder => Attach::VendorFolder,
+        },
+        output: None,
+    };
+    let recording = match Recording::start(&request) {
+        Err(error) if error.is_lack_of_room() => return run_unrecorded(&request, &error),
+        started => started?,
+    };
+    let (folder, start_ns) = (recording.folder().to_owned(), recording.start_ns());
+    let wait = || recording.wait(&mut tell, &finds_no_platform);
+    let recorded =
+        if arguments.log_calls { call_log::during(&folder, start_ns, wait) } else { wait() };
+
+    let own_status = match summarize_run(&recorded) {
+        Ok(summary) => {
+            let trace = recorded.stand_in.is_none().then(|| recorded.folder.to_string_lossy());
+            let view = View {
+                trace: trace.as_deref(),
+                all: false,
+                styled: terminal::is_styled(&std::io::stderr()),
+            };
+            terminal::print_on_stderr(&format!("\n{}", ndscope_report::summary(&summary, &view)));
+            arguments.gate.status(&summary)
+        }
+        Err(error) => {
+            terminal::say(&format!("{error}"));
+            COULD_NOT
+        }
+    };
+    if arguments.output.is_none()
+        && recorded.run.end.as_ref().is_some_and(|end| end.start_error.is_some())
+    {
+        // A typing mistake should not leave a folder behind.
+        _ = std::fs::remove_dir_all(&recorded.folder);
+    }
+    Ok(if recorded.exit_code == 0 { own_status } else { recorded.exit_code })
+}
+
+pub fn summarize_run(recorded: &Recorded) -> Result<Summary, ndscope_trace::Error> {
+    let mut trace = Trace::open(&recorded.folder)?;
+    trace.assume(recorded.run.clone());
+    Ok(summarize(&trace))
+}
+
+/// With no room for even a page anywhere, the program still runs, in ndscope's place.
+fn run_unrecorded(request: &Request, error: &ndscope_launch::Error) -> anyhow::Result<u8> {
+    anyhow::ensure!(request.limits.timeout_ns.is_none(), "{error}");
+    terminal::say(&format!("nothing is recorded, and the program runs alone: {error}"));
+    let mut command = std::process::Command::new(&request.program);
+    command
+        .args(&request.arguments)
+        .current_dir(request.directory.as_deref().unwrap_or(".".as_ref()));
+    Err(anyhow::Error::new(command.exec()).context("the program could not be started"))
+}
+
+fn tell(notice: Notice) {
+    const MAX_NAMED: usize = 3;
+    terminal::say(&match notice {
+        Notice::WaitingForChildren(children) => {
+            let named: Vec<_> = children
+                .iter()
+                .take(MAX_NAMED)
+                .map(|(pid, name)| format!("{} (pid {pid})", printable(name)))
+                .collect();
+            let (number, more) = (
+                counted(children.len() as u64, "process"),
+                if children.len() > MAX_NAMED { ", …" } else { "" },
+            );
+            format!(
+                "the launcher has returned; waiting for {number} that it left: {}{more}\nCtrl-C stops waiting",
+                named.join(", ")
+            )
+        }
+        Notice::TimedOut => "--timeout was reached; ending the program".into(),
+        Notice::LeftRunning(processes) => {
+            format!("{} left running", counted(processes as u64, "process"))
+        }
+    });
+}

@@ -1,0 +1,54 @@
+//! The command line. Results go to stdout and messages to stderr. Exit status 1 means a finding or
+//! a failed gate, and 2 that ndscope could not do the job.
+
+mod call_log;
+mod commands;
+mod gate;
+mod terminal;
+mod values;
+
+use clap::{Parser, Subcommand};
+use commands::{completions, demo, devices, doctor, probe, run, summary};
+use std::process::ExitCode;
+
+/// A profiler for OpenCL programs that keeps its data however they end.
+#[derive(Parser)]
+#[command(name = "ndscope", version, after_help = "Try it: ndscope run -- ndscope demo")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Record a program, then print the summary on stderr
+    Run(run::Arguments),
+    /// Say where a recorded program's time went; works while it still runs
+    Summary(summary::Arguments),
+    /// List this machine's OpenCL devices
+    Devices(devices::Arguments),
+    /// Try every feature on every device, and say what to do where one does not work
+    Doctor(doctor::Arguments),
+    /// Run a small program with typical flaws, to try ndscope on
+    Demo(demo::Arguments),
+    /// Print a completion script for a shell
+    Completions(completions::Arguments),
+    #[command(hide = true)]
+    Probe(probe::Arguments),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Run(arguments) => run::execute(arguments),
+        Command::Summary(arguments) => summary::execute(&arguments),
+        Command::Devices(arguments) => devices::execute(&arguments),
+        Command::Doctor(arguments) => doctor::execute(&arguments),
+        Command::Demo(arguments) => demo::execute(&arguments),
+        Command::Completions(arguments) => completions::execute(&arguments),
+        Command::Probe(arguments) => probe::execute(&arguments),
+    };
+    ExitCode::from(outcome.unwrap_or_else(|error| {
+        terminal::say(&format!("{error:#}"));
+        terminal::COULD_NOT
+    }))
+}
