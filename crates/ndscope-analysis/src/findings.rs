@@ -183,7 +183,7 @@ fn impossible(facts: &Facts<'_>) -> Option<String> {
 fn refused(facts: &Facts<'_>) -> Option<String> {
     let errors = some_of(&facts.totals.stamp_errors, ", ")?;
     Some(format!(
-        "the driver gave no times for {}: {errors}",
+        "the driver gave no times for {}: {errors}\nthis happens on a queue whose properties it does not accept together with profiling",
         facts.commands(|timing| timing.without_stamps)?
     ))
 }

@@ -8,11 +8,13 @@ use crate::session::Session;
 use crate::wire::{Encoder, Field};
 use std::fs::{File, OpenOptions};
 use std::hash::{BuildHasher, RandomState};
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32};
+
+static ZEROS: LazyLock<Vec<u8>> = LazyLock::new(|| vec![0; chunk::MAX_BYTES]);
 
 /// No descriptor stays open, because programs count, close and reuse descriptors. The file is
 /// opened again for each chunk.
@@ -95,6 +97,9 @@ impl ProcessFile {
             let map = |size: usize| {
                 let size = size.next_multiple_of(linux::page_size());
                 self.session.grow(&file, offset, size as u64)?;
+                // Pages that `write` brings into the cache come in large pieces, and then cost a
+                // quarter of what they would through faults.
+                file.write_all_at(&ZEROS[..size], offset)?;
                 Ok(Mapping::new(&file, offset, size)?)
             };
             map(wanted.max(least)).or_else(|_: Stop| map(least))

@@ -12,8 +12,6 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// Holds the path of the session's file, which lies in the trace's folder.
 pub const VARIABLE: &str = "NDSCOPE_SESSION";
-/// Holds a copy of `OPENCL_LAYERS` if that lists more than one layer.
-pub const LAYERS_COPY_VARIABLE: &str = "NDSCOPE_LAYERS";
 pub const EXTENSION: &str = "session";
 
 const BYTES: usize = 4096;

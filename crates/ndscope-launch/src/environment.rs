@@ -81,15 +81,11 @@ pub(crate) fn variables(
     attach: Attach,
     program: Option<&Path>,
 ) -> io::Result<Vec<(&'static str, OsString)>> {
-    let layers = ours_then_the_users(library, LAYERS_VARIABLE);
     let mut variables = vec![
         (session::VARIABLE, session_file.into()),
         (FILENAMES_VARIABLE, ours_then_the_users(library, FILENAMES_VARIABLE)),
-        (LAYERS_VARIABLE, layers.clone()),
+        (LAYERS_VARIABLE, ours_then_the_users(library, LAYERS_VARIABLE)),
     ];
-    if layers != library {
-        variables.push((session::LAYERS_COPY_VARIABLE, layers));
-    }
     if attach == Attach::VendorFolder || needs_vendor_folder(program) {
         variables.push((FOLDER_VARIABLE, vendor_folder(library)?));
     }

@@ -76,7 +76,11 @@ fn launches_are_timed_however_their_queue_was_created() {
         let stdout = outcome.expect_success().stdout;
         let launches = stdout.lines().filter(|line| *line == "  launch 0").count();
         assert!(launches >= 10);
-        sandbox.summary().assert_all_timed(launches as u64);
+        // PoCL accepts CL_QUEUE_SIZE on a host queue, against the specification, but not together
+        // with any flags. That one queue works as it does without ndscope, and cannot be timed.
+        let summary = sandbox.summary();
+        summary.assert_launches(launches as u64, launches as u64 - 1, 0);
+        assert!(summary.expect_finding("times-refused").contains("1 command"));
     }
 }
 

@@ -29,11 +29,10 @@ static void add_driver(const char *path) {
   if (known_count < COUNT_OF(known)) known[known_count++] = platform;
 }
 
-static void add_listed_drivers(const char *list) {
-  char *copy = strdup(list), *rest = copy;
-  for (char *path; (path = strsep(&rest, ":"));)
+// Split in place, as the CUDA toolkit's loader does: getenv then gives only the first entry.
+static void add_listed_drivers(char *list) {
+  for (char *path; (path = strsep(&list, ":"));)
     if (*path) add_driver(path);
-  free(copy);
 }
 
 // No slash is added after the folder: the CUDA 12 loader adds none either.
@@ -52,7 +51,7 @@ static void add_vendors(const char *folder) {
 }
 
 static void find_drivers(void) {
-  const char *listed = getenv("OCL_ICD_FILENAMES");
+  char *listed = getenv("OCL_ICD_FILENAMES");
   if (listed) add_listed_drivers(listed);
   const char *folder = getenv("OCL_ICD_VENDORS");
   add_vendors(folder ? folder : "/etc/OpenCL/vendors/");

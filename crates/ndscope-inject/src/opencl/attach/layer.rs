@@ -6,12 +6,10 @@ use crate::opencl::driver::Route;
 use crate::opencl::thunks;
 use crate::thread::Thread;
 use ndscope_format::opencl::vendors::LAYERS_VARIABLE;
-use ndscope_format::session::LAYERS_COPY_VARIABLE;
-use std::os::unix::ffi::OsStrExt;
 
 /// Returns our table for the loader, in which 0 leaves a function as it is.
 pub fn attach(thread: &Thread, next: &[usize]) -> Option<&'static [usize]> {
-    repair_variable();
+    super::variables::repair(LAYERS_VARIABLE);
     let loader = Loaded::at(*next.first()?);
     // The poller calls through the loader, also after the program has closed it.
     loader.iter().for_each(|loader| Library::pin(&loader.name));
@@ -19,18 +17,4 @@ pub fn attach(thread: &Thread, next: &[usize]) -> Option<&'static [usize]> {
     super::record_attachment(thread);
     let thunk = |(number, &real)| (real != 0).then(|| thunks::bind(number, real, route)).flatten();
     Some(next.iter().enumerate().map(|slot| thunk(slot).unwrap_or(0)).collect::<Vec<_>>().leak())
-}
-
-/// ocl-icd splits the variable in place, so children would get only its first entry: ours.
-fn repair_variable() {
-    let (Some(now), Some(whole)) =
-        (std::env::var_os(LAYERS_VARIABLE), std::env::var_os(LAYERS_COPY_VARIABLE))
-    else {
-        return;
-    };
-    if whole.as_bytes().strip_prefix(now.as_bytes()).is_some_and(|rest| rest.starts_with(b":")) {
-        // SAFETY: glibc replaces an existing variable by one pointer store and frees nothing, so
-        // another thread's `getenv` stays valid.
-        unsafe { std::env::set_var(LAYERS_VARIABLE, whole) };
-    }
 }

@@ -3,6 +3,7 @@
 pub mod entry_points;
 mod layer;
 mod patch;
+mod variables;
 
 pub use patch::loader_is_starting;
 

@@ -24,6 +24,7 @@ static PATCHED_TABLES: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 static STARTING: Mutex<Option<(Range<usize>, usize)>> = Mutex::new(None);
 
 pub fn attach(thread: &Thread) {
+    super::variables::repair(vendors::FILENAMES_VARIABLE);
     let stack = linux::backtrace(STACK_DEPTH);
     let loader = sites::program_frames(&stack).next().and_then(Loaded::at);
     let ours = Loaded::this_library().map(|library| library.name).unwrap_or_default();

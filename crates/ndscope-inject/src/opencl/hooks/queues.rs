@@ -13,6 +13,7 @@ use std::sync::Mutex;
 const PROFILING: usize = cl::CL_QUEUE_PROFILING_ENABLE as usize;
 /// A queue with one of these flags is left as it is.
 const LEAVE_ALONE: usize = PROFILING | cl::CL_QUEUE_ON_DEVICE as usize;
+const UNWRITTEN: usize = usize::MAX;
 const FLAGS: usize = cl::CL_QUEUE_PROPERTIES as usize;
 
 /// The distinct property lists that the program has used.
@@ -88,25 +89,27 @@ fn asked_list(call: &Call<'_>) -> Option<&'static [usize]> {
 }
 
 pub fn before_info(call: &mut Call<'_>) {
-    // The driver still judges the queue and the query, but has nowhere to write.
-    if asked_list(call).is_some() {
-        call.passed[2..].copy_from_slice(&[0, 0, &raw mut call.scratch.output as usize]);
+    let Some(list) = asked_list(call) else { return };
+    // The driver still judges the call. Our list is never the shorter one, so a buffer that is
+    // too small for the program's gets the driver's own refusal.
+    if call.arguments[2] >= size_of_val(list) {
+        call.passed[2..4].fill(0);
     }
+    call.scratch.output = UNWRITTEN;
+    call.passed[4] = &raw mut call.scratch.output as usize;
 }
 
-pub fn after_info(call: &mut Call<'_>) {
+pub fn after_info(call: &Call<'_>) {
     let &[queue, query, capacity, value, size_out] = call.arguments else { return };
-    if !call.succeeded() {
-        return;
-    }
     if let Some(list) = asked_list(call) {
-        if value != 0 && capacity < size_of_val(list) {
-            call.status = cl::CL_INVALID_VALUE;
-            return call.answer(cl::CL_INVALID_VALUE);
+        if call.succeeded() && capacity >= size_of_val(list) {
+            write_words(value, list);
         }
-        write_words(value, list);
-        write_words(size_out, &[size_of_val(list)]);
-    } else if query as u32 == cl::CL_QUEUE_PROPERTIES && hidden_queue(queue).is_some() {
+        // Some drivers give the size also when they refuse.
+        if call.scratch.output != UNWRITTEN {
+            write_words(size_out, &[size_of_val(list)]);
+        }
+    } else if call.succeeded() && query as u32 == cl::CL_QUEUE_PROPERTIES && hidden_queue(queue).is_some() {
         hide_flag(call, value);
     }
 }
