@@ -135,7 +135,11 @@ def counts_commands(runtime: Runtime, *arguments: str) -> None:
     counted = {row["kind"]: row["count"] for row in rows}
     expect("commands", {"kernel": total(summary, "launches"), **counted}, enqueued)
     moving = [*summary["transfers"], *summary["fills"]]
-    expect("untimed", [row for row in moving if row["timed"] != row["count"]], [])
+    # A driver may leave a migration or an unmap unstamped, if it needed no work.
+    blank = {row["kind"]: row["without_stamps"] for row in moving}
+    expect("unstamped", {k for k, n in blank.items() if n} - {"migrate", "unmap"}, set())
+    untimed = [r for r in moving if r["timed"] + r["without_stamps"] != r["count"]]
+    expect("untimed", untimed, [])
 
 
 def times_all(runtime: Runtime, mode: str) -> None:

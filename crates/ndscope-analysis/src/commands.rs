@@ -28,7 +28,7 @@ impl CommandTotals {
                 &mut self.timing.timed
             }
             Outcome::Skipped => &mut self.timing.skipped,
-            Outcome::NoEvent | Outcome::Refused(_) => &mut self.timing.without_stamps,
+            Outcome::Unstamped | Outcome::Refused(_) => &mut self.timing.without_stamps,
             Outcome::Impossible => &mut self.timing.impossible,
             Outcome::Failed(_) => &mut self.timing.failed,
             Outcome::Unfinished => &mut self.timing.unfinished,

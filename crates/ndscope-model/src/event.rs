@@ -205,8 +205,8 @@ pub enum Outcome {
     Timed(Times),
     /// Left out by `--time-every`.
     Skipped,
-    /// The call gives no event to time it by.
-    NoEvent,
+    /// The call gives no event to time it by, or the driver leaves such commands' stamps blank.
+    Unstamped,
     /// It finished, and the driver answered the request for its stamps with this error.
     Refused(String),
     /// The driver's stamps cannot be true.

@@ -72,17 +72,35 @@ impl<'a> Driver<'a> {
         self.call(number::clReleaseEvent, [event, 0, 0, 0, 0, 0]);
     }
 
+    /// `properties` ends with 0, or is empty for none.
+    pub fn create_queue(self, context: usize, device: usize, properties: &[usize]) -> Option<usize> {
+        let list = if properties.is_empty() { 0 } else { properties.as_ptr() as usize };
+        let arguments = [context, device, list, 0, 0, 0];
+        self.invoke(number::clCreateCommandQueueWithProperties, arguments).filter(|&queue| queue != 0)
+    }
+
+    pub fn release_queue(self, queue: usize) {
+        self.call(number::clReleaseCommandQueue, [queue, 0, 0, 0, 0, 0]);
+    }
+
+    /// For functions that return a status.
     #[inline]
-    fn call(self, function: usize, [a, b, c, d, e, f]: [usize; 6]) -> i32 {
+    fn call(self, function: usize, arguments: [usize; 6]) -> i32 {
+        self.invoke(function, arguments).map_or(CL_INVALID_OPERATION, |status| status as i32)
+    }
+
+    /// `None` if the driver lacks the function.
+    #[inline]
+    fn invoke(self, function: usize, [a, b, c, d, e, f]: [usize; 6]) -> Option<usize> {
         type UpToSixArguments =
-            unsafe extern "C" fn(usize, usize, usize, usize, usize, usize) -> i32;
+            unsafe extern "C" fn(usize, usize, usize, usize, usize, usize) -> usize;
         // SAFETY: a slot is null or a C function. Its arguments are integers and pointers, and on
         // the supported processors six of them travel in registers that a callee may ignore.
         let real: Option<UpToSixArguments> =
             unsafe { std::mem::transmute(self.route.next[function]) };
-        let Some(real) = real else { return CL_INVALID_OPERATION };
+        let real = real?;
         // SAFETY: the objects are valid, as this type requires, and `Subject` sizes the buffers.
-        self.thread.unfenced(self.route.is_layer, || unsafe { real(a, b, c, d, e, f) })
+        Some(self.thread.unfenced(self.route.is_layer, || unsafe { real(a, b, c, d, e, f) }))
     }
 }
 

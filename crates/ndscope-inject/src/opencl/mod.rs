@@ -12,6 +12,7 @@ mod hooks;
 mod memory;
 mod objects;
 mod poller;
+mod stamps;
 mod thunks;
 mod watch;
 

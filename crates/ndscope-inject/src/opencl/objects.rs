@@ -151,6 +151,10 @@ pub fn next_id() -> u64 {
     LAST_ID.fetch_add(1, Relaxed) + 1
 }
 
+pub fn last_id() -> u64 {
+    LAST_ID.load(Relaxed)
+}
+
 /// The entry for `address`, or the empty one where it belongs, and whether it was there.
 #[inline(always)]
 fn probe(table: &[Entry], address: usize) -> (&Entry, bool) {

@@ -1,7 +1,7 @@
 //! The background thread that times commands for which nobody waits. It ends when it has been
 //! idle for a while, so it never keeps a process alive.
 
-use super::watch;
+use super::{objects, watch};
 use crate::linux;
 use crate::process::{self, Process};
 use crate::thread::{self, Thread};
@@ -82,18 +82,22 @@ fn start(process: &'static Process) {
 
 fn run(process: &'static Process) -> Option<()> {
     let (poller, watch) = (&process.opencl.poller, &process.opencl.watch);
-    let (mut idle_periods, mut added) = (0, 0);
+    let (mut idle_periods, mut added, mut known_id) = (0, 0, 0);
     loop {
         let mut passes = poller.passes.lock().ok()?;
         passes.thread_id = linux::thread_id();
         let unasked = |passes: &mut Passes| passes.requested <= passes.begun;
         passes = poller.changed.wait_timeout_while(passes, PERIOD, unasked).ok()?.0;
+        // Newer commands are left to the program's own waits for now: a second thread in the
+        // driver would slow the one that enqueues.
+        let old_enough = std::mem::replace(&mut known_id, objects::last_id());
+        let last = if unasked(&mut passes) { old_enough } else { watch::ALL };
         passes.begun += 1;
         drop(passes);
 
         let stopped = poller.stopped.load(SeqCst);
         if !stopped && !watch.is_empty() {
-            thread::with_current(|thread| watch::collect(thread, watch::ALL));
+            thread::with_current(|thread| watch::collect(thread, last));
         }
         process.file.note_time();
         poller.passes.lock().ok()?.ended += 1;
@@ -101,15 +105,10 @@ fn run(process: &'static Process) -> Option<()> {
 
         let was_idle = std::mem::replace(&mut added, watch.added()) == added && watch.is_empty();
         idle_periods = if was_idle { idle_periods + 1 } else { 0 };
-        if stopped {
+        // A command is either added before this, or finds the poller gone and starts another.
+        let retire = || watch.is_empty() && poller.running.swap(false, SeqCst);
+        if stopped || idle_periods >= IDLE_PERIODS && watch.without_additions(retire)? {
             return None;
-        }
-        if idle_periods >= IDLE_PERIODS {
-            poller.running.store(false, SeqCst);
-            // A command that came just now may have seen the poller as still running.
-            if watch.is_empty() || poller.running.swap(true, SeqCst) {
-                return None;
-            }
         }
     }
 }

@@ -1,26 +1,25 @@
 //! The commands whose device times are still to be read.
 //!
 //! Any thread may collect at any time, and none ever waits for another: two that meet both record
-//! the command, and the reader keeps the first. No driver is called under the lock, so collecting
+//! a command, and the reader keeps the first. No driver is called under the lock, so collecting
 //! is safe inside an event callback.
 
 use super::driver::{Driver, Route};
 use super::objects::Object;
-use super::poller;
+use super::{poller, stamps};
 use crate::thread::Thread;
-use ndscope_format::opencl::{constants as cl, number};
-use ndscope_format::records::{NoTimes, Times};
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Bound;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 /// An id after every command's.
 pub const ALL: u64 = u64::MAX;
-const FIRST_BATCH: usize = 4;
-const LARGEST_BATCH: usize = 256;
+const FIRST_BATCH: usize = 8;
+const LARGEST_BATCH: usize = 128;
 
+#[derive(Clone, Copy)]
 pub struct Command {
     pub id: u64,
     pub event: usize,
@@ -29,7 +28,6 @@ pub struct Command {
     pub route: &'static Route,
     /// When the command was recorded. Its times must not come before that in the trace.
     pub ticks: u64,
-    pub recorded: AtomicBool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,7 +40,10 @@ struct LaneKey {
 #[derive(Default)]
 struct Lane {
     /// Sorted by id.
-    commands: VecDeque<Arc<Command>>,
+    waiting: VecDeque<Command>,
+    /// Their times are in the trace, but a collector may still be asking about their events.
+    recorded: Vec<Command>,
+    collectors: u32,
     /// [`Watch::added`] after this lane's last addition.
     last_added: u64,
 }
@@ -59,27 +60,34 @@ impl Watch {
     /// How many commands were ever added. Read it before an enqueue, for [`add`].
     #[inline]
     pub fn added(&self) -> u64 {
-        self.added.load(SeqCst)
+        self.added.load(Acquire)
     }
 
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.finished.load(Acquire) == self.added()
     }
+
+    /// Runs `work` while no command can be added.
+    pub fn without_additions<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        self.lanes.lock().ok().map(|_lanes| work())
+    }
 }
 
 pub fn add(thread: &Thread, command: Command, queue: u64, in_order: bool, added_before: u64) {
     let watch = &thread.process.opencl.watch;
-    let command = Arc::new(command);
     if let Ok(mut lanes) = watch.lanes.lock() {
         let mut lane = lanes.entry(LaneKey { queue, in_order }).or_default();
         // Of two threads' overlapping enqueues, nobody knows which the driver put first.
         if lane.last_added > added_before {
             lane = lanes.entry(LaneKey { queue, in_order: false }).or_default();
         }
-        lane.last_added = watch.added.fetch_add(1, SeqCst) + 1;
-        let later = lane.commands.iter().rev().take_while(|other| other.id > command.id).count();
-        lane.commands.insert(lane.commands.len() - later, command);
+        lane.last_added = watch.added.load(Relaxed) + 1;
+        watch.added.store(lane.last_added, Release);
+        match lane.waiting.iter().rev().take_while(|other| other.id > command.id).count() {
+            0 => lane.waiting.push_back(command),
+            later => lane.waiting.insert(lane.waiting.len() - later, command),
+        }
     }
     poller::ensure_running(thread);
 }
@@ -93,107 +101,62 @@ pub fn collect(thread: &Thread, last: u64) {
     }
 }
 
-fn collect_lanes(thread: &Thread, last: u64) {
+fn collect_lanes(thread: &Thread, last: u64) -> Option<()> {
     let watch = &thread.process.opencl.watch;
-    let (mut batch, mut finished) = (Vec::new(), Vec::new());
+    let mut batch = Vec::new();
     let mut lane_bound = Bound::Unbounded;
     let (mut after, mut size) = (0, FIRST_BATCH);
     loop {
-        let Ok(lanes) = watch.lanes.lock() else { return };
-        let Some((&key, lane)) = lanes.range((lane_bound, Bound::Unbounded)).next() else { return };
+        let mut lanes = watch.lanes.lock().ok()?;
+        let (&key, lane) = lanes.range_mut((lane_bound, Bound::Unbounded)).next()?;
         if lane_bound != Bound::Included(key) {
             (after, size) = (0, FIRST_BATCH);
         }
-        let start = lane.commands.partition_point(|command| command.id <= after);
-        let due = lane.commands.range(start..).take_while(|command| command.id <= last);
-        batch.extend(due.take(size).cloned());
+        lane_bound = Bound::Excluded(key);
+        let start = lane.waiting.partition_point(|command| command.id <= after);
+        let due = lane.waiting.range(start..).take_while(|command| command.id <= last);
+        batch.extend(due.take(size));
+        let Some(newest) = batch.last().map(|command: &Command| command.id) else { continue };
+        lane.collectors += 1;
         drop(lanes);
 
-        let mut lane_is_done = batch.len() < size;
-        let mut any_recorded = false;
+        let asked = batch.len();
+        stamps::record_finished(thread, &mut batch, key.in_order);
+        if asked == size && (!key.in_order || batch.len() == asked) {
+            (lane_bound, after, size) = (Bound::Included(key), newest, LARGEST_BATCH.min(4 * size));
+        }
+        leave_lane(watch, key, &mut batch)?;
         for command in &batch {
-            let recorded = record_if_finished(thread, command);
-            any_recorded |= recorded;
-            after = command.id;
-            if !recorded && key.in_order {
-                lane_is_done = true;
-                break;
-            }
-        }
-        finished.append(&mut batch);
-        if any_recorded || !key.in_order {
-            remove_recorded(watch, key, if lane_is_done { after } else { 0 }, &mut finished);
-        }
-        // Whoever drops the last pointer to a command lets go of its event.
-        for command in finished.drain(..).filter_map(Arc::into_inner) {
             if command.shared.is_none_or(Object::stop_watching) {
                 Driver { route: command.route, thread }.release_event(command.event);
             }
-            watch.finished.fetch_add(1, Release);
         }
-        size = LARGEST_BATCH.min(4 * size);
-        lane_bound = if lane_is_done { Bound::Excluded(key) } else { Bound::Included(key) };
+        watch.finished.fetch_add(batch.len() as u64, Release);
+        batch.clear();
     }
 }
 
-/// Moves recorded commands out of a lane: those at its front, and all up to the id `through`.
-fn remove_recorded(watch: &Watch, key: LaneKey, through: u64, removed: &mut Vec<Arc<Command>>) {
-    let Ok(mut lanes) = watch.lanes.lock() else { return };
-    let Some(Lane { commands, .. }) = lanes.get_mut(&key) else { return };
-    let mut unfinished = Vec::new();
-    while let Some(command) = commands.pop_front() {
-        if command.recorded.load(Acquire) {
-            removed.push(command);
-            continue;
+/// Takes the `commands` that were recorded, and replaces them with those whose events the caller
+/// must let go: the last collector to leave a lane does that for all.
+fn leave_lane(watch: &Watch, key: LaneKey, commands: &mut Vec<Command>) -> Option<()> {
+    let mut lanes = watch.lanes.lock().ok()?;
+    let Lane { waiting, recorded, collectors, .. } = lanes.get_mut(&key)?;
+    // Another collector may have removed some already.
+    commands.retain(|command| {
+        if waiting.front().is_some_and(|first| first.id == command.id) {
+            return waiting.pop_front().is_some();
         }
-        let is_last = command.id >= through;
-        unfinished.push(command);
-        if is_last {
-            break;
+        let position = waiting.binary_search_by_key(&command.id, |other| other.id);
+        position.is_ok_and(|position| waiting.remove(position).is_some())
+    });
+    *collectors -= 1;
+    if *collectors != 0 {
+        recorded.append(commands);
+    } else {
+        commands.append(recorded);
+        if waiting.is_empty() {
+            lanes.remove(&key);
         }
     }
-    unfinished.into_iter().rev().for_each(|command| commands.push_front(command));
-    if commands.is_empty() {
-        lanes.remove(&key);
-    }
-}
-
-fn record_if_finished(thread: &Thread, command: &Command) -> bool {
-    if command.recorded.load(Acquire) {
-        return true;
-    }
-    let driver = Driver { route: command.route, thread };
-    let status = driver.ask(number::clGetEventInfo, command.event);
-    let outcome = match status.value(cl::CL_EVENT_COMMAND_EXECUTION_STATUS) {
-        Ok(1..) => return false,
-        Ok(cl::CL_COMPLETE) => times(driver, command).map_err(|error| (true, error)),
-        Ok(error) | Err(error) => Err((false, error)),
-    };
-    if !command.recorded.load(Relaxed) {
-        let mut writer = thread.writer();
-        writer.advance_to(thread.process.file.clock.ticks().max(command.ticks + 1));
-        match outcome {
-            Ok(times) => writer.append(&times),
-            Err((finished, error)) => {
-                writer.append(&NoTimes { command: command.id, finished, error })
-            }
-        }
-        command.recorded.store(true, Release);
-    }
-    true
-}
-
-fn times(driver: Driver<'_>, command: &Command) -> Result<Times, i32> {
-    let stamps = driver.ask(number::clGetEventProfilingInfo, command.event);
-    let queued: u64 = stamps.value(cl::CL_PROFILING_COMMAND_QUEUED)?;
-    let submit: u64 = stamps.value(cl::CL_PROFILING_COMMAND_SUBMIT)?;
-    let start: u64 = stamps.value(cl::CL_PROFILING_COMMAND_START)?;
-    let end: u64 = stamps.value(cl::CL_PROFILING_COMMAND_END)?;
-    Ok(Times {
-        command: command.id,
-        queued,
-        submit: submit.wrapping_sub(queued) as i64,
-        start: start.wrapping_sub(submit) as i64,
-        end: end.wrapping_sub(start) as i64,
-    })
+    Some(())
 }

@@ -49,7 +49,7 @@ impl Commands {
             outcome: match record.timing {
                 Timing::Watched => Outcome::Unfinished,
                 Timing::Skipped => Outcome::Skipped,
-                Timing::NoEvent => Outcome::NoEvent,
+                Timing::NoEvent => Outcome::Unstamped,
             },
         };
         self.pending.insert(
@@ -103,8 +103,14 @@ impl Commands {
         let Some(pending) = awaiting(&mut self.pending, times.command) else { return };
         let (call_start, call_end) = (pending.command.enqueued_ns, pending.call_end_ns);
         let host = Observed { call_start, call_end, seen_finished: now.max(call_end) };
-        let placed = self.clocks.entry(pending.command.device).or_default().place(stamps, host);
-        pending.command.outcome = placed.map_or(Outcome::Impossible, Outcome::Timed);
+        // NVIDIA's answer for a barrier, migration or unmap that needed no work of the device.
+        let is_blank = [stamps.queued, stamps.start, stamps.end] == [0; 3];
+        pending.command.outcome = if is_blank && !pending.command.kind.is_work() {
+            Outcome::Unstamped
+        } else {
+            let clock = self.clocks.entry(pending.command.device).or_default();
+            clock.place(stamps, host).map_or(Outcome::Impossible, Outcome::Timed)
+        };
         self.report_if_complete(times.command, fold);
     }
 

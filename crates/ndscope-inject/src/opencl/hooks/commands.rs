@@ -8,7 +8,6 @@ use crate::sites;
 use crate::thread::Thread;
 use ndscope_format::opencl::{self, Kind, constants as cl, number};
 use ndscope_format::records::{Command, Created, ObjectKind, Timing};
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// In [`Scratch::note`](crate::opencl::call::Scratch::note): the command is not to be timed.
@@ -125,8 +124,7 @@ fn enqueued(call: &mut Call<'_>, at: &Positions) -> u64 {
     let ticks = thread.writer().last_ticks();
     if timing == Timing::Watched {
         shared.inspect(|event| event.start_watching());
-        let recorded = AtomicBool::new(false);
-        let command = watch::Command { id, event, shared, route: driver.route, ticks, recorded };
+        let command = watch::Command { id, event, shared, route: driver.route, ticks };
         let in_order = queue.is_some_and(|queue| !queue.has(OUT_OF_ORDER));
         watch::add(thread, command, queue_id, in_order, call.scratch.note);
     }

@@ -1,7 +1,6 @@
 //! Turns profiling on for every queue, and hides that from the program.
 
 use super::lifetimes;
-use crate::linux::is_readable;
 use crate::opencl::call::{Call, MAX_PROPERTIES};
 use crate::opencl::memory::Memory;
 use crate::opencl::objects::{self, HIDE_PROFILING, OUT_OF_ORDER, Object};
@@ -13,7 +12,6 @@ use std::sync::Mutex;
 const PROFILING: usize = cl::CL_QUEUE_PROFILING_ENABLE as usize;
 /// A queue with one of these flags is left as it is.
 const LEAVE_ALONE: usize = PROFILING | cl::CL_QUEUE_ON_DEVICE as usize;
-const UNWRITTEN: usize = usize::MAX;
 const FLAGS: usize = cl::CL_QUEUE_PROPERTIES as usize;
 
 /// The distinct property lists that the program has used.
@@ -44,16 +42,15 @@ pub fn before_create(call: &mut Call<'_>) {
         return;
     }
     let Some(given) = given_list(call) else { return };
+    // In front, because NVIDIA stops reading at a name that it does not know.
+    let has_flags = given.iter().step_by(2).any(|&name| name == FLAGS);
     let mut list = [0; MAX_PROPERTIES];
-    list[..given.len()].copy_from_slice(&given);
-    // The entry for the flags, or else the end, where there is room for one.
-    let Some([name, flags]) =
-        list.as_chunks_mut().0.iter_mut().find(|pair| matches!(pair[0], FLAGS | 0))
-    else {
-        return;
-    };
-    if *flags & LEAVE_ALONE == 0 {
-        (*name, *flags) = (FLAGS, *flags | PROFILING);
+    list[0] = FLAGS;
+    list[if has_flags { 0 } else { 2 }..][..given.len()].copy_from_slice(&given);
+    if let Some([_, flags]) = list.as_chunks_mut().0.iter_mut().find(|pair| pair[0] == FLAGS)
+        && *flags & LEAVE_ALONE == 0
+    {
+        *flags |= PROFILING;
         call.passed[2] = call.scratch.properties.write(list).as_ptr() as usize;
         call.retry_unchanged = true;
     }
@@ -77,38 +74,27 @@ fn hidden_queue(address: usize) -> Option<&'static Object> {
     objects::find(address, ObjectKind::Queue).filter(|queue| queue.has(HIDE_PROFILING))
 }
 
-/// The list that the program gave, if the call asks for it and the driver knows another.
-fn asked_list(call: &Call<'_>) -> Option<&'static [usize]> {
-    let is_asked = call.arguments[1] as u32 == cl::CL_QUEUE_PROPERTIES_ARRAY;
-    Some(
-        objects::find(call.arguments[0], ObjectKind::Queue)
-            .filter(|_| is_asked)?
-            .properties
-            .get()?,
-    )
-}
-
+/// Drivers differ in what they answer for `CL_QUEUE_PROPERTIES_ARRAY`, so the question goes to a
+/// short-lived twin of the queue that was made exactly as the program asked.
 pub fn before_info(call: &mut Call<'_>) {
-    let Some(list) = asked_list(call) else { return };
-    // The driver still judges the call. Our list is never the shorter one, so a buffer that is
-    // too small for the program's gets the driver's own refusal.
-    if call.arguments[2] >= size_of_val(list) {
-        call.passed[2..4].fill(0);
+    let (driver, queue) = (call.driver, call.arguments[0]);
+    let is_array = call.arguments[1] as u32 == cl::CL_QUEUE_PROPERTIES_ARRAY;
+    let given = objects::find(queue, ObjectKind::Queue).filter(|_| is_array).and_then(|queue| queue.properties.get());
+    let info = driver.ask(number::clGetCommandQueueInfo, queue);
+    // An empty answer shows nothing of ours, and a driver before OpenCL 3.0 has none.
+    if let Some(given) = given
+        && let Ok(1..) = info.size_of(cl::CL_QUEUE_PROPERTIES_ARRAY)
+        && let (Ok(context), Ok(device)) = (info.value(cl::CL_QUEUE_CONTEXT), info.value(cl::CL_QUEUE_DEVICE))
+        && let Some(twin) = driver.create_queue(context, device, given)
+    {
+        call.passed[0] = twin;
     }
-    call.scratch.output = UNWRITTEN;
-    call.passed[4] = &raw mut call.scratch.output as usize;
 }
 
 pub fn after_info(call: &Call<'_>) {
-    let &[queue, query, capacity, value, size_out] = call.arguments else { return };
-    if let Some(list) = asked_list(call) {
-        if call.succeeded() && capacity >= size_of_val(list) {
-            write_words(value, list);
-        }
-        // Some drivers give the size also when they refuse.
-        if call.scratch.output != UNWRITTEN {
-            write_words(size_out, &[size_of_val(list)]);
-        }
+    let &[queue, query, _, value, _] = call.arguments else { return };
+    if call.passed[0] != queue {
+        call.driver.release_queue(call.passed[0]);
     } else if call.succeeded() && query as u32 == cl::CL_QUEUE_PROPERTIES && hidden_queue(queue).is_some() {
         hide_flag(call, value);
     }
@@ -116,15 +102,8 @@ pub fn after_info(call: &Call<'_>) {
 
 fn hide_flag(call: &Call<'_>, flags_at: usize) {
     if let Some(flags) = call.memory().word(flags_at) {
-        write_words(flags_at, &[flags & !PROFILING]);
-    }
-}
-
-fn write_words(address: usize, words: &[usize]) {
-    if is_readable(address, size_of_val(words)) {
-        let (from, to) = (words.as_ptr().cast::<u8>(), address as *mut u8);
-        // SAFETY: the program gave this memory for the answer, and its size was checked.
-        unsafe { std::ptr::copy_nonoverlapping(from, to, size_of_val(words)) };
+        // SAFETY: the driver has just written the flags there.
+        unsafe { (flags_at as *mut usize).write_unaligned(flags & !PROFILING) };
     }
 }
 
