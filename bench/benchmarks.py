@@ -18,6 +18,7 @@ STATISTIC = (
     "Variants take turns. A time is the minimum over the repeats of a whole loop's "
     "mean. For launches, which the driver's threads sway both ways, it is the median."
 )
+# As in the workload's mode launch-some.
 TIME_EVERY = 16
 # No new round starts after this, which keeps a run on a rented GPU under a minute.
 GPU_BUDGET_S = 35
@@ -142,6 +143,7 @@ def gpu_launches(harness: Harness, sizes: Sizes) -> Iterator[Figure]:
     variants: Variants = {
         "plain": partial(harness.plain, job),
         "own event": partial(harness.plain, Job("launch-event", sizes.launches)),
+        "own events, 1 in 16": partial(harness.plain, Job("launch-some", job.count)),
         "ndscope": partial(harness.ndscope, job),
         "sampled": partial(harness.ndscope, job, TIME_EVERY),
     }
@@ -150,6 +152,7 @@ def gpu_launches(harness: Harness, sizes: Sizes) -> Iterator[Figure]:
         ("time a launch", "ndscope", "own event", 1.1),
         ("time a launch, to plain", "ndscope", "plain", None),
         (f"time a launch, `--time-every {TIME_EVERY}`", "sampled", "plain", 1.15),
+        ("the same, to its floor", "sampled", "own events, 1 in 16", None),
     ]:
         value, peer_value = median(times[variant]), median(times[peer])
         yield Figure(name, "ns", value, peer, peer_value, max_ratio, samples=times)

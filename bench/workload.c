@@ -7,6 +7,7 @@
  *   workload PLATFORM query COUNT THREADS   clGetKernelInfo, COUNT times a thread
  *   workload PLATFORM launch COUNT          an empty kernel, in batches
  *   workload PLATFORM launch-event COUNT    the same, taking and reading an event for each
+ *   workload PLATFORM launch-some COUNT     the same, for one launch in 16
  *
  * PLATFORM is part of a platform's name. The first GPU of those that match is used, or else
  * their first device. */
@@ -219,30 +220,31 @@ static void read_and_release(cl_event event) {
     CHECK(clReleaseEvent(event));
 }
 
-static void launch_batch(cl_command_queue queue, cl_kernel kernel, bool with_events) {
+/* One launch in `event_every` takes an event; none does if that is 0. */
+static void launch_batch(cl_command_queue queue, cl_kernel kernel, int event_every) {
     static cl_event events[BATCH];
     const size_t one = 1;
     for (int i = 0; i < BATCH; i++)
         CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, 0, NULL,
-                                     with_events ? &events[i] : NULL));
+                                     event_every && i % event_every == 0 ? &events[i] : NULL));
     CHECK(clFinish(queue));
-    if (with_events)
-        for (int i = 0; i < BATCH; i++)
+    if (event_every)
+        for (int i = 0; i < BATCH; i += event_every)
             read_and_release(events[i]);
 }
 
-static void time_launches(bool with_events, long count) {
-    cl_command_queue queue = create_queue(with_events ? CL_QUEUE_PROFILING_ENABLE : 0);
+static void time_launches(int event_every, long count) {
+    cl_command_queue queue = create_queue(event_every ? CL_QUEUE_PROFILING_ENABLE : 0);
     cl_program program = build_program();
     cl_kernel kernel = create_kernel(program, "empty");
     long batches = (count + BATCH - 1) / BATCH;
 
     /* Drivers finish compiling at the first launch. */
-    launch_batch(queue, kernel, with_events);
+    launch_batch(queue, kernel, event_every);
     reset_peak_memory();
     double start = now_ns();
     for (long i = 0; i < batches; i++)
-        launch_batch(queue, kernel, with_events);
+        launch_batch(queue, kernel, event_every);
     report((now_ns() - start) / (batches * BATCH), (batches + 1) * BATCH);
 
     CHECK(clReleaseKernel(kernel));
@@ -259,8 +261,12 @@ static void run_in_context(const char *mode, long count, int threads) {
         report(0, 1);
     } else if (!strcmp(mode, "set-arg") || !strcmp(mode, "query")) {
         time_calls(!strcmp(mode, "query"), count, threads);
-    } else if (!strcmp(mode, "launch") || !strcmp(mode, "launch-event")) {
-        time_launches(!strcmp(mode, "launch-event"), count);
+    } else if (!strcmp(mode, "launch")) {
+        time_launches(0, count);
+    } else if (!strcmp(mode, "launch-event")) {
+        time_launches(1, count);
+    } else if (!strcmp(mode, "launch-some")) {
+        time_launches(16, count);
     } else {
         fail("unknown mode");
     }

@@ -63,7 +63,9 @@ class Runtime:
             flags = [shlex.split(os.environ.get(v, "")) for v in ("CFLAGS", "LDFLAGS")]
             source = ["-g", str(SOURCES / f"{name}.c"), "-o", str(path)]
             libraries = ["-l:libOpenCL.so.1", "-lpthread", "-ldl"]
-            subprocess.run(["cc", *flags[0], *source, *flags[1], *libraries], check=True)
+            subprocess.run(
+                ["cc", *flags[0], *source, *flags[1], *libraries], check=True
+            )
         return str(path)
 
     def execute(self, command: list[str]) -> subprocess.CompletedProcess[str]:
@@ -137,7 +139,9 @@ def counts_commands(runtime: Runtime, *arguments: str) -> None:
     moving = [*summary["transfers"], *summary["fills"]]
     # A driver may leave a migration or an unmap unstamped, if it needed no work.
     blank = {row["kind"]: row["without_stamps"] for row in moving}
-    expect("unstamped", {k for k, n in blank.items() if n} - {"migrate", "unmap"}, set())
+    expect(
+        "unstamped", {k for k, n in blank.items() if n} - {"migrate", "unmap"}, set()
+    )
     untimed = [r for r in moving if r["timed"] + r["without_stamps"] != r["count"]]
     expect("untimed", untimed, [])
 

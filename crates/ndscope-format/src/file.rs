@@ -10,9 +10,9 @@ use std::fs::{File, OpenOptions};
 use std::hash::{BuildHasher, RandomState};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex};
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::{LazyLock, Mutex};
 
 static ZEROS: LazyLock<Vec<u8>> = LazyLock::new(|| vec![0; chunk::MAX_BYTES]);
 

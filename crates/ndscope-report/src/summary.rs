@@ -3,7 +3,7 @@
 use crate::faults;
 use crate::page::Column::{Left, Right};
 use crate::page::{Page, hide_after};
-use ndscope_analysis::{CommandRow, KernelRow, ProcessRow, Summary, Timing, Topic};
+use ndscope_analysis::{CallRow, CommandRow, KernelRow, ProcessRow, Summary, Timing, Topic};
 use ndscope_model::Ending;
 use ndscope_model::text::{
     bandwidth, bytes, count, counted, duration, file_name, percent, shell_word,
@@ -141,11 +141,19 @@ fn largest_part(summary: &Summary) -> String {
             share(most),
             share(wall.device_ns)
         ),
-        most => format!(
-            "the time went to the host ({}); the device computed for {}",
-            share(most),
-            share(wall.device_ns)
-        ),
+        most => {
+            // What a call lasted beyond all the device's and the compiler's time is the driver's own.
+            let is_culprit =
+                |call: &&CallRow| call.total_ns.saturating_sub(wall.total_ns - most) > most / 2;
+            let culprit = summary.calls.first().filter(is_culprit);
+            let place =
+                culprit.map(|call| format!(", mostly in {}", call.name)).unwrap_or_default();
+            format!(
+                "the time went to the host ({}){place}; the device computed for {}",
+                share(most),
+                share(wall.device_ns)
+            )
+        }
     }
 }
 

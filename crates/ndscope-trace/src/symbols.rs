@@ -21,7 +21,9 @@ const WRAPPER_FUNCTIONS: [&str; 10] = [
     "ocl::",
     "ocl_core::",
 ];
-const WRAPPER_FOLDERS: [&str; 3] = ["/CL/", "/usr/include/", "/rustc/"];
+const WRAPPER_FOLDERS: [&str; 6] =
+    ["/CL/", "/usr/include/", "/rustc/", "/cl3-", "/opencl3-", "/ocl-core-"];
+const CALLERS_CONSIDERED: usize = 4;
 const WRAPPER_MODULES: [&str; 3] = ["libOpenCL", "libc.so", "ld-linux"];
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -178,33 +180,70 @@ impl Locate for Located<'_> {
         let Some(first) = places.next() else {
             return "an unknown place (generated code, or no unwind tables)".into();
         };
-        // A library without line numbers is of less use than the user's line that called it.
-        match first.line.is_none().then(|| places.find(|place| place.line.is_some())).flatten() {
-            Some(caller) => format!("{}, through {}", caller.show(), first.show()),
+        // The first place is often a helper or a library, so its caller says more. One in another
+        // file is the likelier to be the code that wanted the object.
+        let nearest: Vec<Place> =
+            places.filter(|place| place.line.is_some()).take(CALLERS_CONSIDERED).collect();
+        match nearest.iter().find(|caller| caller.file() != first.file()).or(nearest.first()) {
+            Some(caller) => format!("{} from {}", first.show(), caller.show()),
             None => first.show(),
         }
     }
 }
 
 impl Place {
-    fn is_wrapper(&self) -> bool {
-        let name = self.short_function().unwrap_or_default().trim_start_matches('<');
-        let file = self.line.as_ref().map_or("", |(file, _)| file);
-        WRAPPER_FUNCTIONS.iter().any(|prefix| name.starts_with(prefix))
-            || WRAPPER_FOLDERS.iter().any(|folder| file.contains(folder))
+    fn file(&self) -> &str {
+        self.line.as_ref().map_or("", |(file, _)| file)
     }
 
-    /// Without parameters.
-    fn short_function(&self) -> Option<&str> {
-        let name = self.function.as_deref()?.trim_start_matches("(anonymous namespace)::");
-        name.split('(').next().filter(|name| !name.is_empty())
+    fn is_wrapper(&self) -> bool {
+        let name = self.function.as_deref().map(qualified_name).unwrap_or_default();
+        WRAPPER_FUNCTIONS.iter().any(|prefix| name.starts_with(prefix))
+            || WRAPPER_FOLDERS.iter().any(|folder| self.file().contains(folder))
     }
 
     fn show(&self) -> String {
-        let place = match &self.line {
-            Some((file, line)) => format!("{}:{line}", file_name(file)),
-            None => self.binary.clone(),
-        };
-        self.short_function().map_or(place.clone(), |function| format!("{place} ({function})"))
+        let name = self.function.as_deref().map(qualified_name).unwrap_or_default();
+        // With a line, the function's own name is enough.
+        let own_name = name.rsplit("::").find(|part| !part.starts_with('{')).unwrap_or_default();
+        match &self.line {
+            Some((file, line)) if own_name.is_empty() => format!("{}:{line}", file_name(file)),
+            Some((file, line)) => format!("{}:{line} ({own_name})", file_name(file)),
+            None if name.is_empty() => self.binary.clone(),
+            None => format!("{} ({name})", self.binary),
+        }
+    }
+}
+
+/// A demangled name without its return type, template arguments and parameters.
+fn qualified_name(demangled: &str) -> String {
+    let (mut name, mut depth) = (String::new(), 0_u32);
+    for character in demangled.replace("(anonymous namespace)::", "").chars() {
+        match character {
+            '<' => depth += 1,
+            '>' => depth = depth.saturating_sub(1),
+            '(' if depth == 0 => break,
+            ' ' if depth == 0 => name.clear(),
+            _ if depth == 0 => name.push(character),
+            _ => {}
+        }
+    }
+    name.trim_start_matches("::").to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::qualified_name;
+
+    #[test]
+    fn names_lose_types_and_parameters() {
+        for (demangled, name) in [
+            ("main", "main"),
+            ("int cl::detail::get<std::pair<int, char> >(void (*)(int))", "cl::detail::get"),
+            ("(anonymous namespace)::Solver<float>::step() const", "Solver::step"),
+            ("opencl3::memory::Buffer<T>::create", "opencl3::memory::Buffer::create"),
+        ] {
+            assert_eq!(qualified_name(demangled), name);
+        }
     }
 }

@@ -73,10 +73,16 @@ impl<'a> Driver<'a> {
     }
 
     /// `properties` ends with 0, or is empty for none.
-    pub fn create_queue(self, context: usize, device: usize, properties: &[usize]) -> Option<usize> {
+    pub fn create_queue(
+        self,
+        context: usize,
+        device: usize,
+        properties: &[usize],
+    ) -> Option<usize> {
         let list = if properties.is_empty() { 0 } else { properties.as_ptr() as usize };
         let arguments = [context, device, list, 0, 0, 0];
-        self.invoke(number::clCreateCommandQueueWithProperties, arguments).filter(|&queue| queue != 0)
+        self.invoke(number::clCreateCommandQueueWithProperties, arguments)
+            .filter(|&queue| queue != 0)
     }
 
     pub fn release_queue(self, queue: usize) {

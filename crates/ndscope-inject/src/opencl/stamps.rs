@@ -16,7 +16,8 @@ pub fn record_finished(thread: &Thread, commands: &mut Vec<Command>, in_order: b
     let mut is_blocked = false;
     commands.retain(|command| {
         let quick = all_ended.then(|| times(thread, command).ok()).flatten();
-        let outcome = quick.map(Ok).or_else(|| if is_blocked { None } else { outcome(thread, command) });
+        let outcome =
+            quick.map(Ok).or_else(|| if is_blocked { None } else { outcome(thread, command) });
         let has_ended = outcome.is_some();
         is_blocked |= in_order && !has_ended;
         outcomes.extend(outcome);

@@ -103,8 +103,9 @@ impl Commands {
         let Some(pending) = awaiting(&mut self.pending, times.command) else { return };
         let (call_start, call_end) = (pending.command.enqueued_ns, pending.call_end_ns);
         let host = Observed { call_start, call_end, seen_finished: now.max(call_end) };
-        // NVIDIA's answer for a barrier, migration or unmap that needed no work of the device.
-        let is_blank = [stamps.queued, stamps.start, stamps.end] == [0; 3];
+        // NVIDIA's answer for a command that needed no work; start and end are then left over
+        // from an earlier event.
+        let is_blank = stamps.queued == 0 && stamps.submit == 0;
         pending.command.outcome = if is_blank && !pending.command.kind.is_work() {
             Outcome::Unstamped
         } else {

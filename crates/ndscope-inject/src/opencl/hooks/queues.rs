@@ -79,12 +79,15 @@ fn hidden_queue(address: usize) -> Option<&'static Object> {
 pub fn before_info(call: &mut Call<'_>) {
     let (driver, queue) = (call.driver, call.arguments[0]);
     let is_array = call.arguments[1] as u32 == cl::CL_QUEUE_PROPERTIES_ARRAY;
-    let given = objects::find(queue, ObjectKind::Queue).filter(|_| is_array).and_then(|queue| queue.properties.get());
+    let given = objects::find(queue, ObjectKind::Queue)
+        .filter(|_| is_array)
+        .and_then(|queue| queue.properties.get());
     let info = driver.ask(number::clGetCommandQueueInfo, queue);
     // An empty answer shows nothing of ours, and a driver before OpenCL 3.0 has none.
     if let Some(given) = given
         && let Ok(1..) = info.size_of(cl::CL_QUEUE_PROPERTIES_ARRAY)
-        && let (Ok(context), Ok(device)) = (info.value(cl::CL_QUEUE_CONTEXT), info.value(cl::CL_QUEUE_DEVICE))
+        && let (Ok(context), Ok(device)) =
+            (info.value(cl::CL_QUEUE_CONTEXT), info.value(cl::CL_QUEUE_DEVICE))
         && let Some(twin) = driver.create_queue(context, device, given)
     {
         call.passed[0] = twin;
@@ -95,7 +98,10 @@ pub fn after_info(call: &Call<'_>) {
     let &[queue, query, _, value, _] = call.arguments else { return };
     if call.passed[0] != queue {
         call.driver.release_queue(call.passed[0]);
-    } else if call.succeeded() && query as u32 == cl::CL_QUEUE_PROPERTIES && hidden_queue(queue).is_some() {
+    } else if call.succeeded()
+        && query as u32 == cl::CL_QUEUE_PROPERTIES
+        && hidden_queue(queue).is_some()
+    {
         hide_flag(call, value);
     }
 }
