@@ -1,5 +1,6 @@
 //! What the tests share: building the C programs, running commands, and reading summaries.
 
+mod contents;
 mod programs;
 mod running;
 mod sandbox;
@@ -8,6 +9,7 @@ mod summary;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
+pub use contents::Contents;
 pub use programs::{library, program, site, system_loader};
 pub use running::{Outcome, Running};
 pub use sandbox::{NDSCOPE, Route, Sandbox, TRACE, pocl_driver};

@@ -1,0 +1,34 @@
+//! A trace of each released format version still gives the summary that it gave then.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::support::Sandbox;
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
+
+/// Keys may be added. Wording may change, and places depend on the binaries that are installed.
+fn assert_contains(now: &Value, then: &Value, path: &str) {
+    match (now, then) {
+        (Value::Object(now), Value::Object(then)) => {
+            let is_stable = |key: &str| !["findings", "site", "sites", "reason"].contains(&key);
+            for (key, value) in then.iter().filter(|(key, _)| is_stable(key)) {
+                assert_contains(&now[key], value, &format!("{path}.{key}"));
+            }
+        }
+        (Value::Array(now), Value::Array(then)) => {
+            assert_eq!(now.len(), then.len(), "{path}");
+            now.iter().zip(then).for_each(|(now, then)| assert_contains(now, then, path));
+        }
+        _ => assert_eq!(now, then, "{path}"),
+    }
+}
+
+#[test]
+fn format_1_0() {
+    let then = serde_json::from_slice(&fs::read(format!("{FIXTURES}/format-1.0.json")).unwrap());
+    let now = Sandbox::without_drivers().summary_of(&format!("{FIXTURES}/format-1.0"));
+    assert_contains(&now.json, &then.unwrap(), "summary");
+    now.assert_no_finding("trace-damaged");
+}
