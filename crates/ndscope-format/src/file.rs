@@ -1,12 +1,12 @@
 //! One process's file: its header, and the chunks that it hands to threads.
 
-use crate::clock::{Clock, Sync};
+use crate::clock::{Clock, Sync, monotonic_ns};
 use crate::layout::{self, chunk, halves, header};
 use crate::linux::{self, Mapping};
 use crate::records::{Process, Stop};
 use crate::session::Session;
 use crate::wire::{Encoder, Field};
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
@@ -93,21 +93,19 @@ impl ProcessFile {
         let (header, inode) = self.created.as_ref().ok().filter(|_| !self.stopped.load(Relaxed))?;
         let _one_at_a_time = self.growing.lock().ok()?;
         let offset = header.word(header::END).load(Relaxed);
-        let mapping = self.reopen(*inode).and_then(|file| {
-            let map = |size: usize| {
-                let size = size.next_multiple_of(linux::page_size());
-                self.session.grow(&file, offset, size as u64)?;
-                // Pages that `write` brings into the cache come in large pieces, and then cost a
-                // quarter of what they would through faults.
-                file.write_all_at(&ZEROS[..size], offset)?;
-                Ok(Mapping::new(&file, offset, size)?)
-            };
-            map(wanted.max(least)).or_else(|_: Stop| map(least))
+        let grow = |file| self.grow(&file, *inode, offset, least, wanted);
+        let open = || linux::open(&self.path, false);
+        let mapping = linux::uncancelled(|| match open() {
+            Err(error) if linux::is_lack_of_descriptors(&error) => {
+                linux::with_own_descriptors(|| grow(open()?)).unwrap_or(Err(error.into()))
+            }
+            file => grow(file?),
         });
         let mapping = mapping
             .inspect_err(|&reason| {
                 self.stopped.store(true, Relaxed);
                 header.word(header::STOP).store(reason as u64, Relaxed);
+                header.word(header::STOPPED_NS).store(monotonic_ns(), Relaxed);
             })
             .ok()?;
         mapping.keep_from_children();
@@ -124,9 +122,26 @@ impl ProcessFile {
         Some((mapping, sync))
     }
 
-    fn reopen(&self, inode: u64) -> Result<File, Stop> {
-        let file = OpenOptions::new().read(true).write(true).open(&self.path)?;
-        if file.metadata()?.ino() == inode { Ok(file) } else { Err(Stop::CannotWrite) }
+    fn grow(
+        &self,
+        file: &File,
+        inode: u64,
+        offset: u64,
+        least: usize,
+        wanted: usize,
+    ) -> Result<Mapping, Stop> {
+        if file.metadata()?.ino() != inode {
+            return Err(Stop::CannotWrite);
+        }
+        let map = |size: usize| {
+            let size = size.next_multiple_of(linux::page_size());
+            self.session.grow(file, offset, size as u64)?;
+            // Pages that `write` brings into the cache come in large pieces, and then cost a
+            // quarter of what they would through faults.
+            file.write_all_at(&ZEROS[..size], offset)?;
+            Ok(Mapping::new(file, offset, size)?)
+        };
+        map(wanted.max(least)).or_else(|_: Stop| map(least))
     }
 }
 
@@ -138,7 +153,7 @@ fn create_header(
 ) -> Result<(Mapping, u64), Stop> {
     let first_sync = clock.sync();
     let size = header::BYTES.next_multiple_of(linux::page_size());
-    let file = OpenOptions::new().read(true).write(true).create_new(true).open(path)?;
+    let file = linux::open(path, true)?;
     // The mapping keeps the lock after the descriptor is closed, until the process ends or execs.
     let locked = file.try_lock().is_ok();
     let header = session

@@ -33,7 +33,10 @@ pub mod header {
     /// 0 until the file is finished; then the [checksum](super::checksum) of the header with
     /// this word as 0.
     pub const CHECKSUM: usize = 15;
-    pub const WORDS: usize = 16;
+    /// When the file was refused a chunk, on the monotonic clock, or 0.
+    pub const STOPPED_NS: usize = 16;
+    /// The words up to here are 0, and free for later minor versions.
+    pub const WORDS: usize = 24;
 
     pub const EXITED: u64 = 1 << 32;
     /// Where the fields of the [`Process`](crate::records::Process) record start.

@@ -8,7 +8,7 @@ compile_error!("ndscope supports 64-bit little-endian Linux only");
 pub mod clock;
 pub mod file;
 pub mod layout;
-mod linux;
+pub mod linux;
 pub mod opencl;
 pub mod records;
 pub mod session;

@@ -1,9 +1,10 @@
 //! The Linux calls of this crate. Types and numbers are those of x86-64 and AArch64.
 
 use std::ffi::{c_int, c_long, c_void};
-use std::fs::File;
+use std::fs::{File, OpenOptions};
 use std::io;
 use std::os::fd::AsRawFd;
+use std::path::Path;
 use std::sync::atomic::AtomicU64;
 
 unsafe extern "C" {
@@ -22,6 +23,68 @@ unsafe extern "C" {
     fn fstatvfs(fd: c_int, status: *mut [u64; 16]) -> c_int;
     fn clock_gettime(clock: c_int, time: *mut [i64; 2]) -> c_int;
     safe fn sysconf(name: c_int) -> c_long;
+    fn syscall(number: c_long, ...) -> c_long;
+    fn pthread_setcancelstate(state: c_int, old: *mut c_int) -> c_int;
+    fn pthread_sigmask(how: c_int, set: *const [u64; 16], old: *mut [u64; 16]) -> c_int;
+}
+
+/// Runs `work` while the thread cannot be cancelled. Opening, reading and sleeping are points of
+/// cancellation, and one that struck in ndscope's code would abort the program.
+pub fn uncancelled<T>(work: impl FnOnce() -> T) -> T {
+    const PTHREAD_CANCEL_DISABLE: c_int = 1;
+    struct Restore(c_int);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            // SAFETY: the state is one that glibc gave, and the place for the old one is valid.
+            unsafe { pthread_setcancelstate(self.0, &mut 0) };
+        }
+    }
+    let mut before = Restore(0);
+    // SAFETY: the place for the old state is valid.
+    unsafe { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut before.0) };
+    work()
+}
+
+/// Threads that `spawn` starts never get one of the program's signals.
+pub fn without_signals<T>(spawn: impl FnOnce() -> T) -> T {
+    const SIG_SETMASK: c_int = 2;
+    let mut previous = [0; 16];
+    // SAFETY: both sets are as large as a `sigset_t`.
+    unsafe { pthread_sigmask(SIG_SETMASK, &[u64::MAX; 16], &mut previous) };
+    let spawned = spawn();
+    // SAFETY: as above.
+    unsafe { pthread_sigmask(SIG_SETMASK, &previous, std::ptr::null_mut()) };
+    spawned
+}
+
+/// Opens a file to read and write. It never stays in the place of a closed stdout, where another
+/// thread's output would overwrite it.
+pub fn open(path: &Path, create: bool) -> io::Result<File> {
+    let file = OpenOptions::new().read(true).write(true).create_new(create).open(path)?;
+    if file.as_raw_fd() > 2 { Ok(file) } else { file.try_clone() }
+}
+
+pub fn is_lack_of_descriptors(error: &io::Error) -> bool {
+    const EMFILE: i32 = 24;
+    error.raw_os_error() == Some(EMFILE)
+}
+
+/// Runs `work` on a thread with an empty table of descriptors of its own. `None` before Linux 5.9.
+pub fn with_own_descriptors<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
+    const SYS_CLOSE_RANGE: c_long = 436;
+    const CLOSE_RANGE_UNSHARE: usize = 2;
+    let apart = || {
+        // SAFETY: the flag gives this thread a table of its own first, so the program's stays whole.
+        let result =
+            unsafe { syscall(SYS_CLOSE_RANGE, 0_usize, u32::MAX as usize, CLOSE_RANGE_UNSHARE) };
+        (result == 0).then(work)
+    };
+    std::thread::scope(|scope| {
+        without_signals(|| std::thread::Builder::new().spawn_scoped(scope, apart))
+            .ok()?
+            .join()
+            .ok()?
+    })
 }
 
 pub fn page_size() -> usize {

@@ -5,7 +5,7 @@ use crate::clock::monotonic_ns;
 use crate::layout::word;
 use crate::linux::{self, Mapping};
 use crate::records::Stop;
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
@@ -48,7 +48,7 @@ pub struct Session {
 impl Session {
     /// Also returns the open file, which the caller may lock to show that the run goes on.
     pub fn create(path: &Path, settings: &Settings) -> io::Result<(Self, File)> {
-        let file = OpenOptions::new().read(true).write(true).create_new(true).open(path)?;
+        let file = linux::open(path, true)?;
         linux::allocate(&file, 0, BYTES as u64)?;
         let page = Mapping::new(&file, 0, BYTES)?;
         let keep_free = linux::free_bytes(&file).map_or(0, |free| MAX_KEEP_FREE.min(free / 2));
@@ -67,7 +67,7 @@ impl Session {
     }
 
     pub fn open(path: &Path) -> io::Result<Self> {
-        let file = OpenOptions::new().read(true).write(true).open(path)?;
+        let file = linux::open(path, false)?;
         if file.metadata()?.len() < BYTES as u64 {
             return Err(io::ErrorKind::InvalidData.into());
         }

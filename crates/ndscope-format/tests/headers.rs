@@ -84,7 +84,7 @@ fn prototype<'a>(headers: &'a str, name: &str) -> Option<(&'a str, Vec<&'a str>)
 
 #[test]
 fn parameters_have_the_headers_count_width_and_indirection() {
-    let headers = cc("-E", "");
+    let headers = cc("-E", "").lines().map(str::trim).collect::<Vec<_>>().join("\n");
     let mut checks = String::new();
     for function in opencl::functions() {
         let Some((result, declared)) = prototype(&headers, function.name) else {

@@ -4,6 +4,7 @@
 //! the entry points exported. The library must be invisible: it prints nothing, handles no signal,
 //! keeps no descriptor open, needs no library but libc, and lets no panic out.
 
+mod checkers;
 mod linux;
 mod modules;
 pub mod opencl;

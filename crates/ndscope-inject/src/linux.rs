@@ -1,9 +1,9 @@
 //! The Linux, glibc and unwinder calls of this crate.
 
+pub use ndscope_format::linux::{uncancelled, without_signals};
 use std::ffi::{CStr, CString, c_char, c_int, c_long, c_uint, c_void};
 use std::ops::Range;
 
-type SignalSet = [u64; 16];
 type Visit<T> = extern "C" fn(*mut T, *mut c_void) -> c_int;
 
 unsafe extern "C" {
@@ -13,10 +13,10 @@ unsafe extern "C" {
     fn pthread_atfork(prepare: usize, parent: usize, child: extern "C" fn()) -> c_int;
     fn pthread_key_create(key: *mut c_uint, destroy: unsafe extern "C" fn(*mut c_void)) -> c_int;
     pub fn pthread_setspecific(key: c_uint, value: *const c_void) -> c_int;
-    fn pthread_sigmask(how: c_int, set: *const SignalSet, old: *mut SignalSet) -> c_int;
     fn prctl(option: c_int, ...) -> c_int;
     fn syscall(number: c_long, ...) -> c_long;
     fn mprotect(at: usize, size: usize, protection: c_int) -> c_int;
+    fn madvise(at: *mut c_void, size: usize, advice: c_int) -> c_int;
     safe fn getpagesize() -> c_int;
     fn dlopen(name: *const c_char, flags: c_int) -> *mut c_void;
     fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
@@ -62,27 +62,22 @@ pub fn thread_key(destroy: unsafe extern "C" fn(*mut c_void)) -> Option<c_uint> 
     (unsafe { pthread_key_create(&mut key, destroy) } == 0).then_some(key)
 }
 
-/// Starts a thread to which the kernel never delivers one of the program's signals.
-pub fn spawn_deaf_thread(name: &str, work: impl FnOnce() + Send + 'static) -> bool {
-    const SIG_SETMASK: c_int = 2;
-    let mut previous = [0; 16];
-    // SAFETY: both sets are as large as a `sigset_t`.
-    unsafe { pthread_sigmask(SIG_SETMASK, &[u64::MAX; 16], &mut previous) };
-    let started = std::thread::Builder::new().name(name.into()).spawn(work).is_ok();
-    // SAFETY: as above.
-    unsafe { pthread_sigmask(SIG_SETMASK, &previous, std::ptr::null_mut()) };
-    started
-}
-
 /// Whether `size` bytes at `address` can be read without a fault.
 #[cold]
 pub fn is_readable(address: usize, size: usize) -> bool {
     const SYS_RT_SIGPROCMASK: c_long = if cfg!(target_arch = "x86_64") { 14 } else { 135 };
+    const MADV_POPULATE_READ: c_int = 22;
     const EINVAL: i32 = 22;
     const SMALLEST_PAGE: usize = 4096;
     let Some(end) = address.checked_add(size).filter(|_| address >= SMALLEST_PAGE) else {
         return false;
     };
+    let first_page = address / SMALLEST_PAGE * SMALLEST_PAGE;
+    // Asked first, because valgrind complains about the other way, which works on every kernel.
+    // SAFETY: the advice only faults pages in.
+    if unsafe { madvise(first_page as *mut c_void, end - first_page, MADV_POPULATE_READ) } == 0 {
+        return true;
+    }
     (address / SMALLEST_PAGE..end.div_ceil(SMALLEST_PAGE)).all(|page| {
         // The kernel copies the set before it rejects the operation, and no sandbox bars this call.
         // SAFETY: with an invalid operation, the call changes nothing.
@@ -126,6 +121,9 @@ const RTLD_LAZY: c_int = 1;
 pub struct Library(*mut c_void);
 
 impl Library {
+    /// Whatever the program and its libraries export.
+    pub const GLOBAL: Self = Self(std::ptr::null_mut());
+
     pub fn load(name: &[u8]) -> Option<Self> {
         Self::open(name, RTLD_LAZY)
     }

@@ -3,7 +3,6 @@
 use crate::linux::{self, LoadedObject};
 use ndscope_format::records::Module;
 use ndscope_format::writer::Writer;
-use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::ops::Range;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -11,7 +10,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 const PT_LOAD: u32 = 1;
 const PT_NOTE: u32 = 4;
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq)]
 pub struct Loaded {
     pub addresses: Range<usize>,
     /// As the dynamic linker knows it; empty for the program itself.
@@ -92,7 +91,7 @@ fn build_id(object: &LoadedObject) -> Option<&[u8]> {
 #[derive(Default)]
 pub struct ModuleMap {
     loads: u64,
-    written: HashSet<Loaded>,
+    written: Vec<Loaded>,
 }
 
 impl ModuleMap {
@@ -112,7 +111,7 @@ impl ModuleMap {
                 build_id: &module.build_id,
             });
         }
-        self.written = modules.into_iter().collect();
+        self.written = modules;
     }
 }
 

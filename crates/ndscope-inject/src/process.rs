@@ -1,7 +1,7 @@
 //! What all threads of one process share. A forked child starts afresh, with a file of its own.
 
 use crate::sites::Sites;
-use crate::{linux, opencl, thread};
+use crate::{checkers, linux, opencl, thread};
 use ndscope_format::clock::{self, Clock};
 use ndscope_format::file::ProcessFile;
 use ndscope_format::records;
@@ -67,11 +67,8 @@ extern "C" fn exiting(status: c_int, _: *mut c_void) {
 pub fn shut_down() -> Option<&'static Process> {
     // The pid differs in a child made by a bare `clone`, which runs no fork handler.
     let process = existing().filter(|process| process.pid == std::process::id())?;
-    if process.opencl.is_polling() {
-        thread::with_current(opencl::shut_down);
-    }
-    // Also when a signal handler exits from the middle of ndscope's code.
-    process.opencl.stop_polling();
+    // It needs nothing of this thread's state: a signal handler may exit in the middle of a record.
+    _ = linux::uncancelled(|| std::panic::catch_unwind(|| process.opencl.shut_down()));
     Some(process)
 }
 
@@ -103,14 +100,14 @@ fn create(session: &'static Session) -> &'static Process {
         program: &program,
         arguments: arguments.split(|&byte| byte == 0).take(256).collect(),
     };
-    let process = Box::leak(Box::new(Process {
+    let process = checkers::keep(Process {
         file: ProcessFile::create(session, Clock::fastest(), &description),
         generation: GENERATION.load(Relaxed),
         sites: Mutex::default(),
         opencl: opencl::State::default(),
         pid,
-    }));
-    CURRENT.store(process, Release);
+    });
+    CURRENT.store(std::ptr::from_ref(process).cast_mut(), Release);
     process
 }
 
@@ -135,7 +132,7 @@ impl ForkSafeLock {
             }
         }
         while self.0.swap(true, Acquire) {
-            std::thread::sleep(std::time::Duration::from_micros(5));
+            linux::uncancelled(|| std::thread::sleep(std::time::Duration::from_micros(5)));
         }
         let _held = Held(&self.0);
         work()

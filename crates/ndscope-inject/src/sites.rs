@@ -7,7 +7,7 @@ use crate::linux::{self, Frame};
 use crate::modules::{self, Loaded, ModuleMap};
 use crate::thread::Thread;
 use ndscope_format::records::Site;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -22,7 +22,7 @@ static THIS_LIBRARY: LazyLock<Range<usize>> =
 /// The sites of a process.
 #[derive(Default)]
 pub struct Sites {
-    ids: HashMap<Vec<u64>, u64>,
+    ids: BTreeMap<Vec<u64>, u64>,
     modules: ModuleMap,
 }
 
@@ -97,6 +97,6 @@ pub fn record_modules(thread: &Thread) {
     if let Some(change) = known_loads.and_then(modules::changed_since)
         && let Ok(mut sites) = sites.lock()
     {
-        sites.modules.update(&mut thread.writer(), change);
+        linux::uncancelled(|| sites.modules.update(&mut thread.writer(), change));
     }
 }

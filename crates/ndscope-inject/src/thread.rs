@@ -1,5 +1,6 @@
 //! One thread's state, and the fence between ndscope's code and the program's.
 
+use crate::checkers::{self, RaceChecker};
 use crate::linux;
 use crate::process::{self, Process};
 use crate::sites::RecentSites;
@@ -23,6 +24,7 @@ pub struct Thread {
     /// OpenCL then must touch neither the half-written record nor our locks.
     busy: Cell<bool>,
     errno: *mut c_int,
+    race_checker: Option<&'static RaceChecker>,
 }
 
 thread_local! {
@@ -48,7 +50,7 @@ pub fn current<'a>() -> Option<&'a Thread> {
 /// Runs `work` as ndscope's code, if anything can be recorded on this thread now.
 pub fn with_current(work: impl FnOnce(&Thread)) {
     if let Some(thread) = current() {
-        thread.fenced(|| work(thread));
+        linux::uncancelled(|| thread.fenced(|| work(thread)));
     }
 }
 
@@ -68,6 +70,7 @@ fn start<'a>() -> Option<&'a Thread> {
             writer: RefCell::new(Writer::new(&process.file, linux::thread_id())),
             busy: Cell::new(false),
             errno,
+            race_checker: RaceChecker::find(),
         }));
         thread.writer().write(&records::Thread { name: &linux::thread_name() });
         crate::opencl::announce_routes(thread);
@@ -76,7 +79,7 @@ fn start<'a>() -> Option<&'a Thread> {
     };
     // SAFETY: this is the calling thread's `errno`.
     let saved = unsafe { *errno };
-    let thread = catch_unwind(create).ok().flatten();
+    let thread = linux::uncancelled(|| RaceChecker::ignoring(|| catch_unwind(create).ok()?));
     // SAFETY: as above.
     unsafe { *errno = saved };
     STARTING.set(false);
@@ -96,7 +99,7 @@ unsafe extern "C" fn destroy(thread: *mut c_void) {
     CURRENT.set(std::ptr::null());
     // SAFETY: the key's value is a leaked box, and its only other pointer was just cleared.
     let thread = unsafe { Box::from_raw(thread.cast::<Thread>()) };
-    _ = catch_unwind(AssertUnwindSafe(|| drop(thread)));
+    _ = RaceChecker::ignoring(|| catch_unwind(AssertUnwindSafe(|| drop(thread))));
 }
 
 /// Leaks the state, whose chunk the child does not have.
@@ -104,6 +107,7 @@ pub fn forget_after_fork() {
     // SAFETY: as in `current`.
     if let Some(thread) = unsafe { CURRENT.get().as_ref() } {
         thread.busy.set(true);
+        checkers::keep(std::ptr::from_ref(thread));
         set_current(std::ptr::null());
     }
 }
@@ -113,9 +117,10 @@ impl Thread {
     #[inline(always)]
     pub fn fenced(&self, work: impl FnOnce()) {
         // Still busy only if the process forked while a driver had control.
-        if self.busy.replace(true) {
+        if self.busy.get() {
             return;
         }
+        self.set_busy(true);
         // SAFETY: a `Thread` is used only on the thread whose `errno` this is.
         let saved = unsafe { *self.errno };
         if let Err(panic) = catch_unwind(AssertUnwindSafe(work)) {
@@ -123,7 +128,15 @@ impl Thread {
         }
         // SAFETY: as above.
         unsafe { *self.errno = saved };
-        self.busy.set(false);
+        self.set_busy(false);
+    }
+
+    #[inline(always)]
+    fn set_busy(&self, busy: bool) {
+        self.busy.set(busy);
+        if let Some(checker) = self.race_checker {
+            checker.ignore(busy);
+        }
     }
 
     /// Hands control to a driver from inside the fence. The driver may run the program's
@@ -131,6 +144,7 @@ impl Thread {
     #[inline(always)]
     pub fn unfenced<T>(&self, is_layer: bool, call: impl FnOnce() -> T) -> T {
         let below_layer = self.below_layer.replace(self.below_layer.get() || is_layer);
+        // A race checker stays off: the driver frees events that another thread allocated.
         self.busy.set(false);
         let result = call();
         self.busy.set(true);

@@ -2,10 +2,11 @@
 
 use super::driver::Driver;
 use super::objects::{self, HIDE_PROFILING, OUT_OF_ORDER, Object};
+use crate::linux;
 use ndscope_format::opencl::arguments::MAX_ITEMS;
 use ndscope_format::opencl::{constants as cl, number};
 use ndscope_format::records::{self, ObjectKind, Topic};
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 
@@ -17,8 +18,8 @@ const MAX_ARGUMENT_NAME_BYTES: usize = 128;
 #[derive(Default)]
 pub struct Functions {
     /// By program and name, since some programs create a kernel for every launch.
-    ids: Mutex<HashMap<(u64, Vec<u8>), u64>>,
-    launches: Mutex<HashMap<Vec<u8>, &'static AtomicU64>>,
+    ids: Mutex<BTreeMap<(u64, Vec<u8>), u64>>,
+    launches: Mutex<BTreeMap<Vec<u8>, &'static AtomicU64>>,
 }
 
 impl Functions {
@@ -36,7 +37,7 @@ impl Functions {
 pub fn ensure(driver: Driver<'_>, address: usize, kind: ObjectKind) -> &'static Object {
     let object = objects::find_or_adopt(address, kind);
     if !object.is_described_in(driver.thread.process.generation) {
-        describe(driver, address, kind, object);
+        linux::uncancelled(|| describe(driver, address, kind, object));
     }
     object
 }

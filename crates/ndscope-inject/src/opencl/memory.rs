@@ -39,7 +39,7 @@ impl Memory {
         self,
         address: usize,
         count: usize,
-    ) -> Option<impl ExactSizeIterator<Item = usize> + Clone + 'a> {
+    ) -> Option<impl ExactSizeIterator<Item = usize> + DoubleEndedIterator + Clone + 'a> {
         let bytes = self.bytes(address, count.checked_mul(8)?)?;
         Some(bytes.as_chunks().0.iter().map(|word| usize::from_le_bytes(*word)))
     }

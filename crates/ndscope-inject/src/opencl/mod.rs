@@ -5,6 +5,7 @@
 
 mod attach;
 mod call;
+mod collecting;
 mod describe;
 mod driver;
 mod encode;
@@ -12,6 +13,7 @@ mod hooks;
 mod memory;
 mod objects;
 mod poller;
+mod scope;
 mod stamps;
 mod thunks;
 mod watch;
@@ -19,8 +21,6 @@ mod watch;
 pub use attach::entry_points;
 pub(crate) use driver::announce_routes;
 pub(crate) use objects::free_locks_after_fork;
-
-use crate::thread::Thread;
 
 /// The OpenCL state that a forked child does not inherit.
 #[derive(Default)]
@@ -32,17 +32,8 @@ pub(crate) struct State {
 }
 
 impl State {
-    pub fn is_polling(&self) -> bool {
-        self.poller.is_running()
+    /// Times what has finished, and makes sure that no thread of ours is in a driver that goes away.
+    pub fn shut_down(&self) {
+        self.poller.shut_down(&self.watch);
     }
-
-    pub fn stop_polling(&self) {
-        self.poller.stop();
-    }
-}
-
-/// Times what has finished, and makes sure that no thread of ours is in a driver that goes away.
-pub(crate) fn shut_down(thread: &Thread) {
-    poller::collect_elsewhere(thread);
-    poller::stop_and_wait(thread);
 }

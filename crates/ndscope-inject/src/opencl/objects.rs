@@ -3,6 +3,8 @@
 //! Look-ups take no lock. An entry is never removed, only taken over by the next object at its
 //! address, so the table grows with the addresses in use and not with the objects created.
 
+use super::scope::Order;
+use crate::checkers;
 use crate::process::ForkSafeLock;
 use ndscope_format::opencl::arguments::Handle;
 use ndscope_format::records::ObjectKind;
@@ -31,6 +33,7 @@ pub struct Object {
     pub launches: Link<AtomicU64>,
     /// For a queue whose property list was changed: the list that the program gave.
     pub properties: Link<Vec<usize>>,
+    pub order: Order,
 }
 
 pub enum Remaining {
@@ -80,6 +83,12 @@ impl Object {
     /// True if this is the program's only reference.
     pub fn retain(&self) -> bool {
         self.references.fetch_add(1, AcqRel) & !WATCHED == 0
+    }
+
+    /// Gives the program back a reference that ndscope [took over](Remaining::TakenOver).
+    pub fn hand_back(&self) -> bool {
+        self.references.load(Relaxed) == WATCHED
+            && self.references.compare_exchange(WATCHED, WATCHED | 1, AcqRel, Acquire).is_ok()
     }
 
     pub fn release(&self) -> Remaining {
@@ -190,6 +199,7 @@ pub fn register(address: usize, kind: ObjectKind, id: u64, references: u32) -> &
     object.flags.store(0, Relaxed);
     object.launches.set(None);
     object.properties.set(None);
+    object.order.clear();
     object.kind.store(kind as u8, Release);
     object
 }
@@ -241,7 +251,7 @@ fn insert(address: usize) -> &'static Object {
         for entry in table.iter().filter(|entry| entry.object.get().is_some()) {
             put(&larger, entry.address.load(Relaxed), entry.object.get());
         }
-        let larger = Box::leak(Box::new(larger));
+        let larger = checkers::keep(larger);
         TABLE.set(Some(larger));
         table = larger;
     }

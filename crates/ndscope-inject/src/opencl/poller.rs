@@ -1,26 +1,30 @@
 //! The background thread that times commands for which nobody waits. It ends when it has been
 //! idle for a while, so it never keeps a process alive.
 
-use super::{objects, watch};
+use super::objects;
+use super::scope::Scope;
+use super::watch::{self, Watch};
 use crate::linux;
 use crate::process::{self, Process};
 use crate::thread::{self, Thread};
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Condvar, Mutex, Once};
 use std::time::Duration;
 
 const PERIOD: Duration = Duration::from_millis(50);
 const IDLE_PERIODS: u32 = 40;
-/// How long the program waits for the poller, which may be stuck behind a driver's lock.
-const PATIENCE: Duration = Duration::from_millis(250);
+/// How long the program waits for the poller, which may be stuck behind a lock that the program's
+/// thread holds. It halves with each wait in vain, down to about 100 µs.
+const PATIENCE: Duration = Duration::from_millis(100);
+const MAX_HALVINGS: u32 = 10;
+const PATIENCE_AT_EXIT: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub struct Poller {
     running: AtomicBool,
     stopped: AtomicBool,
-    /// Set once the poller has made the program wait in vain, so that it happens only once.
-    unresponsive: AtomicBool,
+    vain_waits: AtomicU32,
     passes: Mutex<Passes>,
     changed: Condvar,
 }
@@ -33,32 +37,69 @@ struct Passes {
     thread_id: u32,
 }
 
+impl Passes {
+    fn request(&mut self) -> u64 {
+        self.requested = self.begun + 1;
+        self.requested
+    }
+}
+
 impl Poller {
-    pub fn is_running(&self) -> bool {
+    fn is_running(&self) -> bool {
         self.running.load(SeqCst) && !self.stopped.load(SeqCst)
     }
 
-    pub fn stop(&self) {
-        self.stopped.store(true, SeqCst);
+    pub fn collect_now(&self) {
+        if self.is_running() {
+            self.wait_briefly_for(Passes::request);
+        }
     }
 
-    /// Waits for the end of the pass that `choose` names.
-    fn wait_for(&self, choose: impl FnOnce(&mut Passes) -> u64) {
-        let Ok(mut passes) = self.passes.lock() else { return };
+    pub fn let_pass_end(&self) {
+        self.wait_briefly_for(|passes| passes.begun);
+    }
+
+    pub fn shut_down(&self, watch: &Watch) {
+        // A signal handler that exits may have interrupted the very thread that holds the lock.
+        let is_free = |_| {
+            let is_free = self.passes.try_lock().is_ok();
+            if !is_free {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            is_free
+        };
+        let can_wait = self.is_running() && (0..PATIENCE_AT_EXIT.as_millis()).any(is_free);
+        if can_wait && !watch.is_empty() {
+            self.wait_for(Passes::request, PATIENCE_AT_EXIT);
+        }
+        self.stopped.store(true, SeqCst);
+        if can_wait {
+            self.wait_for(|passes| passes.begun, PATIENCE_AT_EXIT);
+        }
+    }
+
+    fn wait_briefly_for(&self, choose: impl FnOnce(&mut Passes) -> u64) {
+        let halvings = self.vain_waits.load(Relaxed);
+        if self.wait_for(choose, PATIENCE / (1 << halvings)) == Some(false) {
+            self.vain_waits.store(MAX_HALVINGS.min(halvings + 1), Relaxed);
+        }
+    }
+
+    /// Waits for the end of the pass that `choose` names. False if patience ran out.
+    fn wait_for(
+        &self,
+        choose: impl FnOnce(&mut Passes) -> u64,
+        patience: Duration,
+    ) -> Option<bool> {
+        let mut passes = self.passes.lock().ok()?;
         let pass = choose(&mut passes);
         // A destructor callback can run on the poller, when it releases an event.
-        if passes.ended >= pass
-            || self.unresponsive.load(Relaxed)
-            || passes.thread_id == linux::thread_id()
-        {
-            return;
+        if passes.ended >= pass || passes.thread_id == linux::thread_id() {
+            return Some(true);
         }
         self.changed.notify_all();
-        let waited =
-            self.changed.wait_timeout_while(passes, PATIENCE, |passes| passes.ended < pass);
-        if waited.is_ok_and(|(_, result)| result.timed_out()) {
-            self.unresponsive.store(true, Relaxed);
-        }
+        let goes_on = |passes: &mut Passes| passes.ended < pass;
+        Some(!self.changed.wait_timeout_while(passes, patience, goes_on).ok()?.1.timed_out())
     }
 }
 
@@ -75,8 +116,9 @@ fn start(process: &'static Process) {
     // By now the driver has added its exit handlers, and the poller must stop before they run.
     static AFTER_DRIVER: Once = Once::new();
     AFTER_DRIVER.call_once(process::watch_exit);
-    if !linux::spawn_deaf_thread("ndscope", move || _ = run(process)) {
-        process.opencl.poller.stop();
+    let spawn = || std::thread::Builder::new().name("ndscope".into()).spawn(move || run(process));
+    if linux::without_signals(spawn).is_err() {
+        process.opencl.poller.stopped.store(true, SeqCst);
     }
 }
 
@@ -91,13 +133,13 @@ fn run(process: &'static Process) -> Option<()> {
         // Newer commands are left to the program's own waits for now: a second thread in the
         // driver would slow the one that enqueues.
         let old_enough = std::mem::replace(&mut known_id, objects::last_id());
-        let last = if unasked(&mut passes) { old_enough } else { watch::ALL };
+        let scope = if unasked(&mut passes) { Scope::up_to(old_enough) } else { Scope::EVERYTHING };
         passes.begun += 1;
         drop(passes);
 
         let stopped = poller.stopped.load(SeqCst);
         if !stopped && !watch.is_empty() {
-            thread::with_current(|thread| watch::collect(thread, last));
+            thread::with_current(|thread| watch::collect(thread, scope));
         }
         process.file.note_time();
         poller.passes.lock().ok()?.ended += 1;
@@ -111,32 +153,4 @@ fn run(process: &'static Process) -> Option<()> {
             return None;
         }
     }
-}
-
-/// Has the poller collect now. For places where a driver may hold locks that collecting needs.
-pub fn collect_elsewhere(thread: &Thread) {
-    let state = &thread.process.opencl;
-    if !state.watch.is_empty() && !state.poller.stopped.load(SeqCst) {
-        state.poller.wait_for(|passes| {
-            passes.requested = passes.begun + 1;
-            passes.requested
-        });
-    }
-}
-
-/// Lets go of every finished command's event, also those in the poller's hands, so that reference
-/// counts and destructors are as they would be without ndscope.
-#[inline]
-pub fn settle(thread: &Thread) {
-    let state = &thread.process.opencl;
-    watch::collect(thread, watch::ALL);
-    if !state.watch.is_empty() {
-        state.poller.wait_for(|passes| passes.begun);
-    }
-}
-
-pub fn stop_and_wait(thread: &Thread) {
-    let poller = &thread.process.opencl.poller;
-    poller.stop();
-    poller.wait_for(|passes| passes.begun);
 }

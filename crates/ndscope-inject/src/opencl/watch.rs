@@ -6,18 +6,19 @@
 
 use super::driver::{Driver, Route};
 use super::objects::Object;
+use super::scope::Scope;
 use super::{poller, stamps};
 use crate::thread::Thread;
 use std::collections::{BTreeMap, VecDeque};
-use std::ops::Bound;
+use std::ops::{Bound, RangeInclusive};
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-/// An id after every command's.
-pub const ALL: u64 = u64::MAX;
 const FIRST_BATCH: usize = 8;
 const LARGEST_BATCH: usize = 128;
+/// How many vain questions an optional sweep over all queues may cost, on average.
+const SWEEP_ALLOWANCE: u64 = 16;
 
 #[derive(Clone, Copy)]
 pub struct Command {
@@ -54,6 +55,10 @@ pub struct Watch {
     added: AtomicU64,
     /// Commands whose event ndscope has let go.
     finished: AtomicU64,
+    /// The questions that the last sweep over all queues asked in vain, and how many sweeps were
+    /// left out since.
+    vain_questions: AtomicU64,
+    sweeps_left_out: AtomicU64,
 }
 
 impl Watch {
@@ -66,6 +71,14 @@ impl Watch {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.finished.load(Acquire) == self.added()
+    }
+
+    /// Whether to make a sweep that the poller would otherwise make a little later. Most are
+    /// left out while each has a long backlog to ask about.
+    pub fn sweep_is_due(&self) -> bool {
+        let pending = self.added().saturating_sub(self.finished.load(Relaxed));
+        let cost = self.vain_questions.load(Relaxed).min(pending);
+        cost <= SWEEP_ALLOWANCE * (self.sweeps_left_out.fetch_add(1, Relaxed) + 1)
     }
 
     /// Runs `work` while no command can be added.
@@ -92,29 +105,43 @@ pub fn add(thread: &Thread, command: Command, queue: u64, in_order: bool, added_
     poller::ensure_running(thread);
 }
 
-/// Records the times of every finished command with an id up to `last`. A command can only have
-/// waited for earlier ones, so that covers all that its end tells the program.
-#[inline]
-pub fn collect(thread: &Thread, last: u64) {
-    if !thread.process.opencl.watch.is_empty() {
-        collect_lanes(thread, last);
+/// Records the times of the finished commands in `scope`.
+pub fn collect(thread: &Thread, scope: Scope) {
+    let watch = &thread.process.opencl.watch;
+    if scope.everywhere < scope.last {
+        collect_lanes(thread, scope.queue..=scope.queue, scope.first..=scope.last);
+    }
+    if scope.everywhere != 0 && !watch.is_empty() {
+        let vain = collect_lanes(thread, 0..=u64::MAX, 0..=scope.everywhere);
+        if scope.everywhere == Scope::EVERYTHING.everywhere {
+            watch.vain_questions.store(vain.unwrap_or(0), Relaxed);
+            watch.sweeps_left_out.store(0, Relaxed);
+        }
     }
 }
 
-fn collect_lanes(thread: &Thread, last: u64) -> Option<()> {
+/// Returns how many commands it asked about in vain.
+fn collect_lanes(
+    thread: &Thread,
+    queues: RangeInclusive<u64>,
+    ids: RangeInclusive<u64>,
+) -> Option<u64> {
     let watch = &thread.process.opencl.watch;
     let mut batch = Vec::new();
-    let mut lane_bound = Bound::Unbounded;
-    let (mut after, mut size) = (0, FIRST_BATCH);
+    let mut lane_bound = Bound::Included(LaneKey { queue: *queues.start(), in_order: false });
+    let (mut present, mut from, mut size, mut vain) = (None, 0, 0, 0);
     loop {
         let mut lanes = watch.lanes.lock().ok()?;
-        let (&key, lane) = lanes.range_mut((lane_bound, Bound::Unbounded)).next()?;
-        if lane_bound != Bound::Included(key) {
-            (after, size) = (0, FIRST_BATCH);
+        let next = lanes.range_mut((lane_bound, Bound::Unbounded)).next();
+        let Some((&key, lane)) = next.filter(|(key, _)| queues.contains(&key.queue)) else {
+            return Some(vain);
+        };
+        if present.replace(key) != Some(key) {
+            (from, size) = (*ids.start(), FIRST_BATCH);
         }
         lane_bound = Bound::Excluded(key);
-        let start = lane.waiting.partition_point(|command| command.id <= after);
-        let due = lane.waiting.range(start..).take_while(|command| command.id <= last);
+        let start = lane.waiting.partition_point(|command| command.id < from);
+        let due = lane.waiting.range(start..).take_while(|command| command.id <= *ids.end());
         batch.extend(due.take(size));
         let Some(newest) = batch.last().map(|command: &Command| command.id) else { continue };
         lane.collectors += 1;
@@ -123,8 +150,11 @@ fn collect_lanes(thread: &Thread, last: u64) -> Option<()> {
         let asked = batch.len();
         stamps::record_finished(thread, &mut batch, key.in_order);
         if asked == size && (!key.in_order || batch.len() == asked) {
-            (lane_bound, after, size) = (Bound::Included(key), newest, LARGEST_BATCH.min(4 * size));
+            (lane_bound, from, size) =
+                (Bound::Included(key), newest + 1, LARGEST_BATCH.min(4 * size));
         }
+        let unfinished = (asked - batch.len()) as u64;
+        vain += if key.in_order { unfinished.min(1) } else { unfinished };
         leave_lane(watch, key, &mut batch)?;
         for command in &batch {
             if command.shared.is_none_or(Object::stop_watching) {

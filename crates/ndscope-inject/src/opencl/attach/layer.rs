@@ -1,5 +1,6 @@
 //! Attaches as a layer of a loader that reads `OPENCL_LAYERS`.
 
+use crate::checkers;
 use crate::linux::Library;
 use crate::modules::Loaded;
 use crate::opencl::driver::Route;
@@ -16,5 +17,6 @@ pub fn attach(thread: &Thread, next: &[usize]) -> Option<&'static [usize]> {
     let route = Route::add(true, next, loader.as_ref().map(Loaded::path).unwrap_or_default())?;
     super::record_attachment(thread);
     let thunk = |(number, &real)| (real != 0).then(|| thunks::bind(number, real, route)).flatten();
-    Some(next.iter().enumerate().map(|slot| thunk(slot).unwrap_or(0)).collect::<Vec<_>>().leak())
+    let table: Vec<_> = next.iter().enumerate().map(|slot| thunk(slot).unwrap_or(0)).collect();
+    Some(checkers::keep(table).as_slice())
 }

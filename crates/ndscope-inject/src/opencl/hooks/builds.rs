@@ -1,16 +1,20 @@
 //! Keeps programs' sources, and each build's options, time, log and PTX.
 
-use super::lifetimes;
 use crate::opencl::call::Call;
 use crate::opencl::driver::{Driver, Route, until_nul};
 use crate::opencl::memory::Memory;
 use crate::opencl::{describe, objects};
-use crate::{sites, thread};
+use crate::thread::{self, Thread};
+use crate::{checkers, linux, sites};
 use ndscope_format::opencl::{constants as cl, number};
-use ndscope_format::records::{self, ObjectKind, Topic};
-use std::sync::{Arc, Mutex};
+use ndscope_format::records::{self, Created, ObjectKind, Topic};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Once};
 
 const MAX_OPTION_BYTES: usize = 64 << 10;
+const CL_BUILD_NONE: i32 = -1;
+const CL_BUILD_ERROR: i32 = -2;
 const NVIDIA_VENDOR_ID: u32 = 0x10de;
 
 pub fn record_source(call: &Call<'_>, program: u64) {
@@ -29,34 +33,39 @@ pub fn record_source(call: &Call<'_>, program: u64) {
     describe::text(call.driver, program, 0, Topic::Source, &parts.concat());
 }
 
-/// A build is recorded once its call has returned and its callback, if any, has run. A driver may
-/// do the two in either order.
+/// A build with a callback is recorded just before that runs, since it may release the program.
+/// A driver may run it before or after the call returns.
 struct Build {
     route: &'static Route,
-    function: u32,
+    function: usize,
     started: u64,
     site: u64,
     options: Vec<u8>,
     callback: usize,
     user_data: usize,
-    progress: Mutex<Progress>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Progress {
-    Running,
-    CalledBack,
-    /// The call has returned, and the callback is to record the build.
-    Returned,
-    Recorded,
+    linked: Once,
+    called_back: AtomicBool,
+    recorded: AtomicBool,
 }
 
 impl Build {
-    fn advance(&self, next: impl FnOnce(Progress) -> Progress) -> Progress {
-        self.progress.lock().map_or(Progress::Recorded, |mut progress| {
-            let next = next(*progress);
-            std::mem::replace(&mut *progress, next)
-        })
+    /// Enters the program that a link made, which its callback may be the first to see.
+    fn note_linked(&self, thread: &Thread, program: usize) {
+        if self.function == number::clLinkProgram && program != 0 {
+            self.linked.call_once(|| {
+                let (id, kind) = (objects::next_id(), ObjectKind::Program);
+                objects::register(program, kind, id, 1);
+                thread.writer().write(&Created { id, kind, site: self.site });
+            });
+        }
+    }
+
+    fn failure(&self) -> i32 {
+        match self.function {
+            number::clLinkProgram => cl::CL_LINK_PROGRAM_FAILURE,
+            number::clCompileProgram => cl::CL_COMPILE_PROGRAM_FAILURE,
+            _ => cl::CL_BUILD_PROGRAM_FAILURE,
+        }
     }
 }
 
@@ -66,39 +75,34 @@ pub fn before(call: &mut Call<'_>) {
     let options = Memory::CHECKED.text(argument("options"), MAX_OPTION_BYTES);
     let build = Arc::new(Build {
         route: call.driver.route,
-        function: call.function.number as u32,
+        function: call.function.number,
         site: sites::here(thread),
         options: options.unwrap_or_default().to_vec(),
         callback: argument("pfn_notify"),
         user_data: argument("user_data"),
-        progress: Mutex::new(Progress::Running),
+        linked: Once::new(),
+        called_back: AtomicBool::new(false),
+        recorded: AtomicBool::new(false),
         started: thread.process.file.clock.ticks(),
     });
     if let Some(at) = call.function.position("pfn_notify").filter(|_| build.callback != 0) {
         // Never freed: drivers differ on whether, and how often, they call back after an error.
-        call.passed[at + 1] = Arc::into_raw(build.clone()) as usize;
+        call.passed[at + 1] = std::ptr::from_ref(checkers::keep(build.clone())) as usize;
         call.passed[at] = on_built as *const () as usize;
     }
     call.scratch.note = Arc::into_raw(build) as u64;
 }
 
 pub fn after(call: &Call<'_>) {
-    let mut program = call.arguments[0];
-    if call.function.number == number::clLinkProgram {
-        program = call.returned;
-        if program != 0 {
-            lifetimes::created(call.driver, call.function, program, ObjectKind::Program, 0);
-        }
-    }
     if call.scratch.note == 0 {
         return;
     }
     // SAFETY: `before` left this pointer for us.
     let build = unsafe { Arc::from_raw(call.scratch.note as *const Build) };
-    let may_go_on = build.callback != 0 && call.succeeded();
-    let goes_on = |progress| may_go_on && progress == Progress::Running;
-    let was =
-        build.advance(|now| if goes_on(now) { Progress::Returned } else { Progress::Recorded });
+    let is_link = build.function == number::clLinkProgram;
+    let program = if is_link { call.returned } else { call.arguments[0] };
+    build.note_linked(call.driver.thread, program);
+    let goes_on = build.callback != 0 && call.succeeded() && !build.called_back.load(SeqCst);
     let compiler_ran = matches!(
         call.status,
         cl::CL_SUCCESS
@@ -109,30 +113,37 @@ pub fn after(call: &Call<'_>) {
             | cl::CL_INVALID_COMPILER_OPTIONS
             | cl::CL_INVALID_LINKER_OPTIONS
     );
-    if compiler_ran && !goes_on(was) {
-        record(call.driver, &build, program, call.status);
+    if compiler_ran && !goes_on && !build.recorded.swap(true, SeqCst) {
+        linux::uncancelled(|| record(call.driver, &build, program, call.status));
     }
 }
 
-unsafe extern "C-unwind" fn on_built(program: usize, build: *const Build) {
+unsafe extern "C-unwind" fn on_built(program: usize, build: *const Arc<Build>) {
     // SAFETY: the driver passes the pointer that `before` gave it, which is never freed.
     let build = unsafe { &*build };
     thread::with_current(|thread| {
-        let was = build.advance(|now| match now {
-            Progress::Running | Progress::CalledBack => Progress::CalledBack,
-            Progress::Returned | Progress::Recorded => Progress::Recorded,
-        });
-        if was == Progress::Returned {
-            record(Driver { route: build.route, thread }, build, program, cl::CL_SUCCESS);
+        build.note_linked(thread, program);
+        // PoCL calls back even when it refuses the call, and with the handle that it refused.
+        let is_valid = objects::find(program, ObjectKind::Program).is_some();
+        let driver = Driver { route: build.route, thread };
+        if is_valid && has_been_built(driver, program) && !build.recorded.swap(true, SeqCst) {
+            record(driver, build, program, cl::CL_SUCCESS);
         }
+        build.called_back.store(true, SeqCst);
     });
     type Callback = unsafe extern "C-unwind" fn(usize, usize);
     // SAFETY: this is the callback that the program gave, with the arguments that it expects.
     unsafe { std::mem::transmute::<usize, Callback>(build.callback)(program, build.user_data) };
 }
 
+fn has_been_built(driver: Driver<'_>, program: usize) -> bool {
+    let devices = driver.ask(number::clGetProgramInfo, program).list(cl::CL_PROGRAM_DEVICES);
+    let build = driver.ask(number::clGetProgramBuildInfo, program);
+    let status = |device| build.about(device).value(cl::CL_PROGRAM_BUILD_STATUS);
+    devices.into_iter().map(status).any(|status| status.is_ok_and(|it: i32| it != CL_BUILD_NONE))
+}
+
 fn record(driver: Driver<'_>, build: &Build, program: usize, mut status: i32) {
-    const CL_BUILD_ERROR: i32 = -2;
     let process = driver.thread.process;
     let ended = process.file.clock.ticks();
     driver.thread.writer().advance_to(ended);
@@ -147,7 +158,7 @@ fn record(driver: Driver<'_>, build: &Build, program: usize, mut status: i32) {
             // A call with a callback may succeed although its build fails.
             let failed = || info.value(cl::CL_PROGRAM_BUILD_STATUS) == Ok(CL_BUILD_ERROR);
             if status == cl::CL_SUCCESS && build.callback != 0 && failed() {
-                status = cl::CL_BUILD_PROGRAM_FAILURE;
+                status = build.failure();
             }
             let log = info.text(cl::CL_PROGRAM_BUILD_LOG);
             describe::text(
@@ -164,7 +175,7 @@ fn record(driver: Driver<'_>, build: &Build, program: usize, mut status: i32) {
     }
     driver.thread.append(&records::Build {
         program: id,
-        function: build.function,
+        function: build.function as u32,
         ticks: ended.saturating_sub(build.started),
         status,
         site: build.site,

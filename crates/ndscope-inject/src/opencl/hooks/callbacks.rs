@@ -1,18 +1,39 @@
 //! Collects times before a callback tells the program that commands have finished.
 
-use super::commands;
 use crate::opencl::call::Call;
-use crate::opencl::{poller, watch};
+use crate::opencl::collecting;
+use crate::opencl::scope::Scope;
 use crate::thread;
-use ndscope_format::opencl::{constants::CL_COMPLETE, number};
+use ndscope_format::opencl::constants::{CL_COMPLETE, CL_SUBMITTED};
+use ndscope_format::opencl::number;
 
 /// The program's callback, which a driver calls once.
 struct Wrapped {
     function: usize,
     user_data: usize,
-    /// For an event's completion: its command. Drivers hold no locks in those callbacks, since
-    /// programs query events there; in the others they may.
-    completes: Option<u64>,
+    news: News,
+}
+
+/// What a callback tells the program.
+#[derive(Clone, Copy)]
+enum News {
+    Nothing,
+    /// Drivers hold no locks in these callbacks, since programs query events there; in the others
+    /// they may.
+    Completed(Scope),
+    /// Something runs, failed or is being destroyed, so some commands before it have finished.
+    Progress,
+}
+
+pub const fn is_wrapped(function: usize) -> bool {
+    matches!(
+        function,
+        number::clSetEventCallback
+            | number::clSetMemObjectDestructorCallback
+            | number::clSetContextDestructorCallback
+            | number::clSetProgramReleaseCallback
+            | number::clEnqueueSVMFree
+    )
 }
 
 /// The position of `user_data`, which follows the callback.
@@ -26,17 +47,21 @@ pub fn wrap(call: &mut Call<'_>) {
     if function == 0 {
         return;
     }
-    let (stand_in, completes) = match call.function.number {
+    let (stand_in, news) = match call.function.number {
         number::clSetEventCallback => {
-            let on_completion = call.arguments[1] as i32 == CL_COMPLETE;
-            let command = on_completion.then(|| commands::command_of(call.arguments[0]));
-            (on_event as *const (), command)
+            let news = match call.arguments[1] as i32 {
+                CL_COMPLETE => News::Completed(Scope::of_event(call.arguments[0])),
+                CL_SUBMITTED => News::Nothing,
+                _ => News::Progress,
+            };
+            (on_event as *const (), news)
         }
-        number::clEnqueueSVMFree => (on_free as *const (), None),
-        _ => (on_destruction as *const (), None),
+        number::clEnqueueSVMFree => (on_free as *const (), News::Progress),
+        number::clSetProgramReleaseCallback => (on_destruction as *const (), News::Nothing),
+        _ => (on_destruction as *const (), News::Progress),
     };
     call.passed[at - 1] = stand_in as usize;
-    call.passed[at] = Box::into_raw(Box::new(Wrapped { function, user_data, completes })) as usize;
+    call.passed[at] = Box::into_raw(Box::new(Wrapped { function, user_data, news })) as usize;
 }
 
 pub fn after_wrap(call: &Call<'_>) {
@@ -47,26 +72,34 @@ pub fn after_wrap(call: &Call<'_>) {
     }
 }
 
-/// Collects, and returns the program's callback and its data.
+/// Collects, and gives `forward` the program's callback and its data.
 ///
 /// # Safety
 /// `wrapped` must come from [`wrap`], and is freed.
-unsafe fn unwrap(wrapped: *mut Wrapped, completed: bool) -> (usize, usize) {
+unsafe fn call_back(wrapped: *mut Wrapped, failed: bool, forward: impl FnOnce(usize, usize)) {
     // SAFETY: as the caller promises.
-    let Wrapped { function, user_data, completes } = *unsafe { Box::from_raw(wrapped) };
-    thread::with_current(|thread| match completes.filter(|_| completed) {
-        Some(command) => watch::collect(thread, command),
-        None => poller::collect_elsewhere(thread),
-    });
-    (function, user_data)
+    let Wrapped { function, user_data, news } = *unsafe { Box::from_raw(wrapped) };
+    let forward = || forward(function, user_data);
+    match if failed { News::Progress } else { news } {
+        News::Nothing => collecting::under_drivers_locks(forward),
+        News::Completed(scope) => {
+            thread::with_current(|thread| collecting::collect(thread, || scope));
+            forward();
+        }
+        News::Progress => {
+            thread::with_current(collecting::collect_elsewhere);
+            collecting::under_drivers_locks(forward);
+        }
+    }
 }
 
 unsafe extern "C-unwind" fn on_event(event: usize, status: i32, wrapped: *mut Wrapped) {
     type Callback = unsafe extern "C-unwind" fn(usize, i32, usize);
     // SAFETY: the driver passes our data, which holds a callback of this type.
     unsafe {
-        let (function, user_data) = unwrap(wrapped, status == CL_COMPLETE);
-        std::mem::transmute::<usize, Callback>(function)(event, status, user_data);
+        call_back(wrapped, status < CL_COMPLETE, |function, user_data| {
+            std::mem::transmute::<usize, Callback>(function)(event, status, user_data);
+        });
     }
 }
 
@@ -74,8 +107,9 @@ unsafe extern "C-unwind" fn on_destruction(object: usize, wrapped: *mut Wrapped)
     type Callback = unsafe extern "C-unwind" fn(usize, usize);
     // SAFETY: the driver passes our data, which holds a callback of this type.
     unsafe {
-        let (function, user_data) = unwrap(wrapped, false);
-        std::mem::transmute::<usize, Callback>(function)(object, user_data);
+        call_back(wrapped, false, |function, user_data| {
+            std::mem::transmute::<usize, Callback>(function)(object, user_data);
+        });
     }
 }
 
@@ -88,7 +122,8 @@ unsafe extern "C-unwind" fn on_free(
     type Callback = unsafe extern "C-unwind" fn(usize, u32, usize, usize);
     // SAFETY: the driver passes our data, which holds a callback of this type.
     unsafe {
-        let (function, user_data) = unwrap(wrapped, false);
-        std::mem::transmute::<usize, Callback>(function)(queue, count, pointers, user_data);
+        call_back(wrapped, false, |function, user_data| {
+            std::mem::transmute::<usize, Callback>(function)(queue, count, pointers, user_data);
+        });
     }
 }

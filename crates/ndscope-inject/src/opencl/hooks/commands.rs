@@ -2,11 +2,12 @@
 //! that a command has finished.
 
 use crate::opencl::call::Call;
+use crate::opencl::collecting::collect;
 use crate::opencl::objects::{self, HIDE_PROFILING, OUT_OF_ORDER, Object, UNRECORDED};
+use crate::opencl::scope::Scope;
 use crate::opencl::{describe, watch};
 use crate::sites;
-use crate::thread::Thread;
-use ndscope_format::opencl::{self, Kind, constants as cl, number};
+use ndscope_format::opencl::{self, Kind, Operation, Role, constants as cl, number};
 use ndscope_format::records::{Command, Created, ObjectKind, Timing};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -15,6 +16,7 @@ const UNTIMED: u64 = u64::MAX;
 
 /// Where an enqueue function has the arguments that matter here.
 pub struct Positions {
+    operation: Operation,
     queue: Option<usize>,
     kernel: Option<usize>,
     blocking: Option<usize>,
@@ -25,18 +27,21 @@ pub struct Positions {
 impl Positions {
     pub const fn of(number: usize) -> Self {
         let function = opencl::function(number).expect("a number from the table");
-        let (mut blocking, mut index) = (None, 0);
+        let (mut blocking, mut wait_list, mut index) = (None, None, 0);
         while index < function.parameters.len() {
-            if matches!(function.parameters[index].kind, Kind::Blocking) {
-                blocking = Some(index);
+            match function.parameters[index].kind {
+                Kind::Blocking => blocking = Some(index),
+                Kind::WaitList => wait_list = Some(index),
+                _ => {}
             }
             index += 1;
         }
         Self {
+            operation: if let Role::Enqueue(it) = function.role { it } else { Operation::Other },
             queue: function.position("command_queue"),
             kernel: function.position("kernel"),
             blocking,
-            wait_list: function.position("event_wait_list"),
+            wait_list,
             event: function.position("event"),
         }
     }
@@ -75,16 +80,16 @@ fn is_sampled(kernel: usize, every: u64) -> bool {
 
 #[inline]
 pub fn after(call: &mut Call<'_>, at: &Positions) -> Option<u64> {
-    let returned_at = call.succeeded().then(|| enqueued(call, at));
+    let (returned_at, scope) = call.succeeded().then(|| enqueued(call, at)).unzip();
     if at.blocking.is_some_and(|blocking| call.arguments[blocking] as u32 != 0) {
-        watch::collect(call.driver.thread, watch::ALL);
+        collect(call.driver.thread, || scope.unwrap_or(Scope::EVERYTHING));
         return None;
     }
     returned_at
 }
 
-/// Returns the time at which the driver had returned.
-fn enqueued(call: &mut Call<'_>, at: &Positions) -> u64 {
+/// Returns the time at which the driver had returned, and what the command's end will show.
+fn enqueued(call: &mut Call<'_>, at: &Positions) -> (u64, Scope) {
     let (driver, thread) = (call.driver, call.driver.thread);
     let event = at.event.and_then(|event| call.memory().word(call.passed[event])).unwrap_or(0);
     let queue = match at.queue {
@@ -100,15 +105,20 @@ fn enqueued(call: &mut Call<'_>, at: &Positions) -> u64 {
     }
 
     let id = objects::next_id();
+    let wait_list = at.wait_list.and_then(|list| {
+        call.memory().words(call.arguments[list], call.arguments[list - 1] as u32 as usize)
+    });
+    let scope = Scope::of_new_command(id, at.operation, queue, wait_list.into_iter().flatten());
     let program_has_event = event != 0 && at.event.is_some_and(|event| call.arguments[event] != 0);
     let shared = program_has_event.then(|| {
         let object = objects::register(event, ObjectKind::Event, id, 1);
         object.set(HIDE_PROFILING, queue.is_some_and(|queue| queue.has(HIDE_PROFILING)));
         object.set(UNRECORDED, !call.recorded);
+        scope.note_in(object);
         object
     });
     if !call.recorded {
-        return 0;
+        return (0, scope);
     }
 
     let timing = match (call.scratch.note, event) {
@@ -128,26 +138,23 @@ fn enqueued(call: &mut Call<'_>, at: &Positions) -> u64 {
         let in_order = queue.is_some_and(|queue| !queue.has(OUT_OF_ORDER));
         watch::add(thread, command, queue_id, in_order, call.scratch.note);
     }
-    ticks
-}
-
-/// The id of the command behind an event, or one after all if that is unknown.
-#[inline]
-pub fn command_of(event: usize) -> u64 {
-    let known = objects::find(event, ObjectKind::Event).filter(|event| event.is_held());
-    known.map_or(watch::ALL, Object::id)
-}
-
-#[inline]
-pub fn saw_progress(thread: &Thread, event: usize) {
-    watch::collect(thread, command_of(event));
+    (ticks, scope)
 }
 
 pub fn after_wait(call: &Call<'_>) {
-    let count = call.arguments[0] as u32 as usize;
+    let (thread, count) = (call.driver.thread, call.arguments[0] as u32 as usize);
     let events = call.succeeded().then(|| call.memory().words(call.arguments[1], count)).flatten();
-    let last = events.and_then(|events| events.map(command_of).max());
-    watch::collect(call.driver.thread, last.unwrap_or(watch::ALL));
+    let Some(events) = events else { return collect(thread, || Scope::EVERYTHING) };
+    let mut everywhere = 0;
+    // The last comes first, since it usually settles the others in one batch.
+    for event in events.rev() {
+        collect(thread, || {
+            let scope = Scope::of_event(event);
+            everywhere = scope.everywhere.max(everywhere);
+            Scope { everywhere: 0, ..scope }
+        });
+    }
+    collect(thread, || Scope::up_to(everywhere));
 }
 
 #[inline]
@@ -160,6 +167,6 @@ pub fn after_event_info(call: &Call<'_>) {
             .uint(call.arguments[3])
             .is_some_and(|status| status as i32 <= cl::CL_RUNNING)
     {
-        saw_progress(call.driver.thread, call.arguments[0]);
+        collect(call.driver.thread, || Scope::of_event(call.arguments[0]));
     }
 }

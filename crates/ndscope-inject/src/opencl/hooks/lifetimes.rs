@@ -3,7 +3,7 @@
 use crate::opencl::call::Call;
 use crate::opencl::driver::Driver;
 use crate::opencl::objects::{self, Object, Remaining, UNRECORDED};
-use crate::opencl::{describe, poller};
+use crate::opencl::{collecting, describe};
 use crate::sites;
 use ndscope_format::opencl::constants::CL_SUCCESS;
 use ndscope_format::opencl::{Function, Kind, number};
@@ -39,11 +39,19 @@ fn subject(call: &Call<'_>) -> Option<(&'static Object, ObjectKind)> {
     Some((objects::find(call.arguments[0], kind)?, kind))
 }
 
+/// A callback may retain an event after the program's last release, which never reached the driver.
+#[inline(always)]
+pub fn before_retain_event(call: &mut Call<'_>) {
+    if subject(call).is_some_and(|(event, _)| event.hand_back()) {
+        call.answer(CL_SUCCESS);
+    }
+}
+
 #[inline(always)]
 pub fn after_retain(call: &Call<'_>) {
     // A program can get an object back from a query after it released it.
     if let Some((object, kind)) = subject(call).filter(|_| call.succeeded())
-        && object.retain()
+        && (call.answered || object.retain())
         && !object.has(UNRECORDED)
     {
         record_created(call.driver, object, kind);
@@ -61,7 +69,7 @@ pub fn before_release(call: &mut Call<'_>) {
         Remaining::None if kind == ObjectKind::Event => {}
         Remaining::None => {
             // Our events may hold on to the object, which the program expects to go now.
-            poller::settle(call.driver.thread);
+            collecting::settle(call.driver.thread);
             object.mark_described(0);
             if kind == ObjectKind::Program {
                 call.driver.thread.process.opencl.functions.forget(id);

@@ -10,7 +10,8 @@ mod queues;
 pub use queues::PropertyLists;
 
 use super::call::{Call, Shape};
-use super::{poller, watch};
+use super::collecting::{collect, settle};
+use super::scope::Scope;
 use ndscope_format::opencl::{Returns, Role, constants as cl, number};
 use ndscope_format::records::ObjectKind;
 
@@ -19,7 +20,7 @@ pub fn before<const F: usize>(call: &mut Call<'_>) {
     if const { matches!(Shape::<F>::FUNCTION.position("param_name"), Some(1)) }
         && is_reference_count(call.arguments[1] as u32)
     {
-        poller::settle(call.driver.thread);
+        settle(call.driver.thread);
     }
     match const { Shape::<F>::FUNCTION.role } {
         Role::Enqueue(_) => commands::before(call, const { &commands::Positions::of(F) }),
@@ -28,15 +29,14 @@ pub fn before<const F: usize>(call: &mut Call<'_>) {
         Role::Enumerate => lifetimes::before_enumerate(call),
         Role::CreateQueue => queues::before_create(call),
         Role::Build => builds::before(call),
+        Role::Retain if F == number::clRetainEvent => lifetimes::before_retain_event(call),
         Role::Plain | Role::Retain | Role::Allocate { .. } => {}
     }
     match F {
         number::clGetCommandQueueInfo => queues::before_info(call),
         number::clSetCommandQueueProperty => queues::before_set_property(call),
         number::clGetEventProfilingInfo => queues::before_profiling_info(call),
-        number::clSetEventCallback
-        | number::clSetMemObjectDestructorCallback
-        | number::clEnqueueSVMFree => callbacks::wrap(call),
+        _ if const { callbacks::is_wrapped(F) } => callbacks::wrap(call),
         _ => {}
     }
 }
@@ -44,22 +44,24 @@ pub fn before<const F: usize>(call: &mut Call<'_>) {
 /// May return the time at which the call ended, if it had to read the clock anyway.
 #[inline(always)]
 pub fn after<const F: usize>(call: &mut Call<'_>) -> Option<u64> {
+    if const { callbacks::is_wrapped(F) } {
+        callbacks::after_wrap(call);
+    }
     match F {
         number::clGetCommandQueueInfo => queues::after_info(call),
         number::clSetCommandQueueProperty => queues::after_set_property(call),
-        number::clFinish => watch::collect(call.driver.thread, watch::ALL),
+        // Drivers may wait for a queue as they release it, and a program may rely on that.
+        number::clFinish | number::clReleaseCommandQueue => {
+            collect(call.driver.thread, || Scope::of_queue(call.arguments[0]));
+        }
+        number::clMemBlockingFreeINTEL => collect(call.driver.thread, || Scope::EVERYTHING),
+        number::clSVMFree => settle(call.driver.thread),
         number::clWaitForEvents => commands::after_wait(call),
         number::clGetEventInfo => commands::after_event_info(call),
         number::clGetEventProfilingInfo if call.succeeded() => {
-            commands::saw_progress(call.driver.thread, call.arguments[0]);
+            collect(call.driver.thread, || Scope::of_event(call.arguments[0]));
         }
-        number::clSetEventCallback | number::clSetMemObjectDestructorCallback => {
-            callbacks::after_wrap(call);
-        }
-        number::clEnqueueSVMFree => {
-            callbacks::after_wrap(call);
-            lifetimes::after_enqueue_free(call);
-        }
+        number::clEnqueueSVMFree => lifetimes::after_enqueue_free(call),
         number::clGetExtensionFunctionAddress
         | number::clGetExtensionFunctionAddressForPlatform => extensions::wrap(call),
         _ => {}
@@ -73,11 +75,6 @@ pub fn after<const F: usize>(call: &mut Call<'_>) -> Option<u64> {
         (Role::Retain, _) => lifetimes::after_retain(call),
         (Role::Enumerate, _) => lifetimes::after_enumerate(call),
         (Role::Allocate { on_device }, _) => lifetimes::after_allocate(call, on_device),
-        // These may wait for the device, and the program may rely on that.
-        (Role::Free, _) => watch::collect(call.driver.thread, watch::ALL),
-        (Role::Release, _) if F == number::clReleaseCommandQueue => {
-            watch::collect(call.driver.thread, watch::ALL);
-        }
         (_, Returns::New(kind)) if call.returned != 0 => {
             let object = lifetimes::created(call.driver, call.function, call.returned, kind, 0);
             if kind == ObjectKind::Program {

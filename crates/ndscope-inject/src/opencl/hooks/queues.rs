@@ -6,7 +6,7 @@ use crate::opencl::memory::Memory;
 use crate::opencl::objects::{self, HIDE_PROFILING, OUT_OF_ORDER, Object};
 use ndscope_format::opencl::{constants as cl, number};
 use ndscope_format::records::ObjectKind;
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::sync::Mutex;
 
 const PROFILING: usize = cl::CL_QUEUE_PROFILING_ENABLE as usize;
@@ -16,7 +16,7 @@ const FLAGS: usize = cl::CL_QUEUE_PROPERTIES as usize;
 
 /// The distinct property lists that the program has used.
 #[derive(Default)]
-pub struct PropertyLists(Mutex<HashSet<&'static Vec<usize>>>);
+pub struct PropertyLists(Mutex<BTreeSet<&'static Vec<usize>>>);
 
 impl PropertyLists {
     fn keep(&self, list: Vec<usize>) -> Option<&'static Vec<usize>> {

@@ -1,0 +1,57 @@
+//! Decides on which thread times are collected, and whether that is worth it now.
+
+use super::scope::Scope;
+use super::watch;
+use crate::thread::Thread;
+use std::cell::Cell;
+
+thread_local! {
+    static DRIVER_MAY_HOLD_LOCKS: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs one of the program's callbacks, in which a question about an event might deadlock.
+///
+/// An exception leaves the mark set, which only makes this thread's waits slower.
+pub fn under_drivers_locks(callback: impl FnOnce()) {
+    let outer = DRIVER_MAY_HOLD_LOCKS.replace(true);
+    callback();
+    DRIVER_MAY_HOLD_LOCKS.set(outer);
+}
+
+/// For the moment before the program learns that the commands of `scope` have finished.
+#[inline]
+pub fn collect(thread: &Thread, scope: impl FnOnce() -> Scope) {
+    if !thread.process.opencl.watch.is_empty() {
+        collect_scope(thread, scope());
+    }
+}
+
+fn collect_scope(thread: &Thread, scope: Scope) {
+    if DRIVER_MAY_HOLD_LOCKS.get() {
+        collect_elsewhere(thread);
+    } else {
+        watch::collect(thread, scope);
+    }
+}
+
+/// For places where a driver may hold locks that collecting needs.
+pub fn collect_elsewhere(thread: &Thread) {
+    let state = &thread.process.opencl;
+    if !state.watch.is_empty() && state.watch.sweep_is_due() {
+        state.poller.collect_now();
+    }
+}
+
+/// Lets go of every finished command's event, also those in the poller's hands, so that reference
+/// counts and destructors are as they would be without ndscope.
+#[inline]
+pub fn settle(thread: &Thread) {
+    let state = &thread.process.opencl;
+    if state.watch.is_empty() || DRIVER_MAY_HOLD_LOCKS.get() || !state.watch.sweep_is_due() {
+        return;
+    }
+    watch::collect(thread, Scope::EVERYTHING);
+    if !state.watch.is_empty() {
+        state.poller.let_pass_end();
+    }
+}
