@@ -27,7 +27,8 @@ SOURCES = Path(__file__).resolve().parent.parent / "crates/ndscope/tests/program
 PATIENCE_S = 60
 WAYS = [
     *("finish", "wait", "wait-all", "read", "map", "poll", "profiling", "callback"),
-    *("in-callback", "out-of-order", "out-of-order-marker", "other-queue"),
+    *("in-callback", "out-of-order", "out-of-order-marker", "out-of-order-barrier"),
+    *("other-queue", "third-queue"),
 ]
 ENDINGS = {
     "exit": "exit",
@@ -152,6 +153,14 @@ def times_all(runtime: Runtime, mode: str) -> None:
     expect("timed launches", total(summary, "timed"), total(summary, "launches") or 1)
 
 
+def survives_callbacks(runtime: Runtime, mode: str) -> None:
+    native = runtime.native("callbacks", mode)
+    output, summary = runtime.record("callbacks", mode)
+    expect("output", output, native)
+    expect("ending", summary["processes"][0]["exit_code"], 0)
+    expect("timed launches", total(summary, "timed"), total(summary, "launches"))
+
+
 def never_waits(runtime: Runtime, mode: str) -> None:
     runtime.native("blocked", mode)
     _, summary = runtime.record("blocked", mode)
@@ -172,6 +181,8 @@ def checks(runtime: Runtime) -> Iterator[tuple[str, Callable[[], None]]]:
     yield "commands with events", partial(counts_commands, runtime, "events")
     for mode in ["threads", "shared-queue", "short-threads", "queues"]:
         yield f"many {mode}", partial(times_all, runtime, mode)
+    for mode in ["build", "submitted", "running", "destructor", "retain"]:
+        yield f"callbacks {mode}", partial(survives_callbacks, runtime, mode)
     for mode in ["exit", "release"]:
         yield f"blocked at {mode}", partial(never_waits, runtime, mode)
 

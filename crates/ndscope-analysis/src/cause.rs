@@ -3,7 +3,9 @@
 use crate::summary::{Finding, Summary, Topic};
 use crate::totals::{Activity, Totals};
 use ndscope_model::text::{counted, duration, file_name, printable, shell_word};
-use ndscope_model::{Ending, Failure, ObjectKind, Process, RunEnd, Sighting, Status, TraceInfo};
+use ndscope_model::{
+    Ending, Failure, ObjectKind, Obstacle, Process, RunEnd, Sighting, Status, TraceInfo,
+};
 
 /// The finding's id, and its lines.
 type Cause = (&'static str, Vec<String>);
@@ -94,12 +96,31 @@ pub fn missed(sighting: &Sighting) -> Cause {
                 "choose a folder with -o that this process may write to".into(),
             ],
         ),
+        _ if sighting.obstacle == Some(Obstacle::InnerRun) => (
+            "recorded-elsewhere",
+            vec![
+                format!("{who} ran under another `ndscope run`, which has its records"),
+                "read that run's trace, or leave one of the two out".into(),
+            ],
+        ),
+        _ if sighting.obstacle == Some(Obstacle::PreloadedDriver) => (
+            "loader-not-reached",
+            vec![
+                format!("{who} had {driver} in LD_PRELOAD, in front of the OpenCL loader"),
+                "list the driver in a vendors' folder instead, and name that in OCL_ICD_VENDORS".into(),
+            ],
+        ),
         (None, Some(loader)) => (
             "loader-not-reached",
             vec![
                 format!("{who} used {driver}, but its OpenCL loader did not load ndscope"),
                 format!("the loader is {}", printable(loader)),
-                "if it is older than ocl-icd 2.3, run again with --attach vendor-folder".into(),
+                if sighting.obstacle == Some(Obstacle::OldLoader) {
+                    "it takes neither layers nor extra drivers: run again with --attach vendor-folder"
+                } else {
+                    "it would have: let the program call it, and keep OPENCL_LAYERS and OCL_ICD_FILENAMES until then"
+                }
+                .into(),
             ],
         ),
         (None, None) => (
@@ -217,9 +238,12 @@ fn never_attached(info: &TraceInfo, end: Option<&RunEnd>, summary: &Summary) -> 
     };
     let ran = info.runs.first().map_or(0, |run| end.end_ns.saturating_sub(run.start_ns));
     let ending = format!("it {ending} after {}", duration(ran));
-    match end.sightings.iter().max_by_key(|sighting| sighting.missing_variable.is_some()) {
-        // It may well have used a driver between two looks.
-        Some(sighting) if sighting.missing_variable.is_some() => missed(sighting),
+    // It may well have used a driver between two looks.
+    let was_out_of_reach = |sighting: &Sighting| {
+        sighting.missing_variable.is_some() || sighting.obstacle == Some(Obstacle::InnerRun)
+    };
+    match end.sightings.iter().max_by_key(|sighting| was_out_of_reach(sighting)) {
+        Some(sighting) if was_out_of_reach(sighting) => missed(sighting),
         Some(sighting) => {
             let headline = format!(
                 "{} loaded OpenCL's loader, but never called it",

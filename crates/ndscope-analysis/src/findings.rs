@@ -113,8 +113,8 @@ fn dropped(facts: &Facts<'_>) -> Option<String> {
                 ("the trace reached the file size limit", "raise it with `ulimit -f`")
             }
             LossReason::CannotWrite => (
-                "the program could no longer write the trace",
-                "keep its folder in place and writable",
+                "the program could no longer open its trace",
+                "keep the folder in place, and writable for any user that the program becomes",
             ),
             LossReason::Reentered => {
                 return format!(

@@ -12,8 +12,8 @@ mod summary;
 mod totals;
 
 pub use summary::{
-    BuildRow, CallRow, CommandRow, FailedCall, Finding, KernelRow, Leak, LeakSite, ProcessRow,
-    Summary, Timing, Topic, Wall,
+    BuildRow, CallRow, CommandRow, FailedCall, Finding, KernelRow, Launcher, Leak, LeakSite,
+    ProcessRow, Summary, Timing, Topic, Wall,
 };
 pub use totals::Totals;
 

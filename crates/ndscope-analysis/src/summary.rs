@@ -2,7 +2,7 @@
 
 use crate::totals::{Activity, Totals};
 use crate::{cause, findings, sum};
-use ndscope_model::{CommandKind, Device, Ending, OpenCall, Process, Route, TraceInfo};
+use ndscope_model::{CommandKind, Device, Ending, OpenCall, Process, Route, Status, TraceInfo};
 use serde::{Serialize, Serializer};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -10,6 +10,8 @@ use std::collections::BTreeMap;
 #[derive(Debug, Serialize)]
 pub struct Summary {
     pub command: Vec<String>,
+    /// `None` where the command's own process is in `processes`, or was not seen to end.
+    pub launcher: Option<Launcher>,
     pub wall: Wall,
     pub devices: Vec<Device>,
     pub kernels: Vec<KernelRow>,
@@ -31,15 +33,27 @@ pub struct Summary {
     pub findings: Vec<Finding>,
 }
 
-/// The four parts add up to the total. Where they overlap, a moment counts for the first.
+/// How the process that `run` started ended.
+#[derive(Debug, Serialize)]
+pub struct Launcher {
+    #[serde(serialize_with = "ending_name")]
+    pub ending: Ending,
+    pub exit_code: Option<i32>,
+}
+
+/// The five parts add up to the total. Where they overlap, a moment counts for the first.
 #[derive(Debug, Default, Serialize)]
 pub struct Wall {
     pub total_ns: u64,
     pub device_ns: u64,
     pub transfer_ns: u64,
     pub build_ns: u64,
+    /// Commands without times may have run, or the recording had stopped.
+    pub unknown_ns: u64,
     pub host_ns: u64,
     pub estimated: bool,
+    /// It covers only the window of `--delay` and `--duration`.
+    pub windowed: bool,
 }
 
 /// How many commands were timed, and why each of the others was not.
@@ -99,7 +113,9 @@ pub struct FailedCall {
     pub error: String,
     pub count: u64,
     pub argument: Option<&'static str>,
+    /// Of the first of them.
     pub reason: Option<String>,
+    pub reasons_differ: bool,
     pub site: String,
     /// The first of them, with its arguments.
     pub example: String,
@@ -207,6 +223,7 @@ impl Summary {
 
         let mut summary = Self {
             command: command.cloned().unwrap_or_default(),
+            launcher: launcher(info, &totals),
             wall: Wall::default(),
             devices: totals.devices.iter().cloned().collect(),
             kernels: totals.kernels.iter().map(|(name, kernel)| kernel.row(name.clone())).collect(),
@@ -256,6 +273,20 @@ impl Summary {
             || self.builds.iter().any(|build| !build.succeeded)
             || self.timings().any(|(_, timing)| timing.failed != 0)
     }
+}
+
+fn launcher(info: &TraceInfo, totals: &Totals) -> Option<Launcher> {
+    let end = info.runs.first()?.end.as_ref()?;
+    let is_listed = |process: &Process| process.pid == end.pid && process.ending != Ending::Exec;
+    if totals.processes.iter().any(|(process, _)| is_listed(process)) {
+        return None;
+    }
+    let ending = match end.status.as_ref()? {
+        _ if end.timed_out && end.outlived_ns.is_none() => Ending::Timeout,
+        Status::Exited(code) => Ending::Exit(*code),
+        Status::Signaled { name, .. } => Ending::Signal(name.clone()),
+    };
+    Some(Launcher { exit_code: ending.exit_code(), ending })
 }
 
 fn process_row((process, activity): &(Process, Activity)) -> ProcessRow {
@@ -308,11 +339,12 @@ fn wall(info: &TraceInfo, totals: &mut Totals) -> Wall {
 
     let unmeasured_ns = sum(totals.kernels.values().map(|kernel| kernel.unmeasured_ns()));
     let mut reached = 0;
-    let [device_ns, transfer_ns, build_ns] = totals.busy.each_mut().map(|coverage| {
+    let [device_ns, transfer_ns, build_ns, unknown_ns] = totals.busy.each_mut().map(|coverage| {
         let covered =
             coverage.within(&range).saturating_add(unmeasured_ns).clamp(reached, total_ns);
         covered - std::mem::replace(&mut reached, covered)
     });
     let estimated = unmeasured_ns != 0 || totals.busy.iter().any(|coverage| coverage.is_estimate);
-    Wall { total_ns, device_ns, transfer_ns, build_ns, host_ns: total_ns - reached, estimated }
+    let (host_ns, windowed) = (total_ns - reached, window != (0..u64::MAX));
+    Wall { total_ns, device_ns, transfer_ns, build_ns, unknown_ns, host_ns, estimated, windowed }
 }

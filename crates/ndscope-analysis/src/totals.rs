@@ -20,8 +20,9 @@ pub struct Totals {
     pub(crate) calls: Vec<CallRow>,
     pub(crate) kernels: FxHashMap<String, KernelTotals>,
     pub(crate) commands: BTreeMap<CommandKind, CommandTotals>,
-    /// Time in which the device computed; or that or transferred; or those or a build ran.
-    pub(crate) busy: [Coverage; 3],
+    /// Time in which the device computed; or that or transferred; or those or a build ran; or
+    /// any of them may have.
+    pub(crate) busy: [Coverage; 4],
     pub(crate) devices: BTreeSet<Device>,
     pub(crate) failures: BTreeMap<FailureKey<String>, FailedCall>,
     pub(crate) builds: BTreeMap<BuildKey, BuildRow>,
@@ -54,7 +55,8 @@ pub struct Activity {
 struct Present {
     activity: Activity,
     objects: Objects,
-    failures: BTreeMap<FailureKey<SiteId>, (Failure, u64)>,
+    /// The first, their count, and whether another had a different reason.
+    failures: BTreeMap<FailureKey<SiteId>, (Failure, u64, bool)>,
     new_builds: Vec<(BuildKey, SiteId)>,
     devices: FxHashMap<u64, Device>,
 }
@@ -78,7 +80,10 @@ impl Fold for Totals {
 
     fn failure(&mut self, failure: &Failure) {
         let key = (failure.call, failure.error.clone(), failure.argument, failure.site);
-        self.present.failures.entry(key).or_insert_with(|| (failure.clone(), 0)).1 += 1;
+        let (first, count, reasons_differ) =
+            self.present.failures.entry(key).or_insert_with(|| (failure.clone(), 0, false));
+        *count += 1;
+        *reasons_differ |= first.reason != failure.reason;
         self.present.activity.last_failure = Some(failure.clone());
     }
 
@@ -106,6 +111,13 @@ impl Fold for Totals {
             Outcome::Failed(error) => _ = self.command_errors.insert(error.clone()),
             Outcome::Refused(error) => _ = self.stamp_errors.insert(error.clone()),
             _ => {}
+        }
+        let ran_unseen = matches!(
+            command.outcome,
+            Outcome::Unfinished | Outcome::Lost | Outcome::Impossible | Outcome::Refused(_)
+        );
+        if ran_unseen && (command.kind.is_work() || command.kind.is_transfer()) {
+            self.cover(3, command.enqueued_ns, command.settled_ns);
         }
     }
 
@@ -144,7 +156,7 @@ impl Fold for Totals {
     fn finish(&mut self, process: &Process, sites: &dyn Locate) {
         let Present { mut activity, objects, failures, new_builds, .. } =
             std::mem::take(&mut self.present);
-        for (failure, count) in failures.into_values() {
+        for (failure, count, reasons_differ) in failures.into_values() {
             let Failure { call, error, argument, reason, described, site, is_query, .. } = failure;
             self.count_failure(FailedCall {
                 call,
@@ -152,6 +164,7 @@ impl Fold for Totals {
                 count,
                 argument,
                 reason,
+                reasons_differ,
                 site: sites.locate(site),
                 example: described,
                 is_query,
@@ -167,6 +180,9 @@ impl Fold for Totals {
         }
         for open in &process.open_calls {
             self.count_call(open.index, open.call, open.elapsed_ns);
+        }
+        if let Some(stopped_ns) = process.stopped_ns {
+            self.cover(3, stopped_ns, process.end_ns);
         }
         activity.peak_memory_bytes = objects.peak_device_bytes;
         self.processes.push((process.clone(), activity));
@@ -197,7 +213,11 @@ impl Totals {
 
     fn count_failure(&mut self, failed: FailedCall) {
         let key = (failed.call, failed.error.clone(), failed.argument, failed.site.clone());
-        self.failures.entry(key).and_modify(|same| same.count += failed.count).or_insert(failed);
+        let add_to = |same: &mut FailedCall| {
+            same.count += failed.count;
+            same.reasons_differ |= failed.reasons_differ || same.reason != failed.reason;
+        };
+        self.failures.entry(key).and_modify(add_to).or_insert(failed);
     }
 
     fn count_leak(&mut self, key: (ObjectKind, String), (count, bytes): (u64, u64)) {

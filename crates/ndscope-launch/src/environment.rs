@@ -19,24 +19,35 @@ pub enum Attach {
     VendorFolder,
 }
 
-pub struct SystemLoader {
+pub struct Loader {
     pub path: PathBuf,
     pub reads_layers: bool,
     pub reads_filenames: bool,
 }
 
+impl Loader {
+    pub(crate) fn at(path: PathBuf) -> Option<Self> {
+        let bytes = std::fs::read(&path).ok()?;
+        // A loader has no way to say what it supports, but it must hold the names that it reads.
+        let holds = |name: &str| {
+            bytes.split(|&byte| byte == 0).any(|string| string.ends_with(name.as_bytes()))
+        };
+        Some(Self {
+            reads_layers: holds(LAYERS_VARIABLE),
+            reads_filenames: holds(FILENAMES_VARIABLE),
+            path,
+        })
+    }
+
+    /// Whether only a vendors' folder leads into it.
+    pub(crate) fn is_old(&self) -> bool {
+        !self.reads_layers && !self.reads_filenames
+    }
+}
+
 /// The `libOpenCL.so.1` that a program gets unless it brings its own.
-pub fn system_loader() -> Option<SystemLoader> {
-    let path = linux::library_path(c"libOpenCL.so.1")?;
-    let bytes = std::fs::read(&path).ok()?;
-    // A loader has no way to say what it supports, but it must hold the names that it reads.
-    let holds =
-        |name: &str| bytes.split(|&byte| byte == 0).any(|string| string.ends_with(name.as_bytes()));
-    Some(SystemLoader {
-        reads_layers: holds(LAYERS_VARIABLE),
-        reads_filenames: holds(FILENAMES_VARIABLE),
-        path,
-    })
+pub fn system_loader() -> Option<Loader> {
+    Loader::at(linux::library_path(c"libOpenCL.so.1")?)
 }
 
 /// Whether this process runs under `ndscope run`.
@@ -100,8 +111,7 @@ fn needs_vendor_folder(program: Option<&Path>) -> bool {
         std::env::var_os("CONDA_PREFIX").map(PathBuf::from).into_iter().chain(beside_program);
     let has_own_drivers =
         |prefix: PathBuf| prefix != Path::new("/") && prefix.join("etc/OpenCL/vendors").is_dir();
-    !{ prefixes }.any(has_own_drivers)
-        && system_loader().is_some_and(|loader| !loader.reads_layers && !loader.reads_filenames)
+    !{ prefixes }.any(has_own_drivers) && system_loader().is_some_and(|loader| loader.is_old())
 }
 
 /// A folder that lists our library and then the real drivers. It stays in the cache, since

@@ -1,7 +1,8 @@
 //! Chooses and claims the trace's folder. Nothing is ever overwritten unasked.
 
 use crate::Error;
-use ndscope_trace::{Trace, is_part_of_trace};
+use ndscope_model::Run;
+use ndscope_trace::{Trace, is_part_of_trace, process_files};
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -51,6 +52,14 @@ fn first_free(program: &OsStr) -> Result<PathBuf, Error> {
     Ok(path)
 }
 
+/// A mistyped program leaves a trace with nothing to lose, which must not block the next try.
+fn never_started(path: &Path) -> bool {
+    let failed = |run: &Run| run.end.as_ref().is_some_and(|end| end.start_error.is_some());
+    let holds_no_more =
+        |trace: Trace| trace.info.damage.is_empty() && trace.info.runs.iter().all(failed);
+    process_files(path).next().is_none() && Trace::open(path).is_ok_and(holds_no_more)
+}
+
 fn empty(path: &Path, replace: bool) -> Result<(), Error> {
     if path.exists() && !path.is_dir() {
         return Err(Error::NotATrace(path.to_owned()));
@@ -63,7 +72,7 @@ fn empty(path: &Path, replace: bool) -> Result<(), Error> {
         Ok(())
     } else if ours.is_empty() {
         Err(Error::NotATrace(path.to_owned()))
-    } else if !replace {
+    } else if !replace && !never_started(path) {
         Err(Error::TraceExists(path.to_owned()))
     } else if Trace::open(path).is_ok_and(|trace| trace.info.is_live) {
         Err(Error::TraceInUse(path.to_owned()))

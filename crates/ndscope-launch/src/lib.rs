@@ -11,7 +11,7 @@ mod supervisor;
 mod tracked;
 
 pub use environment::{
-    Attach, SystemLoader, is_being_recorded, listed_drivers, system_loader, vendors_place,
+    Attach, Loader, is_being_recorded, listed_drivers, system_loader, vendors_place,
 };
 pub use error::Error;
 pub use folder::Destination;

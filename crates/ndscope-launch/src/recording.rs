@@ -2,7 +2,7 @@
 
 use crate::folder::{Destination, unwritable};
 use crate::linux::signals::Signals;
-use crate::linux::{NewFiles, process, procfs};
+use crate::linux::{NewFiles, process, procfs, streams};
 use crate::sightings::Sightings;
 use crate::supervisor::{Notice, Supervisor};
 use crate::tracked::Tracked;
@@ -141,6 +141,8 @@ impl Recording {
         if let Some(output) = &request.output {
             let copy = || output.try_clone().map_err(Error::Watch);
             command.stdin(Stdio::null()).stdout(copy()?).stderr(copy()?);
+        } else {
+            streams::close_again_for(&mut command);
         }
         signals.restore_for(&mut command);
         process::adopt_orphans();
@@ -207,6 +209,7 @@ impl Recording {
         };
         let mut end = RunEnd {
             end_ns,
+            pid: root,
             status,
             start_error: self
                 .start_error

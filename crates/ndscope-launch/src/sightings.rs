@@ -1,14 +1,14 @@
 //! Looks, from outside, for processes that use OpenCL without ndscope in them. That is how an
 //! empty trace gets its cause with nothing preloaded and no process traced.
 
-use crate::environment::{listed_drivers, vendors_place};
+use crate::environment::{Loader, listed_drivers, vendors_place};
 use crate::library::{NAME_PREFIX, needed_libraries};
 use crate::linux::procfs;
 use crate::tracked::Key;
 use ndscope_format::opencl::vendors::{FILENAMES_VARIABLE, FOLDER_VARIABLE, LAYERS_VARIABLE};
 use ndscope_format::session;
-use ndscope_model::Sighting;
 use ndscope_model::text::file_name;
+use ndscope_model::{Obstacle, Sighting};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -95,10 +95,17 @@ impl Sightings {
                 .get(variable)
                 .is_some_and(|list| list.to_string_lossy().contains(NAME_PREFIX))
         };
+        let is_preloaded = |driver: &String| {
+            let preloaded = environment.get("LD_PRELOAD").map(|list| list.to_string_lossy());
+            preloaded.is_some_and(|list| list.split([':', ' ']).any(|it| stem(it) == stem(driver)))
+        };
+        let mut obstacle = driver.filter(|it| is_preloaded(it)).map(|_| Obstacle::PreloadedDriver);
         let missing_variable = match environment.get(session::VARIABLE) {
             None => Some(session::VARIABLE),
-            // An inner `ndscope run` records it.
-            Some(session_file) if *session_file != self.session_file => return None,
+            Some(session_file) if *session_file != self.session_file => {
+                obstacle = Some(Obstacle::InnerRun);
+                None
+            }
             Some(_) if was_reached => None,
             Some(_) => [LAYERS_VARIABLE, FILENAMES_VARIABLE]
                 .into_iter()
@@ -111,7 +118,8 @@ impl Sightings {
             loader: loader.cloned(),
             driver: driver.cloned(),
             missing_variable: missing_variable.map(String::from),
-            was_reached,
+            was_reached: was_reached && obstacle != Some(Obstacle::InnerRun),
+            obstacle,
         };
         Some((sighting, environment.remove(FOLDER_VARIABLE)))
     }
@@ -156,7 +164,11 @@ impl Sightings {
         self.found
             .into_iter()
             .filter(|(key, _)| !recorded.contains(key))
-            .map(|(_, found)| found.0)
+            .map(|(_, (sighting, _))| {
+                let loader = || Loader::at(sighting.loader.as_ref()?.into()).filter(Loader::is_old);
+                let obstacle = sighting.obstacle.or_else(|| loader().map(|_| Obstacle::OldLoader));
+                Sighting { obstacle, ..sighting }
+            })
             .collect()
     }
 }

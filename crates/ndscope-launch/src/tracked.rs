@@ -27,6 +27,8 @@ struct Alive {
     file: ProcessFile,
     handle: Option<Handle>,
     seen_after_exec: bool,
+    /// The name that it was last seen to have while it wrote its file.
+    own_name: Option<String>,
 }
 
 impl Tracked {
@@ -51,7 +53,8 @@ impl Tracked {
             // Opened first, so that the handle belongs to the process whose birth is checked.
             let handle = Handle::open(key.0);
             if procfs::stat(key.0).is_some_and(|stat| stat.birth == key.1) {
-                self.alive.insert(key, Alive { file, handle, seen_after_exec: false });
+                self.alive
+                    .insert(key, Alive { file, handle, seen_after_exec: false, own_name: None });
             }
         }
     }
@@ -67,9 +70,16 @@ impl Tracked {
             let stat = || procfs::stat(pid).filter(|stat| stat.birth == birth);
             let has_ended = || stat().is_none_or(|stat| stat.zombie_status.is_some());
             if !alive.handle.as_ref().map_or_else(has_ended, Handle::has_ended) {
-                // An ending process loses its program before its lock.
-                alive.seen_after_exec |=
-                    alive.file.is_being_written() == Some(false) && procfs::program(pid).is_some();
+                let name = stat().map(|stat| stat.name);
+                match alive.file.is_being_written() {
+                    // Linux may drop the lock a moment after `exec` has changed the name.
+                    Some(true) if procfs::program(pid).as_deref() == Some(alive.file.program()) => {
+                        alive.own_name = name;
+                    }
+                    // An ending process loses its program before its lock.
+                    Some(false) => alive.seen_after_exec |= procfs::program(pid).is_some(),
+                    _ => {}
+                }
                 continue;
             }
             let zombie = stat();
@@ -87,14 +97,14 @@ impl Tracked {
         status: Option<Status>,
         last_name: Option<String>,
     ) {
-        if let Some(Alive { seen_after_exec, .. }) = self.alive.remove(&(pid, birth)) {
+        if let Some(Alive { seen_after_exec, own_name, .. }) = self.alive.remove(&(pid, birth)) {
             let (end_ns, timed_out) = (monotonic_ns(), self.timed_out);
             self.exits.push(Exit {
                 pid,
                 birth,
                 end_ns,
                 status,
-                last_name,
+                last_name: last_name.filter(|name| Some(name) != own_name.as_ref()),
                 seen_after_exec,
                 timed_out,
             });

@@ -154,6 +154,8 @@ pub struct Command {
     pub device: u64,
     /// When the call that enqueued it began.
     pub enqueued_ns: u64,
+    /// When its outcome was learnt, or else the end of its process.
+    pub settled_ns: u64,
     pub launch: Option<Launch>,
     pub bytes: Option<u64>,
     /// The ids of the events in its wait list.

@@ -12,4 +12,4 @@ pub use event::{
     Locate, Object, ObjectKind, Outcome, ProgramText, Queue, Resources, SiteId, TextKind, Times,
 };
 pub use process::{Ending, Loss, LossReason, OpenCall, Process, Route};
-pub use run::{Exit, Limits, Run, RunEnd, Sighting, Status, TraceInfo};
+pub use run::{Exit, Limits, Obstacle, Run, RunEnd, Sighting, Status, TraceInfo};

@@ -20,6 +20,8 @@ pub struct Process {
     /// The calls that had not returned when the trace ends, by thread, outermost first.
     pub open_calls: Vec<OpenCall>,
     pub loss: Option<Loss>,
+    /// When its recording stopped for lack of room.
+    pub stopped_ns: Option<u64>,
     /// What is wrong with its file.
     pub damage: Vec<String>,
     /// Records that a newer ndscope wrote.

@@ -46,6 +46,7 @@ impl Limits {
 pub struct RunEnd {
     pub end_ns: u64,
     /// Of the process that `run` started.
+    pub pid: u32,
     pub status: Option<Status>,
     /// Why that process could not be started.
     pub start_error: Option<String>,
@@ -78,7 +79,7 @@ pub struct Exit {
     pub end_ns: u64,
     /// `None` where another parent took it and the kernel keeps no copy.
     pub status: Option<Status>,
-    /// Its short name at the end, which `exec` changes.
+    /// Its short name at the end, which `exec` changes; `None` if its program chose that name.
     pub last_name: Option<String>,
     /// It was seen alive after it had stopped writing its file.
     pub seen_after_exec: bool,
@@ -96,6 +97,21 @@ pub struct Sighting {
     pub missing_variable: Option<String>,
     /// ndscope's library was in it.
     pub was_reached: bool,
+    pub obstacle: Option<Obstacle>,
+}
+
+/// What kept ndscope out of a process that started with its variables.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Obstacle {
+    /// Another `ndscope run` records it.
+    InnerRun,
+    /// `LD_PRELOAD` puts the driver in front of the loader.
+    PreloadedDriver,
+    /// The loader reads neither layers nor extra drivers.
+    OldLoader,
+    #[serde(other)]
+    Other,
 }
 
 /// What a trace holds besides its processes.

@@ -20,7 +20,8 @@ pub fn failed_calls(page: &mut Page, summary: &Summary, view: &View<'_>) {
         };
         page.heading(&format!("{} failed{times} with {}", failed.call, failed.error));
         if let (Some(argument), Some(reason)) = (failed.argument, &failed.reason) {
-            page.line(&format!("  {argument}: {reason}"));
+            let which = if failed.reasons_differ { " (the first; others differ)" } else { "" };
+            page.line(&format!("  {argument}: {reason}{which}"));
         }
         if view.all {
             page.line(&format!("  {}", failed.example));

@@ -4,6 +4,7 @@ mod faults;
 mod json;
 mod page;
 mod summary;
+mod verdict;
 
 pub use json::json;
 pub use page::{Column, Page};

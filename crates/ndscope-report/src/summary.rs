@@ -2,16 +2,13 @@
 
 use crate::faults;
 use crate::page::Column::{Left, Right};
-use crate::page::{Page, hide_after};
-use ndscope_analysis::{CallRow, CommandRow, KernelRow, ProcessRow, Summary, Timing, Topic};
+use crate::page::Page;
+use crate::verdict::{ending, estimate, verdict};
+use ndscope_analysis::{CommandRow, KernelRow, ProcessRow, Summary, Timing, Topic};
 use ndscope_model::Ending;
-use ndscope_model::text::{
-    bandwidth, bytes, count, counted, duration, file_name, percent, shell_word,
-};
-use std::collections::BTreeMap;
+use ndscope_model::text::{bandwidth, bytes, count, duration, file_name, percent, shell_word};
 
 const MAX_NAME_CHARACTERS: usize = 36;
-const MAX_COMMAND_CHARACTERS: usize = 50;
 
 pub struct View<'a> {
     /// The trace's path, as the user would type it; `None` if it was not kept.
@@ -27,7 +24,7 @@ impl View<'_> {
     }
 
     /// Keeps both ends, since generated names often differ only at the end.
-    fn shorten(&self, name: &str, limit: usize) -> String {
+    pub(crate) fn shorten(&self, name: &str, limit: usize) -> String {
         let characters: Vec<char> = name.chars().collect();
         if characters.len() <= self.limit(limit) {
             return name.into();
@@ -62,123 +59,6 @@ pub fn summary(summary: &Summary, view: &View<'_>) -> String {
         page.line(&format!("for every row: ndscope summary --all {}", shell_word(trace)));
     }
     page.into_text().trim_end().to_owned() + "\n"
-}
-
-fn estimate(is_estimate: bool) -> &'static str {
-    if is_estimate { "~" } else { "" }
-}
-
-fn verdict(page: &mut Page, summary: &Summary, view: &View<'_>) {
-    let wall = &summary.wall;
-    let mark = estimate(wall.estimated);
-    let parts = [
-        ("device", wall.device_ns),
-        ("transfers", wall.transfer_ns),
-        ("building", wall.build_ns),
-        ("host", wall.host_ns),
-    ];
-    let words: Vec<_> = summary
-        .command
-        .iter()
-        .enumerate()
-        .map(|(index, word)| shell_word(if index == 0 { file_name(word) } else { word }))
-        .collect();
-    let command = view.shorten(&words.join(" "), MAX_COMMAND_CHARACTERS);
-    let ran = format!("{command}: {}, {}", duration(wall.total_ns), endings(&summary.processes));
-
-    if let Some(cause) = summary.findings.iter().find(|finding| finding.topic == Topic::Cause) {
-        let (headline, detail) = cause.message.split_once('\n').unwrap_or((&cause.message, ""));
-        page.heading(headline);
-        page.message("  ", detail);
-        if summary.processes.is_empty() {
-            return;
-        }
-        page.gap();
-        page.line(&ran);
-    } else {
-        page.heading(&ran);
-        page.heading(&largest_part(summary));
-    }
-    let split = parts.map(|(name, ns)| {
-        format!("{name} {mark}{} ({})", duration(ns), percent(ns, wall.total_ns))
-    });
-    page.line(&split.join(" · "));
-
-    let mut devices: Vec<_> =
-        summary.devices.iter().map(|device| format!("{} ({})", device.name, device.kind)).collect();
-    match hide_after(&mut devices, view.limit(1)) {
-        0 => {}
-        hidden => devices.push(format!("{hidden} more")),
-    }
-    if !devices.is_empty() {
-        let scope = if summary.processes.len() > 1 { " in one process" } else { "" };
-        page.line(&format!(
-            "on {}, peak device memory {}{scope}",
-            devices.join(", "),
-            bytes(summary.peak_memory_bytes)
-        ));
-    }
-}
-
-fn largest_part(summary: &Summary) -> String {
-    let wall = &summary.wall;
-    let share = |ns| format!("{}{}", estimate(wall.estimated), percent(ns, wall.total_ns));
-    let hottest = summary.kernels.first().filter(|kernel| kernel.timing.timed != 0);
-    let Some(hottest) = hottest else {
-        return "no launch was timed, so the device's share of the time is unknown".into();
-    };
-    match wall.device_ns.max(wall.transfer_ns).max(wall.build_ns).max(wall.host_ns) {
-        most if most == wall.device_ns => {
-            format!("the time went to kernels ({}), above all {}", share(most), hottest.name)
-        }
-        most if most == wall.transfer_ns => format!(
-            "the time went to transfers ({}); the device computed for {}",
-            share(most),
-            share(wall.device_ns)
-        ),
-        most if most == wall.build_ns => format!(
-            "the time went to building ({}); the device computed for {}",
-            share(most),
-            share(wall.device_ns)
-        ),
-        most => {
-            // What a call lasted beyond all the device's and the compiler's time is the driver's own.
-            let is_culprit =
-                |call: &&CallRow| call.total_ns.saturating_sub(wall.total_ns - most) > most / 2;
-            let culprit = summary.calls.first().filter(is_culprit);
-            let place =
-                culprit.map(|call| format!(", mostly in {}", call.name)).unwrap_or_default();
-            format!(
-                "the time went to the host ({}){place}; the device computed for {}",
-                share(most),
-                share(wall.device_ns)
-            )
-        }
-    }
-}
-
-fn ending(ending: &Ending) -> String {
-    match ending {
-        Ending::Exit(code) => format!("exit status {code}"),
-        Ending::QuickExit(code) => format!("ended by _exit({code})"),
-        Ending::Exec => "ended by exec".into(),
-        Ending::Signal(name) if name == "SIGINT" => "ended by SIGINT (Ctrl-C)".into(),
-        Ending::Signal(name) => format!("ended by {name}"),
-        Ending::Timeout => "ended by --timeout".into(),
-        Ending::Running => "still running".into(),
-        Ending::Unknown => "ending unknown".into(),
-    }
-}
-
-fn endings(processes: &[ProcessRow]) -> String {
-    if let [only] = processes {
-        return ending(&only.ending);
-    }
-    let mut counts = BTreeMap::<String, u64>::new();
-    processes.iter().for_each(|process| *counts.entry(ending(&process.ending)).or_default() += 1);
-    let listed: Vec<_> =
-        counts.iter().map(|(ending, number)| format!("{} {ending}", count(*number))).collect();
-    format!("{} ({})", counted(processes.len() as u64, "process"), listed.join(", "))
 }
 
 fn or_unknown(value: Option<u64>, show: fn(u64) -> String) -> String {

@@ -102,6 +102,11 @@ impl ProcessFile {
         Ok(Self { path: path.to_owned(), identity, file, header, short_name, process })
     }
 
+    /// The path of the process's executable.
+    pub fn program(&self) -> &str {
+        &self.process.program
+    }
+
     pub(crate) fn word(&self, index: usize) -> u64 {
         word(&self.header[..], index)
     }
@@ -137,6 +142,10 @@ impl ProcessFile {
     pub(crate) fn dropped(&self) -> Option<(u64, Stop)> {
         let reason = Stop::from_code(self.word(header::STOP)).unwrap_or(Stop::CannotWrite);
         Some((self.word(header::DROPPED), reason)).filter(|&(records, _)| records != 0)
+    }
+
+    pub(crate) fn stopped_ns(&self) -> Option<u64> {
+        self.dropped().map(|_| self.word(header::STOPPED_NS)).filter(|&ns| ns != 0)
     }
 
     /// When the file was created, and the last time that the process was known to live.

@@ -97,6 +97,7 @@ impl Stream {
             end_ns: late.ns.max(last_record_ns).max(ended_ns.unwrap_or(0)),
             ending,
             loss: self.file.dropped().map(crate::loss),
+            stopped_ns: self.file.stopped_ns(),
             damage: self.damage.iter().map(|problem| format!("{name}: {problem}")).collect(),
             ..self.file.process.clone()
         };

@@ -13,6 +13,10 @@ pub fn positive_seconds(text: &str) -> Result<u64, String> {
         .ok_or_else(|| "it must be more than 0; leave the flag out for no limit".into())
 }
 
+pub fn positive_count(text: &str) -> Result<u64, String> {
+    text.parse().ok().filter(|&count| count != 0).ok_or_else(|| "give a whole number from 1".into())
+}
+
 /// Bytes. K, M, G or T may follow, for powers of 1024.
 pub fn size(text: &str) -> Result<u64, String> {
     let text = text.to_ascii_lowercase();

@@ -3,6 +3,7 @@
 pub mod process;
 pub mod procfs;
 pub mod signals;
+pub mod streams;
 
 use std::ffi::{CStr, CString, OsStr};
 use std::fs::File;

@@ -6,7 +6,7 @@ use crate::clock::{DeviceClock, Observed, Stamps};
 use ndscope_format::opencl::arguments::{Handle, List, Value};
 use ndscope_format::opencl::{Kind, Operation, Role};
 use ndscope_format::records::{self as r, ObjectKind, Timing};
-use ndscope_model::{Command, CommandKind, Fold, Function, Launch, Outcome};
+use ndscope_model::{Command, CommandKind, Fold, Function, Launch, Outcome, Process};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -15,8 +15,8 @@ use std::sync::Arc;
 pub struct Commands {
     pending: FxHashMap<u64, Pending>,
     clocks: FxHashMap<u64, DeviceClock>,
-    /// The sizes of the regions that are mapped, by address.
-    mapped: FxHashMap<u64, u64>,
+    /// The sizes of the regions that are mapped, by address; the latest comes last.
+    mapped: FxHashMap<u64, Vec<u64>>,
 }
 
 struct Pending {
@@ -43,6 +43,7 @@ impl Commands {
             queue: record.queue,
             device: call.objects.queues.get(&record.queue).map_or(0, |queue| queue.device),
             enqueued_ns: during.start,
+            settled_ns: during.end,
             launch: (operation == Operation::Kernel).then(|| launch(call)),
             bytes: None,
             waits_for: Vec::new(),
@@ -80,13 +81,19 @@ impl Commands {
             CommandKind::Kernel => None,
             CommandKind::Unmap => {
                 let address = call.number("mapped_ptr").or_else(|| call.number("svm_ptr"));
-                address.and_then(|address| self.mapped.remove(&address))
+                address.and_then(|address| {
+                    let mut sizes = self.mapped.remove(&address)?;
+                    let latest = sizes.pop();
+                    self.mapped.extend((!sizes.is_empty()).then_some((address, sizes)));
+                    latest
+                })
             }
             _ => bytes(call),
         };
-        if let (CommandKind::Map, Some(bytes)) = (command.kind, command.bytes) {
-            self.mapped
-                .extend(call.arguments.returned().or(call.number("svm_ptr")).map(|at| (at, bytes)));
+        if let (CommandKind::Map, Some(bytes)) = (command.kind, command.bytes)
+            && let Some(address) = call.arguments.returned().or(call.number("svm_ptr"))
+        {
+            self.mapped.entry(address).or_default().push(bytes);
         }
         self.report_if_complete(id, fold);
     }
@@ -103,6 +110,7 @@ impl Commands {
         let Some(pending) = awaiting(&mut self.pending, times.command) else { return };
         let (call_start, call_end) = (pending.command.enqueued_ns, pending.call_end_ns);
         let host = Observed { call_start, call_end, seen_finished: now.max(call_end) };
+        pending.command.settled_ns = host.seen_finished;
         // NVIDIA's answer for a command that needed no work; start and end are then left over
         // from an earlier event.
         let is_blank = stamps.queued == 0 && stamps.submit == 0;
@@ -115,9 +123,11 @@ impl Commands {
         self.report_if_complete(times.command, fold);
     }
 
-    pub fn no_times(&mut self, record: r::NoTimes, fold: &mut impl Fold) {
+    pub fn no_times(&mut self, record: r::NoTimes, now: u64, fold: &mut impl Fold) {
         let Some(pending) = awaiting(&mut self.pending, record.command) else { return };
-        let error = error_name(record.error);
+        // Programs and PoCL give -1 for "it failed", and do not mean CL_DEVICE_NOT_FOUND.
+        let error = if record.error == -1 { "status -1".into() } else { error_name(record.error) };
+        pending.command.settled_ns = now;
         pending.command.outcome =
             if record.finished { Outcome::Refused(error) } else { Outcome::Failed(error) };
         self.report_if_complete(record.command, fold);
@@ -132,13 +142,16 @@ impl Commands {
         }
     }
 
-    pub fn finish(&mut self, trace_is_whole: bool, fold: &mut impl Fold) {
+    pub fn finish(&mut self, process: &Process, fold: &mut impl Fold) {
         let mut left: Vec<Command> =
             self.pending.drain().map(|(_, pending)| pending.command).collect();
         left.sort_unstable_by_key(|command| command.id);
         for mut command in left {
-            if command.outcome == Outcome::Unfinished && !trace_is_whole {
-                command.outcome = Outcome::Lost;
+            if command.outcome == Outcome::Unfinished {
+                command.settled_ns = process.end_ns;
+                if !process.is_whole() {
+                    command.outcome = Outcome::Lost;
+                }
             }
             fold.command(&command);
         }

@@ -86,7 +86,7 @@ impl Interpreter {
         match frame.kind {
             r::Command::KIND => self.enqueued(Field::decode(from)?, now, thread),
             r::Times::KIND => self.commands.times(Field::decode(from)?, now, fold),
-            r::NoTimes::KIND => self.commands.no_times(Field::decode(from)?, fold),
+            r::NoTimes::KIND => self.commands.no_times(Field::decode(from)?, now, fold),
             r::Created::KIND => self.objects.created(Field::decode(from)?, now, fold),
             r::Released::KIND => {
                 let r::Released { id } = Field::decode(from)?;
@@ -177,7 +177,7 @@ impl Interpreter {
         threads: impl Iterator<Item = &'a ThreadState>,
         fold: &mut impl Fold,
     ) {
-        self.commands.finish(process.is_whole(), fold);
+        self.commands.finish(process, fold);
         // Where records were lost, a call without its return may well have returned.
         if process.is_whole() {
             process.open_calls =

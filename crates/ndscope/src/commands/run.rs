@@ -40,7 +40,7 @@ pub struct Arguments {
     #[arg(long, value_name = "SECS", value_parser = values::positive_seconds)]
     duration: Option<u64>,
     /// Time one launch in N of each kernel; counts stay exact, and totals become estimates
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", value_parser = values::positive_count)]
     time_every: Option<u64>,
     /// Stop recording when the trace has this size, such as 500M; the program goes on
     #[arg(long, value_name = "SIZE", value_parser = values::size)]

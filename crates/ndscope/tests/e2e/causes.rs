@@ -1,6 +1,6 @@
 //! A trace without a launch names the one cause that was observed.
 
-use crate::support::{Outcome, Route, Sandbox, pocl_driver, program};
+use crate::support::{NDSCOPE, Outcome, Route, Sandbox, installed_or_skip, pocl_driver, program};
 
 /// Asserts that `cause` is the only one and that `run` printed it, and returns its message.
 #[track_caller]
@@ -122,4 +122,42 @@ fn every_launch_is_outside_the_window() {
     let outcome = sandbox.run(&["--delay", "3600"], &[&program("launches"), "10"]);
     let message = expect_cause(&sandbox, &outcome.expect_success(), "outside-window");
     assert!(message.contains("--delay"), "{message}");
+}
+
+#[test]
+fn the_program_clears_its_own_environment() {
+    let command = [&program("disturbed"), "clearenv"];
+    let message = cause_of(&Sandbox::new(), &command, "loader-not-reached");
+    assert!(message.contains("OPENCL_LAYERS") && !message.contains("--attach"), "{message}");
+}
+
+#[test]
+fn a_driver_is_preloaded_in_front_of_the_loader() {
+    if installed_or_skip("oclgrind") {
+        let command = ["oclgrind", &program("launches"), "1", "1", "500"];
+        let sandbox = Sandbox::new().with_env("TEST_PLATFORM", "Oclgrind");
+        let message = cause_of(&sandbox, &command, "loader-not-reached");
+        assert!(message.contains("LD_PRELOAD"), "{message}");
+    }
+}
+
+#[test]
+fn an_inner_run_takes_the_records() {
+    let sandbox = Sandbox::new();
+    let command = [NDSCOPE, "run", "-o", "inner", &program("launches"), "10", "10", "500"];
+    cause_of(&sandbox, &command, "recorded-elsewhere");
+    sandbox.summary_of("inner").assert_all_timed(10);
+}
+
+#[test]
+fn a_debugger_that_reads_the_drivers_file_is_not_taken_for_its_user() {
+    if installed_or_skip("gdb") {
+        let gdb = ["gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-ex", "run"];
+        let command = [&gdb[..], &["--args"]].concat();
+        let launches = program("launches");
+        let command = [&command[..], &[&launches, "10", "10", "500"]].concat();
+        let summary = Sandbox::mock().record(&[], &command);
+        summary.assert_all_timed(10);
+        summary.assert_no_finding("process-not-recorded");
+    }
 }

@@ -75,6 +75,13 @@ fn a_trace_is_replaced_only_by_force() {
 }
 
 #[test]
+fn a_mistyped_program_does_not_block_the_next_try() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&[], &["./lunches"]).expect_code(127);
+    sandbox.record(&[], &[&program("launches"), "3"]).assert_all_timed(3);
+}
+
+#[test]
 fn force_refuses_what_is_not_a_trace() {
     for precious in [TRACE, &format!("{TRACE}/thesis.txt")] {
         let sandbox = Sandbox::new();

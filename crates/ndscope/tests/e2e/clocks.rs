@@ -39,5 +39,6 @@ fn impossible_stamps_are_flagged_and_left_out_of_totals() {
     assert_eq!(bump["impossible"], 50);
     assert!(bump["total_ns"].is_null(), "{bump}");
     assert_eq!(summary.json["wall"]["device_ns"], 0);
+    assert_ne!(summary.json["wall"]["unknown_ns"], 0);
     summary.expect_finding("impossible-times");
 }

@@ -117,3 +117,10 @@ fn a_finished_trace_is_trimmed() {
     let written = trace_bytes(&sandbox);
     assert!(written < 256 << 10, "{written} bytes");
 }
+
+#[test]
+fn the_time_after_the_recording_stopped_is_not_the_hosts() {
+    let command = [&program("launches"), "2000", "2000", "400"];
+    let summary = Sandbox::new().record(&["--max-size", "16K"], &command);
+    assert!(number(&summary.json["wall"]["unknown_ns"]) >= 400_000_000, "{summary}");
+}

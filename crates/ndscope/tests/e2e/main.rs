@@ -1,11 +1,14 @@
 //! End-to-end tests: the `ndscope` binary on the C programs of `tests/programs`, on PoCL or on a
 //! mock driver.
 
+mod callbacks;
 mod causes;
+mod checkers;
 mod cli;
 mod clocks;
 mod commands;
 mod damage;
+mod disturbances;
 mod events;
 mod fixtures;
 mod invisible;

@@ -65,8 +65,9 @@ fn a_wrapper_script_may_run_several_programs_from_any_folder() {
     let sandbox = Sandbox::new();
     sandbox.write("wrapper.sh", r#""$1" 1; cd /; "$1" 20 & "$1" 300 & wait; exit 7"#);
     let outcome = sandbox.run(&[], &["sh", "wrapper.sh", &program("launches")]);
-    outcome.expect_code(7);
+    outcome.expect_code(7).expect_stderr("exit status 7; 3 processes");
     let summary = sandbox.summary();
+    assert_eq!(summary.json["launcher"]["exit_code"], 7);
     summary.assert_all_timed(321);
     assert_eq!(summary.column("processes", "ending"), ["exit"; 3]);
 }
@@ -113,6 +114,7 @@ fn a_process_has_its_host_pid_and_exit_code() {
     assert_eq!(process["host"], sandbox.native(&["uname", "-n"]).stdout.trim());
     assert_eq!(process["pid"], pid);
     assert_eq!(process["exit_code"], 3);
+    assert!(summary.json["launcher"].is_null(), "{summary}");
     assert!(process["rank"].is_null(), "{process}");
 }
 

@@ -31,6 +31,7 @@ fn the_parts_of_the_wall_time_add_up_even_when_work_overlaps() {
         let parts = ["device_ns", "transfer_ns", "build_ns", "host_ns"];
         let [device, transfer, build, host] = parts.map(|key| number(&wall[key]));
         assert_eq!(device + transfer + build + host, wall["total_ns"], "{wall}");
+        assert_eq!(wall["unknown_ns"], 0);
         assert!(device > 0 && build > 0 && host > 0, "{wall}");
         assert_eq!(transfer > 0, !summary.rows("transfers").is_empty(), "{wall}");
     }
@@ -207,4 +208,32 @@ fn control_characters_never_reach_the_terminal() {
 fn control_characters_in_the_name_of_a_missing_program_are_escaped() {
     let outcome = Sandbox::new().run(&[], &["./absent\x1b[2J"]).expect_code(127);
     assert_printable(&outcome.expect_stderr("absent").stderr);
+}
+
+fn oddity(mode: &str) -> Summary {
+    Sandbox::new().record(&[], &[&program("oddities"), mode])
+}
+
+#[test]
+fn the_time_of_fills_is_not_credited_to_a_kernel() {
+    let outcome = Sandbox::new().run(&[], &[&program("oddities"), "fills"]).expect_success();
+    assert!(!outcome.stderr.contains("above all to bump"), "{outcome}");
+}
+
+#[test]
+fn failures_that_share_a_row_say_if_their_reasons_differ() {
+    let summary = oddity("reasons");
+    let row = summary.row("failed_calls", "call", "clEnqueueNDRangeKernel");
+    assert_eq!((&row["count"], &row["reasons_differ"]), (&2.into(), &true.into()), "{row}");
+}
+
+#[test]
+fn two_maps_at_one_address_keep_their_sizes() {
+    assert_eq!(oddity("maps").row("transfers", "kind", "unmap")["bytes"], 216);
+}
+
+#[test]
+fn a_status_of_minus_one_is_not_named_after_an_unrelated_error() {
+    let message = oddity("failed").expect_finding("failed-commands");
+    assert!(message.ends_with("status -1"), "{message}");
 }

@@ -7,7 +7,7 @@ use crate::support::{
 };
 
 /// The ways in which `endings.c` learns of completion.
-const WAYS: [&str; 12] = [
+const WAYS: [&str; 14] = [
     "finish",
     "wait",
     "wait-all",
@@ -19,7 +19,9 @@ const WAYS: [&str; 12] = [
     "in-callback",
     "out-of-order",
     "out-of-order-marker",
+    "out-of-order-barrier",
     "other-queue",
+    "third-queue",
 ];
 
 #[track_caller]
@@ -146,6 +148,7 @@ fn commands_in_flight_at_a_kill_are_unfinished() {
     let summary = sandbox.summary();
     summary.assert_launches(100, 0, 100);
     assert!(summary.kernel("bump")["total_ns"].is_null(), "{summary}");
+    assert!(number(&summary.json["wall"]["unknown_ns"]) > 0, "{summary}");
     summary.expect_finding("unfinished-commands");
 }
 
@@ -248,4 +251,15 @@ fn an_ending_that_nobody_saw_is_unknown() {
     assert_survived(&sandbox.summary(), "unknown");
     let printed = sandbox.ndscope(&["summary", TRACE]).expect_success();
     assert!(printed.stdout.contains("bump"), "{printed}");
+}
+
+#[test]
+fn a_kernel_that_hangs_is_not_blamed_on_the_host() {
+    let sandbox = Sandbox::mock().with_env("MOCK_KERNEL_US", "3600000000");
+    let stderr = with_enough_time(|seconds| {
+        let options = ["--force", "--timeout", &seconds.to_string()];
+        let stderr = sandbox.run(&options, &[&program("launches"), "1"]).expect_code(124).stderr;
+        stderr.contains("is unknown: bump had not finished").then_some(stderr)
+    });
+    assert!(stderr.contains("was in clFinish"), "{stderr}");
 }

@@ -157,6 +157,25 @@ static void by_other_queue(void) {
   read_cells(second_queue, 1, &last);
 }
 
+static void by_barrier(void) {
+  launch(&bench, LAUNCHES - 1);
+  CHECK(clEnqueueBarrier(bench.queue));
+  launch_after(&bench, NULL, next_event());
+  CHECK(clWaitForEvents(1, events));
+}
+
+// The queue that is waited for has no launch, and is linked to theirs only through a third.
+static void by_third_queue(void) {
+  second_queue = new_queue(&bench, 0);
+  cl_command_queue third = new_queue(&bench, 0);
+  cl_event last = launch_all_in_order();
+  CHECK(clEnqueueMarkerWithWaitList(third, 1, &last, NULL));
+  CHECK(clEnqueueMarkerWithWaitList(third, 0, NULL, next_event()));
+  CHECK(clReleaseCommandQueue(third));
+  CHECK(clEnqueueBarrierWithWaitList(second_queue, 1, &events[1], NULL));
+  CHECK(clFinish(second_queue));
+}
+
 static void never(void) {
   launch(&bench, LAUNCHES);
   CHECK(clFlush(bench.queue));
@@ -178,7 +197,9 @@ static const struct {
     {"in-callback", inside_callback, 0},
     {"out-of-order", by_chain, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE},
     {"out-of-order-marker", by_marker, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE},
+    {"out-of-order-barrier", by_barrier, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE},
     {"other-queue", by_other_queue, 0},
+    {"third-queue", by_third_queue, 0},
     {"never", never, 0},
 };
 

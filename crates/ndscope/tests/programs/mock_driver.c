@@ -4,7 +4,8 @@
 //   MOCK_CLOCK_OFFSET_NS  what the device's clock adds to CLOCK_MONOTONIC (0)
 //   MOCK_CLOCK_PPM        how much faster it runs (0)
 //   MOCK_CLOCK_BROKEN=1   every command is stamped 0, 1, 2, 3, as rusticl 22 does
-// It also has OpenGL acquire and release, and a vendor's function, clEnqueueMysteryMOCK.
+// It also has OpenGL acquire and release, a vendor's function, clEnqueueMysteryMOCK, and
+// questionsMOCK, which says how often the calling thread has asked for an event's status.
 #include "base.h"
 
 #include <CL/cl_icd.h>
@@ -30,6 +31,7 @@ static Object the_platform = {.table = &TABLE}, the_device = {.table = &TABLE};
 static int64_t command_ns, offset_ns, loaded_at, busy_until;
 static double drift;
 static bool broken;
+static _Thread_local long questions;
 static pthread_mutex_t timeline = PTHREAD_MUTEX_INITIALIZER;
 
 // Clocks
@@ -266,7 +268,7 @@ static cl_int get_info(Object *object, cl_uint query, size_t room, void *value, 
   case CL_KERNEL_LOCAL_MEM_SIZE: case CL_KERNEL_PRIVATE_MEM_SIZE: VALUE(cl_ulong, 0);
   case CL_EVENT_COMMAND_QUEUE: VALUE(void *, object->queue);
   case CL_EVENT_COMMAND_TYPE: VALUE(cl_command_type, object->command);
-  case CL_EVENT_COMMAND_EXECUTION_STATUS: VALUE(cl_int, status_of(object));
+  case CL_EVENT_COMMAND_EXECUTION_STATUS: questions++; VALUE(cl_int, status_of(object));
   default: return CL_INVALID_VALUE;
   }
 }
@@ -287,10 +289,13 @@ static cl_int get_stamp(Object *event, cl_uint query, size_t room, void *value, 
 
 // Entry points
 
+static long count_questions(void) { return questions; }
+
 static void *look_up(const char *name) {
   if (same(name, "clIcdGetPlatformIDsKHR")) return list_platforms;
   if (same(name, "clGetPlatformInfo")) return get_info;
   if (same(name, "clEnqueueMysteryMOCK")) return enqueue_mystery;
+  if (same(name, "questionsMOCK")) return count_questions;
   return NULL;
 }
 

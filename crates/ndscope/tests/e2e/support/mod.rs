@@ -10,7 +10,7 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 
 pub use contents::Contents;
-pub use programs::{library, program, site, system_loader};
+pub use programs::{library, program, sanitized_program, site, system_loader};
 pub use running::{Outcome, Running};
 pub use sandbox::{NDSCOPE, Route, Sandbox, TRACE, pocl_driver};
 pub use summary::{Summary, assert_names_site, number, text};

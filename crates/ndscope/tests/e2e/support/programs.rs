@@ -34,7 +34,18 @@ pub fn library(name: &str) -> String {
     build(name, &format!("lib{name}.so"), &["-shared", "-fPIC"])
 }
 
+/// As [`program`], with `-fsanitize=SANITIZER`; `None` if the compiler lacks that.
+pub fn sanitized_program(name: &str, sanitizer: &str) -> Option<String> {
+    let flags = [&format!("-fsanitize={sanitizer}"), "-lOpenCL"];
+    try_build(name, &format!("{name}-{sanitizer}"), &flags).ok()
+}
+
 fn build(name: &str, output_name: &str, flags: &[&str]) -> String {
+    try_build(name, output_name, flags)
+        .unwrap_or_else(|errors| panic!("cannot build {name}:\n{errors}"))
+}
+
+fn try_build(name: &str, output_name: &str, flags: &[&str]) -> Result<String, String> {
     let output = BUILDS.join(output_name);
     // Held until the end, against other threads and other test processes alike.
     let lock = File::create(BUILDS.join(format!("{name}.lock"))).unwrap();
@@ -49,11 +60,12 @@ fn build(name: &str, output_name: &str, flags: &[&str]) -> String {
             .args(["-lpthread", "-ldl"])
             .output()
             .expect("the tests need a C compiler named cc");
-        let errors = String::from_utf8_lossy(&compiler.stderr);
-        assert!(compiler.status.success(), "cannot build {name}:\n{errors}");
+        if !compiler.status.success() {
+            return Err(String::from_utf8_lossy(&compiler.stderr).into_owned());
+        }
         fs::rename(unfinished, &output).unwrap();
     }
-    output.into_os_string().into_string().unwrap()
+    Ok(output.into_os_string().into_string().unwrap())
 }
 
 /// `NAME.c:LINE` for the line of that program which ends in `// site: MARKER`.

@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::Value;
 
 /// The findings that explain a trace without a launch.
-const CAUSES: [&str; 10] = [
+const CAUSES: [&str; 12] = [
     "program-not-found",
     "opencl-not-loaded",
     "opencl-not-called",
@@ -16,6 +16,8 @@ const CAUSES: [&str; 10] = [
     "loader-not-reached",
     "environment-cleared",
     "outside-window",
+    "recorded-elsewhere",
+    "trace-not-writable",
 ];
 
 pub struct Summary {

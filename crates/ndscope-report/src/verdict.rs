@@ -1,0 +1,148 @@
+//! The summary's first lines: how the program ended, and where its time went.
+
+use crate::View;
+use crate::page::{Page, hide_after};
+use ndscope_analysis::{CallRow, ProcessRow, Summary, Topic};
+use ndscope_model::text::{bytes, count, counted, duration, file_name, percent, shell_word};
+use ndscope_model::{CommandKind, Ending};
+use std::collections::BTreeMap;
+
+const MAX_COMMAND_CHARACTERS: usize = 50;
+
+pub fn estimate(is_estimate: bool) -> &'static str {
+    if is_estimate { "~" } else { "" }
+}
+
+pub fn verdict(page: &mut Page, summary: &Summary, view: &View<'_>) {
+    if let Some(cause) = summary.findings.iter().find(|finding| finding.topic == Topic::Cause) {
+        let (headline, detail) = cause.message.split_once('\n').unwrap_or((&cause.message, ""));
+        page.heading(headline);
+        page.message("  ", detail);
+        if summary.processes.is_empty() {
+            return;
+        }
+        page.gap();
+        page.line(&how_it_ran(summary, view));
+    } else {
+        page.heading(&how_it_ran(summary, view));
+        page.heading(&largest_part(summary));
+    }
+    page.line(&split(summary));
+
+    let mut devices: Vec<_> =
+        summary.devices.iter().map(|device| format!("{} ({})", device.name, device.kind)).collect();
+    // Sub-devices have their parent's name.
+    devices.dedup();
+    match hide_after(&mut devices, view.limit(1)) {
+        0 => {}
+        hidden => devices.push(format!("{hidden} more")),
+    }
+    if !devices.is_empty() {
+        let scope = if summary.processes.len() > 1 { " in one process" } else { "" };
+        let peak = bytes(summary.peak_memory_bytes);
+        page.line(&format!("on {}, peak device memory {peak}{scope}", devices.join(", ")));
+    }
+}
+
+fn how_it_ran(summary: &Summary, view: &View<'_>) -> String {
+    let word = |(index, word): (usize, &String)| {
+        shell_word(if index == 0 { file_name(word) } else { word })
+    };
+    let words: Vec<_> = summary.command.iter().enumerate().map(word).collect();
+    let command = view.shorten(&words.join(" "), MAX_COMMAND_CHARACTERS);
+    let endings = match (&summary.launcher, &summary.processes[..]) {
+        (None, [only]) => ending(&only.ending),
+        (None, several) => endings(several),
+        (Some(launcher), [only]) if launcher.ending == only.ending => ending(&only.ending),
+        (Some(launcher), [only]) => {
+            let name = file_name(&only.program);
+            format!("{}; {name}: {}", ending(&launcher.ending), ending(&only.ending))
+        }
+        (Some(launcher), several) => format!("{}; {}", ending(&launcher.ending), endings(several)),
+    };
+    let part = if summary.wall.windowed { " recorded" } else { "" };
+    format!("{command}: {}{part}, {endings}", duration(summary.wall.total_ns))
+}
+
+fn split(summary: &Summary) -> String {
+    let wall = &summary.wall;
+    let mut parts = vec![
+        ("device", wall.device_ns),
+        ("transfers", wall.transfer_ns),
+        ("building", wall.build_ns),
+        ("host", wall.host_ns),
+    ];
+    parts.extend((wall.unknown_ns != 0).then_some(("unknown", wall.unknown_ns)));
+    let mark = estimate(wall.estimated);
+    let part =
+        |(name, ns)| format!("{name} {mark}{} ({})", duration(ns), percent(ns, wall.total_ns));
+    parts.into_iter().map(part).collect::<Vec<_>>().join(" · ")
+}
+
+fn largest_part(summary: &Summary) -> String {
+    let wall = &summary.wall;
+    let share = |ns| format!("{}{}", estimate(wall.estimated), percent(ns, wall.total_ns));
+    let parts = [wall.device_ns, wall.transfer_ns, wall.build_ns, wall.unknown_ns, wall.host_ns];
+    let most = parts.into_iter().max().unwrap_or(0);
+    if most == wall.unknown_ns && most != 0 {
+        return format!(
+            "the largest part of the time ({}) is unknown: {}",
+            share(most),
+            unknown(summary)
+        );
+    }
+    let Some(hottest) = summary.kernels.first().filter(|kernel| kernel.timing.timed != 0) else {
+        return "no launch was timed, so the device's share of the time is unknown".into();
+    };
+    let place = if most == wall.device_ns {
+        let other_work = [CommandKind::Fill, CommandKind::NativeKernel, CommandKind::CommandBuffer];
+        let rival = (summary.fills.iter().chain(&summary.other_commands))
+            .filter(|row| other_work.iter().any(|kind| kind.name() == row.kind))
+            .max_by_key(|row| row.timing.total_ns)
+            .filter(|row| row.timing.total_ns > hottest.timing.total_ns);
+        let work = rival.map_or(hottest.name.clone(), |row| format!("{} commands", row.kind));
+        return format!("the time went to the device ({}), above all to {work}", share(most));
+    } else if most == wall.transfer_ns {
+        format!("transfers ({})", share(most))
+    } else if most == wall.build_ns {
+        format!("building ({})", share(most))
+    } else {
+        // What a call lasted beyond all the device's and the compiler's time is the driver's own.
+        let is_culprit =
+            |call: &&CallRow| call.total_ns.saturating_sub(wall.total_ns - most) > most / 2;
+        let culprit = summary.calls.first().filter(is_culprit);
+        let call = culprit.map(|call| format!(", mostly in {}", call.name)).unwrap_or_default();
+        format!("the host ({}){call}", share(most))
+    };
+    format!("the time went to {place}; the device computed for {}", share(wall.device_ns))
+}
+
+/// Why, in a few words. The notes have the detail.
+fn unknown(summary: &Summary) -> String {
+    match summary.timings().find(|(_, timing)| timing.unfinished != 0) {
+        _ if !summary.calls_are_complete => "records are missing".into(),
+        Some((name, _)) => format!("{name} had not finished"),
+        None => "the driver gave no usable times".into(),
+    }
+}
+
+pub fn ending(ending: &Ending) -> String {
+    match ending {
+        Ending::Exit(code) => format!("exit status {code}"),
+        Ending::QuickExit(code) => format!("ended by _exit({code})"),
+        Ending::Exec => "ended by exec".into(),
+        Ending::Signal(name) if name == "SIGINT" => "ended by SIGINT (Ctrl-C)".into(),
+        Ending::Signal(name) => format!("ended by {name}"),
+        Ending::Timeout => "ended by --timeout".into(),
+        Ending::Running => "still running".into(),
+        Ending::Unknown => "ending unknown".into(),
+    }
+}
+
+fn endings(processes: &[ProcessRow]) -> String {
+    let mut counts = BTreeMap::<String, u64>::new();
+    processes.iter().for_each(|process| *counts.entry(ending(&process.ending)).or_default() += 1);
+    let listed: Vec<_> =
+        counts.iter().map(|(ending, number)| format!("{} {ending}", count(*number))).collect();
+    format!("{} ({})", counted(processes.len() as u64, "process"), listed.join(", "))
+}
