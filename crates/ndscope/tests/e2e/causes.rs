@@ -1,6 +1,6 @@
 //! A trace without a launch names the one cause that was observed.
 
-use crate::support::{NDSCOPE, Outcome, Route, Sandbox, installed_or_skip, pocl_driver, program};
+use crate::support::{NDSCOPE, Outcome, Route, Sandbox, installed_or_skip, library, pocl_driver, program};
 
 /// Asserts that `cause` is the only one and that `run` printed it, and returns its message.
 #[track_caller]
@@ -150,14 +150,8 @@ fn an_inner_run_takes_the_records() {
 }
 
 #[test]
-fn a_debugger_that_reads_the_drivers_file_is_not_taken_for_its_user() {
-    if installed_or_skip("gdb") {
-        let gdb = ["gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-ex", "run"];
-        let command = [&gdb[..], &["--args"]].concat();
-        let launches = program("launches");
-        let command = [&command[..], &[&launches, "10", "10", "500"]].concat();
-        let summary = Sandbox::mock().record(&[], &command);
-        summary.assert_all_timed(10);
-        summary.assert_no_finding("process-not-recorded");
-    }
+fn a_debugger_that_only_reads_a_drivers_file_is_not_taken_for_its_user() {
+    let sandbox = Sandbox::new();
+    let driver = sandbox.link(&library("mock_driver"), "libpocl.so");
+    cause_of(&sandbox, &[&program("reads_file"), &driver], "opencl-not-loaded");
 }
