@@ -14,6 +14,20 @@ pub const DISPATCH_SLOTS: usize = 149;
 pub const FIRST_EXTENSION: usize = 160;
 pub const MAX_PARAMETERS: usize = 14;
 
+/// Whether a build's call with this result got as far as the compiler.
+pub fn compiler_ran(status: i32) -> bool {
+    matches!(
+        status,
+        constants::CL_SUCCESS
+            | constants::CL_BUILD_PROGRAM_FAILURE
+            | constants::CL_COMPILE_PROGRAM_FAILURE
+            | constants::CL_LINK_PROGRAM_FAILURE
+            | constants::CL_INVALID_BUILD_OPTIONS
+            | constants::CL_INVALID_COMPILER_OPTIONS
+            | constants::CL_INVALID_LINKER_OPTIONS
+    )
+}
+
 #[derive(Debug)]
 pub struct Function {
     pub number: usize,

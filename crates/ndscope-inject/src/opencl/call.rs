@@ -41,6 +41,8 @@ pub struct Scratch {
     /// Where the program wants `output`, once its wait list has been recorded.
     pub output_goes_to: usize,
     pub note: u64,
+    /// The id of the command that the call enqueues.
+    pub command: u64,
     pub properties: MaybeUninit<[usize; MAX_PROPERTIES]>,
 }
 
@@ -103,6 +105,7 @@ pub fn intercept<const F: usize, const N: usize>(
         output: 0,
         output_goes_to: 0,
         note: 0,
+        command: 0,
         properties: MaybeUninit::uninit(),
     };
     if let Some(index) = Shape::<F>::ERROR.filter(|&index| arguments[index] == 0) {

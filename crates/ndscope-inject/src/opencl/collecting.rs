@@ -37,8 +37,15 @@ fn collect_scope(thread: &Thread, scope: Scope) {
 /// For places where a driver may hold locks that collecting needs.
 pub fn collect_elsewhere(thread: &Thread) {
     let state = &thread.process.opencl;
-    if !state.watch.is_empty() && state.watch.sweep_is_due() {
+    if !state.watch.is_empty() {
         state.poller.collect_now();
+    }
+}
+
+/// Likewise, for callbacks that may come once for every command of a long backlog.
+pub fn sweep_elsewhere(thread: &Thread) {
+    if thread.process.opencl.watch.sweep_is_due() {
+        collect_elsewhere(thread);
     }
 }
 

@@ -2,7 +2,7 @@
 //! idle for a while, so it never keeps a process alive.
 
 use super::objects;
-use super::scope::Scope;
+use super::scope::{Behind, Scope};
 use super::watch::{self, Watch};
 use crate::linux;
 use crate::process::{self, Process};
@@ -133,7 +133,11 @@ fn run(process: &'static Process) -> Option<()> {
         // Newer commands are left to the program's own waits for now: a second thread in the
         // driver would slow the one that enqueues.
         let old_enough = std::mem::replace(&mut known_id, objects::last_id());
-        let scope = if unasked(&mut passes) { Scope::up_to(old_enough) } else { Scope::EVERYTHING };
+        let scope = if unasked(&mut passes) {
+            Scope::only(Behind::all_up_to(old_enough))
+        } else {
+            Scope::EVERYTHING
+        };
         passes.begun += 1;
         drop(passes);
 

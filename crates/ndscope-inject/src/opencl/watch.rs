@@ -108,12 +108,14 @@ pub fn add(thread: &Thread, command: Command, queue: u64, in_order: bool, added_
 /// Records the times of the finished commands in `scope`.
 pub fn collect(thread: &Thread, scope: Scope) {
     let watch = &thread.process.opencl.watch;
-    if scope.everywhere < scope.last {
-        collect_lanes(thread, scope.queue..=scope.queue, scope.first..=scope.last);
+    let Scope { queue, first, last, behind } = scope;
+    if last != 0 {
+        collect_lanes(thread, queue..=queue, |_| true, first..=last);
     }
-    if scope.everywhere != 0 && !watch.is_empty() {
-        let vain = collect_lanes(thread, 0..=u64::MAX, 0..=scope.everywhere);
-        if scope.everywhere == Scope::EVERYTHING.everywhere {
+    if behind.last != 0 && !watch.is_empty() {
+        let vain =
+            collect_lanes(thread, 0..=u64::MAX, |it| behind.may_include(it), 0..=behind.last);
+        if behind.is_everything() {
             watch.vain_questions.store(vain.unwrap_or(0), Relaxed);
             watch.sweeps_left_out.store(0, Relaxed);
         }
@@ -124,6 +126,7 @@ pub fn collect(thread: &Thread, scope: Scope) {
 fn collect_lanes(
     thread: &Thread,
     queues: RangeInclusive<u64>,
+    is_wanted: impl Fn(u64) -> bool,
     ids: RangeInclusive<u64>,
 ) -> Option<u64> {
     let watch = &thread.process.opencl.watch;
@@ -132,8 +135,9 @@ fn collect_lanes(
     let (mut present, mut from, mut size, mut vain) = (None, 0, 0, 0);
     loop {
         let mut lanes = watch.lanes.lock().ok()?;
-        let next = lanes.range_mut((lane_bound, Bound::Unbounded)).next();
-        let Some((&key, lane)) = next.filter(|(key, _)| queues.contains(&key.queue)) else {
+        let rest = lanes.range_mut((lane_bound, Bound::Unbounded));
+        let mut rest = rest.take_while(|(key, _)| queues.contains(&key.queue));
+        let Some((&key, lane)) = rest.find(|(key, _)| is_wanted(key.queue)) else {
             return Some(vain);
         };
         if present.replace(key) != Some(key) {

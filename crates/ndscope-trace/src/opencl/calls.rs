@@ -6,7 +6,7 @@ use ndscope_format::opencl::arguments::{Arguments, Handle, List, Value};
 use ndscope_format::opencl::{self, Function, Kind, constants, number};
 use ndscope_format::records;
 use ndscope_format::wire::Decoder;
-use ndscope_model::{Call, CallDetails, Failure, Fold, OpenCall, SiteId};
+use ndscope_model::{Build, Call, CallDetails, Failure, Fold, OpenCall, SiteId};
 use std::ops::Range;
 
 /// Callbacks nest calls, but a deeper stack than this means that returns were lost.
@@ -29,6 +29,8 @@ struct Open {
     site: SiteId,
     command: Option<u64>,
     released: Option<u64>,
+    /// Recorded in its callback, before the call's result was known.
+    build: Option<Box<Build>>,
     was_shown: bool,
 }
 
@@ -51,6 +53,7 @@ impl ThreadState {
             site,
             command: None,
             released: None,
+            build: None,
             was_shown: false,
         });
         Some(())
@@ -62,6 +65,20 @@ impl ThreadState {
 
     pub(super) fn note_released(&mut self, id: u64) {
         self.open.last_mut().into_iter().for_each(|open| open.released = Some(id));
+    }
+
+    /// Keeps `build` until its call returns, if that call is the open one.
+    pub(super) fn report_build(&mut self, build: Build, fold: &mut impl Fold) {
+        let call = self.open.last().and_then(|open| arguments(self.entry(open), None)?);
+        let is_its_call = call.is_some_and(|call| call.function.name == build.call);
+        match self.open.last_mut() {
+            Some(Open { build: place @ None, .. }) if is_its_call => *place = Some(Box::new(build)),
+            _ => fold.build(&build),
+        }
+    }
+
+    pub(super) fn builds_of_open_calls(&self) -> impl Iterator<Item = &Build> {
+        self.open.iter().filter_map(|open| open.build.as_deref())
     }
 
     /// After a gap in the trace, the next return may belong to any call.
@@ -153,7 +170,14 @@ impl Interpreter {
         fold: &mut impl Fold,
     ) -> Option<()> {
         // The entry may have been in a damaged part.
-        let Some(open) = thread.open.pop() else { return Some(()) };
+        let Some(mut open) = thread.open.pop() else { return Some(()) };
+        if let Some(mut build) = open.build.take()
+            && let Some(status) = { outcome }.signed().map(|status| status as i32)
+            && opencl::compiler_ran(status)
+        {
+            build.error = (status != 0).then(|| display::error_name(status)).or(build.error);
+            fold.build(&build);
+        }
         let decoded = self.returned(
             thread.entry(&open),
             outcome,

@@ -157,7 +157,7 @@ impl Interpreter {
         fold: &mut impl Fold,
     ) {
         self.objects.built(build.program, build.status == 0);
-        fold.build(&Build {
+        let build = Build {
             program: build.program,
             call: opencl::function(build.function as usize)
                 .map_or("a build", |function| function.name),
@@ -167,7 +167,8 @@ impl Interpreter {
             options: text(build.options),
             log: std::mem::take(&mut thread.logs).join("\n").trim().to_owned(),
             site: SiteId(build.site),
-        });
+        };
+        thread.report_build(build, fold);
     }
 
     /// Reports the commands that are left, and adds what the records said about the process.
@@ -178,10 +179,12 @@ impl Interpreter {
         fold: &mut impl Fold,
     ) {
         self.commands.finish(process, fold);
-        // Where records were lost, a call without its return may well have returned.
-        if process.is_whole() {
-            process.open_calls =
-                threads.flat_map(|thread| self.open_calls(thread, process.end_ns)).collect();
+        for thread in threads {
+            thread.builds_of_open_calls().for_each(|build| fold.build(build));
+            // Where records were lost, a call without its return may well have returned.
+            if process.is_whole() {
+                process.open_calls.extend(self.open_calls(thread, process.end_ns));
+            }
         }
         process.route = self.route;
         process.unknown_records = self.unknown_records;

@@ -1,6 +1,8 @@
 //! A trace without a launch names the one cause that was observed.
 
-use crate::support::{NDSCOPE, Outcome, Route, Sandbox, installed_or_skip, library, pocl_driver, program};
+use crate::support::{
+    NDSCOPE, Outcome, Route, Sandbox, installed_or_skip, library, pocl_driver, program,
+};
 
 /// Asserts that `cause` is the only one and that `run` printed it, and returns its message.
 #[track_caller]

@@ -263,3 +263,18 @@ fn a_kernel_that_hangs_is_not_blamed_on_the_host() {
     });
     assert!(stderr.contains("was in clFinish"), "{stderr}");
 }
+
+#[test]
+fn launches_that_the_program_knows_of_only_indirectly() {
+    for mode in ["blocked", "overlap", "free"] {
+        // A machine too busy to run ndscope's thread within its patience may miss the last.
+        with_enough_time(|_| {
+            let sandbox = Sandbox::new();
+            let outcome = sandbox.run(&[], &[&program("indirect"), mode]);
+            let known = number(&outcome.expect_code(128 + libc::SIGKILL).json());
+            let timed = number(&sandbox.summary().kernel("bump")["timed"]);
+            assert!(timed >= known || mode == "free", "{mode}: {timed} of {known}");
+            (timed >= known).then_some(())
+        });
+    }
+}

@@ -1,7 +1,8 @@
 // backlog out-of-order|queues
 // For the mock driver, with commands that never end. Leaves 2,000 launches pending, on one
-// out-of-order queue or on a queue each. Then releases 2,000 buffers and waits 2,000 times on an
-// idle queue, and prints how often this thread asked the driver about an event meanwhile.
+// out-of-order queue or on a queue each. Then releases 2,000 buffers and references to that queue,
+// and waits 2,000 times on a queue that depends on a third. Prints how often this thread has asked
+// the driver about an event.
 #include "common.h"
 
 enum { PENDING = 2000 };
@@ -15,8 +16,13 @@ int main(int argc, char **argv) {
     launch(&bench, 1);
   }
   cl_command_queue idle = new_queue(&bench, 0);
+  cl_event third;
+  CHECK(clEnqueueMarkerWithWaitList(new_queue(&bench, 0), 0, NULL, &third));
+  CHECK(clEnqueueMarkerWithWaitList(idle, 1, &third, NULL));
   for (int i = 0; i < PENDING; i++) {
     CHECK(clReleaseMemObject(new_buffer(&bench, 4)));
+    CHECK(clRetainCommandQueue(bench.queue));
+    CHECK(clReleaseCommandQueue(bench.queue));
     CHECK(clFinish(idle));
   }
   long (*questions)(void) = clGetExtensionFunctionAddressForPlatform(bench.platform, "questionsMOCK");

@@ -24,7 +24,11 @@ static void CL_CALLBACK release_program(cl_program program, UNUSED void *data) {
   calls++;
 }
 
+static void CL_CALLBACK ignore_build(UNUSED cl_program program, UNUSED void *data) {}
+
 static void build(void) {
+  // Refused, since the program has a kernel; PoCL calls back all the same.
+  REQUIRE(clBuildProgram(bench.program, 0, NULL, NULL, ignore_build, NULL) != CL_SUCCESS);
   clBuildProgram(new_program(bench.context, BUMP_SOURCE), 0, NULL, NULL, release_program, NULL);
   clBuildProgram(new_program(bench.context, "no_type x;"), 0, NULL, NULL, release_program, NULL);
   cl_program part = new_program(bench.context, BUMP_SOURCE);

@@ -1,6 +1,7 @@
 // A shared library: a driver whose platform is "Mock". It runs no kernel, but its commands take
 // real time, one after the other, and are stamped by a clock that can be made to misbehave.
 //   MOCK_KERNEL_US        how long each command takes (100)
+//   MOCK_INSTANT_MARKERS=1  markers end at once, wherever they stand
 //   MOCK_CLOCK_OFFSET_NS  what the device's clock adds to CLOCK_MONOTONIC (0)
 //   MOCK_CLOCK_PPM        how much faster it runs (0)
 //   MOCK_CLOCK_BROKEN=1   every command is stamped 0, 1, 2, 3, as rusticl 22 does
@@ -30,7 +31,7 @@ static Object the_platform = {.table = &TABLE}, the_device = {.table = &TABLE};
 
 static int64_t command_ns, offset_ns, loaded_at, busy_until;
 static double drift;
-static bool broken;
+static bool broken, instant_markers;
 static _Thread_local long questions;
 static pthread_mutex_t timeline = PTHREAD_MUTEX_INITIALIZER;
 
@@ -61,6 +62,7 @@ __attribute__((constructor)) static void read_settings(void) {
   offset_ns = atoll(setting("MOCK_CLOCK_OFFSET_NS", "0"));
   drift = atof(setting("MOCK_CLOCK_PPM", "0")) / 1e6;
   broken = same(setting("MOCK_CLOCK_BROKEN", "0"), "1");
+  instant_markers = same(setting("MOCK_INSTANT_MARKERS", "0"), "1");
 }
 
 // Objects
@@ -157,8 +159,12 @@ static cl_int enqueue(Object *queue, cl_command_type command, cl_bool blocking, 
       .context = queue->context, .queue = queue, .flags = queue->flags, .command = command};
   pthread_mutex_lock(&timeline);
   fields.queued = now();
-  fields.start = fields.queued > busy_until ? fields.queued : busy_until;
-  queue->end = busy_until = fields.end = fields.start + command_ns;
+  if (instant_markers && command == CL_COMMAND_MARKER) {
+    fields.start = fields.end = fields.queued;
+  } else {
+    fields.start = fields.queued > busy_until ? fields.queued : busy_until;
+    queue->end = busy_until = fields.end = fields.start + command_ns;
+  }
   pthread_mutex_unlock(&timeline);
   if (event) *event = create(fields, NULL);
   if (blocking) sleep_until(fields.end);

@@ -6,7 +6,7 @@ use crate::opencl::memory::Memory;
 use crate::opencl::{describe, objects};
 use crate::thread::{self, Thread};
 use crate::{checkers, linux, sites};
-use ndscope_format::opencl::{constants as cl, number};
+use ndscope_format::opencl::{compiler_ran, constants as cl, number};
 use ndscope_format::records::{self, Created, ObjectKind, Topic};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
@@ -103,17 +103,7 @@ pub fn after(call: &Call<'_>) {
     let program = if is_link { call.returned } else { call.arguments[0] };
     build.note_linked(call.driver.thread, program);
     let goes_on = build.callback != 0 && call.succeeded() && !build.called_back.load(SeqCst);
-    let compiler_ran = matches!(
-        call.status,
-        cl::CL_SUCCESS
-            | cl::CL_BUILD_PROGRAM_FAILURE
-            | cl::CL_COMPILE_PROGRAM_FAILURE
-            | cl::CL_LINK_PROGRAM_FAILURE
-            | cl::CL_INVALID_BUILD_OPTIONS
-            | cl::CL_INVALID_COMPILER_OPTIONS
-            | cl::CL_INVALID_LINKER_OPTIONS
-    );
-    if compiler_ran && !goes_on && !build.recorded.swap(true, SeqCst) {
+    if compiler_ran(call.status) && !goes_on && !build.recorded.swap(true, SeqCst) {
         linux::uncancelled(|| record(call.driver, &build, program, call.status));
     }
 }

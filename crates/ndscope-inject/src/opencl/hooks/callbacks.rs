@@ -21,7 +21,9 @@ enum News {
     /// Drivers hold no locks in these callbacks, since programs query events there; in the others
     /// they may.
     Completed(Scope),
-    /// Something runs, failed or is being destroyed, so some commands before it have finished.
+    /// A command has failed or frees memory, so those before it have ended.
+    Ended,
+    /// Something runs or is being destroyed, so some commands have probably finished.
     Progress,
 }
 
@@ -56,7 +58,7 @@ pub fn wrap(call: &mut Call<'_>) {
             };
             (on_event as *const (), news)
         }
-        number::clEnqueueSVMFree => (on_free as *const (), News::Progress),
+        number::clEnqueueSVMFree => (on_free as *const (), News::Ended),
         number::clSetProgramReleaseCallback => (on_destruction as *const (), News::Nothing),
         _ => (on_destruction as *const (), News::Progress),
     };
@@ -80,14 +82,18 @@ unsafe fn call_back(wrapped: *mut Wrapped, failed: bool, forward: impl FnOnce(us
     // SAFETY: as the caller promises.
     let Wrapped { function, user_data, news } = *unsafe { Box::from_raw(wrapped) };
     let forward = || forward(function, user_data);
-    match if failed { News::Progress } else { news } {
+    match if failed { News::Ended } else { news } {
         News::Nothing => collecting::under_drivers_locks(forward),
         News::Completed(scope) => {
             thread::with_current(|thread| collecting::collect(thread, || scope));
             forward();
         }
-        News::Progress => {
+        News::Ended => {
             thread::with_current(collecting::collect_elsewhere);
+            collecting::under_drivers_locks(forward);
+        }
+        News::Progress => {
+            thread::with_current(collecting::sweep_elsewhere);
             collecting::under_drivers_locks(forward);
         }
     }

@@ -3,8 +3,9 @@
 
 use crate::opencl::call::Call;
 use crate::opencl::collecting::collect;
+use crate::opencl::memory::Memory;
 use crate::opencl::objects::{self, HIDE_PROFILING, OUT_OF_ORDER, Object, UNRECORDED};
-use crate::opencl::scope::Scope;
+use crate::opencl::scope::{self, Behind, Scope};
 use crate::opencl::{describe, watch};
 use crate::sites;
 use ndscope_format::opencl::{self, Kind, Operation, Role, constants as cl, number};
@@ -45,6 +46,19 @@ impl Positions {
             event: function.position("event"),
         }
     }
+
+    #[inline]
+    fn blocks(&self, call: &Call<'_>) -> bool {
+        self.blocking.is_some_and(|blocking| call.arguments[blocking] as u32 != 0)
+    }
+
+    #[inline]
+    fn wait_list(&self, call: &Call<'_>, memory: Memory) -> impl Iterator<Item = usize> + use<> {
+        let events = self.wait_list.and_then(|list| {
+            memory.words(call.arguments[list], call.arguments[list - 1] as u32 as usize)
+        });
+        events.into_iter().flatten()
+    }
 }
 
 #[inline]
@@ -54,6 +68,14 @@ pub fn before(call: &mut Call<'_>, at: &Positions) {
     let timed = call.recorded
         && (every == 1 || at.kernel.is_none_or(|kernel| is_sampled(call.arguments[kernel], every)));
     call.scratch.note = if timed { process.opencl.watch.added() } else { UNTIMED };
+    call.scratch.command = objects::next_id();
+    // While the call blocks, other threads may enqueue behind it.
+    if at.blocks(call)
+        && let Some(queue) =
+            at.queue.and_then(|it| objects::find(call.arguments[it], ObjectKind::Queue))
+    {
+        scope::note_wait_list(queue, at.wait_list(call, Memory::CHECKED));
+    }
 
     // `clEnqueueMarker` has no wait list, and must fail if it gets no event.
     let (Some(event), Some(wait_list)) = (at.event, at.wait_list) else { return };
@@ -81,7 +103,7 @@ fn is_sampled(kernel: usize, every: u64) -> bool {
 #[inline]
 pub fn after(call: &mut Call<'_>, at: &Positions) -> Option<u64> {
     let (returned_at, scope) = call.succeeded().then(|| enqueued(call, at)).unzip();
-    if at.blocking.is_some_and(|blocking| call.arguments[blocking] as u32 != 0) {
+    if at.blocks(call) {
         collect(call.driver.thread, || scope.unwrap_or(Scope::EVERYTHING));
         return None;
     }
@@ -104,19 +126,16 @@ fn enqueued(call: &mut Call<'_>, at: &Positions) -> (u64, Scope) {
         describe::ensure(driver, call.arguments[kernel], ObjectKind::Kernel);
     }
 
-    let id = objects::next_id();
-    let wait_list = at.wait_list.and_then(|list| {
-        call.memory().words(call.arguments[list], call.arguments[list - 1] as u32 as usize)
-    });
-    let scope = Scope::of_new_command(id, at.operation, queue, wait_list.into_iter().flatten());
+    let id = call.scratch.command;
     let program_has_event = event != 0 && at.event.is_some_and(|event| call.arguments[event] != 0);
     let shared = program_has_event.then(|| {
         let object = objects::register(event, ObjectKind::Event, id, 1);
         object.set(HIDE_PROFILING, queue.is_some_and(|queue| queue.has(HIDE_PROFILING)));
         object.set(UNRECORDED, !call.recorded);
-        scope.note_in(object);
         object
     });
+    let wait_list = at.wait_list(call, call.memory());
+    let scope = Scope::of_new_command(id, at.operation, queue, wait_list, shared);
     if !call.recorded {
         return (0, scope);
     }
@@ -145,16 +164,16 @@ pub fn after_wait(call: &Call<'_>) {
     let (thread, count) = (call.driver.thread, call.arguments[0] as u32 as usize);
     let events = call.succeeded().then(|| call.memory().words(call.arguments[1], count)).flatten();
     let Some(events) = events else { return collect(thread, || Scope::EVERYTHING) };
-    let mut everywhere = 0;
+    let mut behind = Behind::default();
     // The last comes first, since it usually settles the others in one batch.
     for event in events.rev() {
         collect(thread, || {
             let scope = Scope::of_event(event);
-            everywhere = scope.everywhere.max(everywhere);
-            Scope { everywhere: 0, ..scope }
+            behind = behind.and(scope.behind);
+            Scope { behind: Behind::default(), ..scope }
         });
     }
-    collect(thread, || Scope::up_to(everywhere));
+    collect(thread, || Scope::only(behind));
 }
 
 #[inline]

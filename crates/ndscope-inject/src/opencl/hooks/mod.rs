@@ -11,6 +11,7 @@ pub use queues::PropertyLists;
 
 use super::call::{Call, Shape};
 use super::collecting::{collect, settle};
+use super::objects::{self, Object};
 use super::scope::Scope;
 use ndscope_format::opencl::{Returns, Role, constants as cl, number};
 use ndscope_format::records::ObjectKind;
@@ -50,8 +51,11 @@ pub fn after<const F: usize>(call: &mut Call<'_>) -> Option<u64> {
     match F {
         number::clGetCommandQueueInfo => queues::after_info(call),
         number::clSetCommandQueueProperty => queues::after_set_property(call),
-        // Drivers may wait for a queue as they release it, and a program may rely on that.
-        number::clFinish | number::clReleaseCommandQueue => {
+        number::clFinish => collect(call.driver.thread, || Scope::of_queue(call.arguments[0])),
+        // Drivers may wait for a queue at its last release, and a program may rely on that.
+        number::clReleaseCommandQueue
+            if !objects::at(call.arguments[0]).is_some_and(Object::is_held) =>
+        {
             collect(call.driver.thread, || Scope::of_queue(call.arguments[0]));
         }
         number::clMemBlockingFreeINTEL => collect(call.driver.thread, || Scope::EVERYTHING),
