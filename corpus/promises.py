@@ -11,6 +11,7 @@ import difflib
 import json
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import tempfile
@@ -81,12 +82,12 @@ class Runtime:
             check=False,
         )
 
-    def native(self, name: str, *arguments: str) -> str:
+    def native(self, name: str, *arguments: str, status: int = 0) -> str:
         try:
             result = self.execute([self.program(name), *arguments])
         except subprocess.TimeoutExpired:
             raise Skipped("it hangs without ndscope") from None
-        if result.returncode != 0:
+        if result.returncode != status:
             raise Skipped(f"status {result.returncode} without ndscope")
         return result.stdout
 
@@ -161,6 +162,14 @@ def survives_callbacks(runtime: Runtime, mode: str) -> None:
     expect("timed launches", total(summary, "timed"), total(summary, "launches"))
 
 
+def times_what_is_known(runtime: Runtime, mode: str) -> None:
+    runtime.native("indirect", mode, status=-signal.SIGKILL)
+    output, summary = runtime.record("indirect", mode)
+    expect(
+        "known launches timed", min(total(summary, "timed"), int(output)), int(output)
+    )
+
+
 def never_waits(runtime: Runtime, mode: str) -> None:
     runtime.native("blocked", mode)
     _, summary = runtime.record("blocked", mode)
@@ -175,6 +184,8 @@ def checks(runtime: Runtime) -> Iterator[tuple[str, Callable[[], None]]]:
     cases += [("finish", how, ending) for how, ending in ENDINGS.items()]
     for case in [*cases, ("never", "hang", "timeout")]:
         yield f"survives {case[0]} {case[1]}", partial(survives, runtime, *case)
+    for mode in ["blocked", "overlap", "free"]:
+        yield f"indirect {mode}", partial(times_what_is_known, runtime, mode)
     for topic in TOPICS:
         yield f"invisible {topic}", partial(is_invisible, runtime, topic)
     yield "commands", partial(counts_commands, runtime)
