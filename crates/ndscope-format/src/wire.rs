@@ -29,11 +29,14 @@ impl<'a> Encoder<'a> {
     /// Unsigned LEB128.
     #[inline(always)]
     pub fn number(&mut self, mut value: u64) {
-        while value >= 0x80 {
+        if value < 0x80 {
+            return self.byte(value as u8);
+        }
+        while value >= 0x4000 {
             self.byte(value as u8 | 0x80);
             value >>= 7;
         }
-        self.byte(value as u8);
+        self.raw(&[value as u8 | 0x80, (value >> 7) as u8]);
     }
 
     /// Zigzag, so that small negative numbers stay short.

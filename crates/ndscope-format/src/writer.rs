@@ -20,7 +20,7 @@ pub struct Writer {
     last_ticks: u64,
     /// The earliest time for an appended record.
     now: u64,
-    clock: Clock,
+    pub clock: Clock,
     chunk: Option<Mapping>,
     thread: u64,
     file: &'static ProcessFile,
@@ -81,8 +81,7 @@ impl Writer {
             let elapsed = ticks.saturating_sub(self.last_ticks);
             let mut encoder = Encoder::new(self.free_space());
             // The length stays 0, which marks the end, until the rest is in place.
-            encoder.byte(0);
-            encoder.byte(kind);
+            encoder.raw(&[0, kind]);
             encoder.number(elapsed);
             fields(&mut encoder);
             let length = encoder.position();

@@ -44,7 +44,7 @@ pub struct Supervisor {
 impl Supervisor {
     pub fn wait(&mut self, notify: &mut dyn FnMut(Notice)) {
         let mut pause = SHORTEST_PAUSE;
-        let mut give_up_at = None;
+        let (mut give_up_at, mut files) = (None, 0);
         while self.reap() {
             let started_looking = Instant::now();
             let family = self.family();
@@ -68,7 +68,9 @@ impl Supervisor {
             }
 
             let has_new_process = self.sightings.look(&family, &self.tracked.known);
-            let has_new_file = self.new_files.as_ref().is_some_and(NewFiles::any);
+            // Counted after the wakers are cleared, so that no file slips between the two.
+            let waker = self.new_files.as_ref().and_then(NewFiles::waker);
+            let has_new_file = std::mem::replace(&mut files, self.tracked.count_files()) != files;
             let cost = started_looking.elapsed();
             pause = match has_new_process || has_new_file {
                 true => SHORTEST_PAUSE.max(cost),
@@ -78,7 +80,7 @@ impl Supervisor {
                 self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
             let limit = until_deadline
                 .map_or(pause, |left| if left.is_zero() { LONGEST_PAUSE } else { left.min(pause) });
-            let wakers = [Some(&self.signals.queue), self.new_files.as_ref().map(|watch| &watch.0)];
+            let wakers = [Some(&self.signals.queue), waker];
             linux::wait_for_any(
                 wakers.into_iter().flatten().map(AsFd::as_fd).chain(self.tracked.handles()),
                 limit,

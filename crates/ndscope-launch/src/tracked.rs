@@ -59,6 +59,11 @@ impl Tracked {
         }
     }
 
+    /// Also those whose header is not written yet.
+    pub fn count_files(&self) -> usize {
+        process_files(&self.folder).count()
+    }
+
     pub fn handles(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
         self.alive.values().filter_map(|alive| Some(alive.handle.as_ref()?.0.as_fd()))
     }

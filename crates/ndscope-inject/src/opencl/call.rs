@@ -162,8 +162,9 @@ pub fn intercept<const F: usize, const N: usize>(
                 if !call.succeeded() {
                     thread.append(&FailedAt { site: sites::here(thread) });
                 }
-                let ticks = ticks.unwrap_or_else(|| thread.process.file.clock.ticks());
-                thread.writer().write_at(
+                let mut writer = thread.writer();
+                let ticks = ticks.unwrap_or_else(|| writer.clock.ticks());
+                writer.write_at(
                     RETURN,
                     ticks,
                     #[inline(always)]

@@ -37,7 +37,7 @@ pub fn entry<const F: usize>(encoder: &mut Encoder<'_>, arguments: &[usize]) {
 #[inline(always)]
 fn by_value(encoder: &mut Encoder<'_>, kind: Kind, value: usize) {
     match kind {
-        Kind::Object(kind) => encoder.number(objects::handle(value, kind).code()),
+        Kind::Object(kind) => encoder.number(objects::code(value, kind)),
         _ if kind.is_32_bits() => encoder.number((value as u32).into()),
         _ if kind.is_by_value() => encoder.number(value as u64),
         _ => {}
@@ -48,7 +48,7 @@ fn by_value(encoder: &mut Encoder<'_>, kind: Kind, value: usize) {
 pub fn outcome<const F: usize>(encoder: &mut Encoder<'_>, call: &Call<'_>) {
     encoder.signed(call.status.into());
     match const { Shape::<F>::FUNCTION.returns } {
-        Returns::New(kind) => encoder.number(objects::handle(call.returned, kind).code()),
+        Returns::New(kind) => encoder.number(objects::code(call.returned, kind)),
         Returns::Pointer => encoder.number(call.returned as u64),
         Returns::Status | Returns::Nothing => {}
     }
@@ -137,7 +137,7 @@ fn object_list(
     kind: ObjectKind,
 ) -> Option<()> {
     let objects = memory.words(address, count.min(MAX_ITEMS))?;
-    encoder.list_pointee(objects.map(|object| objects::handle(object, kind).code()));
+    encoder.list_pointee(objects.map(|object| objects::code(object, kind)));
     Some(())
 }
 

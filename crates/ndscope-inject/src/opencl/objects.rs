@@ -210,15 +210,16 @@ pub fn find_or_adopt(address: usize, kind: ObjectKind) -> &'static Object {
     find(address, kind).unwrap_or_else(|| register(address, kind, next_id(), 0))
 }
 
-/// How the trace names an argument, which may be invalid.
+/// The [code](Handle::code) by which the trace names an argument, which may be invalid.
 #[inline(always)]
-pub fn handle(address: usize, kind: ObjectKind) -> Handle {
+pub fn code(address: usize, kind: ObjectKind) -> u64 {
     match at(address) {
-        Some(object) if object.is(kind) => Handle::Id(object.id()),
-        other => unusual_handle(address, kind, other),
+        Some(object) if object.is(kind) => Handle::Id(object.id()).code(),
+        other => unusual_handle(address, kind, other).code(),
     }
 }
 
+#[cold]
 #[inline(never)]
 fn unusual_handle(address: usize, kind: ObjectKind, other_kind: Option<&Object>) -> Handle {
     match other_kind.filter(|object| object.is_held()) {
@@ -263,6 +264,10 @@ fn insert(address: usize) -> &'static Object {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn handle(address: usize, kind: ObjectKind) -> Handle {
+        Handle::from_code(code(address, kind))
+    }
 
     #[test]
     fn ids_survive_growth_and_change_when_an_address_is_reused() {

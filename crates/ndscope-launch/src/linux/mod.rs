@@ -53,11 +53,34 @@ pub fn library_path(name: &CStr) -> Option<PathBuf> {
     }
 }
 
-/// Becomes readable when a file is created in a folder.
-pub struct NewFiles(pub File);
+/// Wakes the supervisor when a file is created in a folder.
+pub enum NewFiles {
+    /// By a SIGCHLD. Preferred, since closing an inotify descriptor takes some 10 ms.
+    Signalled {
+        _folder: File,
+    },
+    Inotify(File),
+}
 
 impl NewFiles {
     pub fn watch(folder: &Path) -> Option<Self> {
+        Self::signalled(folder).or_else(|| Self::inotify(folder))
+    }
+
+    fn signalled(folder: &Path) -> Option<Self> {
+        const F_SETSIG: i32 = 10;
+        const DN_CREATE: u32 = 4;
+        const DN_MULTISHOT: u32 = 1 << 31;
+        let folder = File::open(folder).ok()?;
+        // SAFETY: the calls take numbers only.
+        let works = unsafe {
+            libc::fcntl(folder.as_raw_fd(), F_SETSIG, libc::SIGCHLD) == 0
+                && libc::fcntl(folder.as_raw_fd(), libc::F_NOTIFY, DN_CREATE | DN_MULTISHOT) == 0
+        };
+        works.then_some(Self::Signalled { _folder: folder })
+    }
+
+    fn inotify(folder: &Path) -> Option<Self> {
         // SAFETY: the call takes flags only.
         let inotify =
             own(unsafe { libc::inotify_init1(libc::IN_CLOEXEC | libc::IN_NONBLOCK) }.into())
@@ -66,11 +89,14 @@ impl NewFiles {
         let watch = unsafe {
             libc::inotify_add_watch(inotify.as_raw_fd(), c_path(folder)?.as_ptr(), libc::IN_CREATE)
         };
-        (watch >= 0).then(|| Self(inotify.into()))
+        (watch >= 0).then(|| Self::Inotify(inotify.into()))
     }
 
-    pub fn any(&self) -> bool {
-        (&self.0).read(&mut [0; 16 << 10]).is_ok()
+    /// What to wait on besides signals, cleared of the events so far.
+    pub fn waker(&self) -> Option<&File> {
+        let Self::Inotify(events) = self else { return None };
+        _ = { events }.read(&mut [0; 16 << 10]);
+        Some(events)
     }
 }
 
