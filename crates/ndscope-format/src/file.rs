@@ -91,6 +91,8 @@ impl ProcessFile {
         wanted: usize,
     ) -> Option<(Mapping, Sync)> {
         let (header, inode) = self.created.as_ref().ok().filter(|_| !self.stopped.load(Relaxed))?;
+        // A handler that never returns would keep the lock from every other thread.
+        let _no_handlers = linux::BlockedSignals::all();
         let _one_at_a_time = self.growing.lock().ok()?;
         let offset = header.word(header::END).load(Relaxed);
         let grow = |file| self.grow(&file, *inode, offset, least, wanted);

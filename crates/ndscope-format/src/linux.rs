@@ -45,16 +45,28 @@ pub fn uncancelled<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// Threads that `spawn` starts never get one of the program's signals.
-pub fn without_signals<T>(spawn: impl FnOnce() -> T) -> T {
+/// While this lives, its thread gets none of the program's signals. Threads that it starts
+/// meanwhile never do.
+pub struct BlockedSignals {
+    previous: [u64; 16],
+}
+
+impl BlockedSignals {
     const SIG_SETMASK: c_int = 2;
-    let mut previous = [0; 16];
-    // SAFETY: both sets are as large as a `sigset_t`.
-    unsafe { pthread_sigmask(SIG_SETMASK, &[u64::MAX; 16], &mut previous) };
-    let spawned = spawn();
-    // SAFETY: as above.
-    unsafe { pthread_sigmask(SIG_SETMASK, &previous, std::ptr::null_mut()) };
-    spawned
+
+    pub fn all() -> Self {
+        let mut previous = [0; 16];
+        // SAFETY: both sets are as large as a `sigset_t`.
+        unsafe { pthread_sigmask(Self::SIG_SETMASK, &[u64::MAX; 16], &mut previous) };
+        Self { previous }
+    }
+}
+
+impl Drop for BlockedSignals {
+    fn drop(&mut self) {
+        // SAFETY: the set is one that glibc gave.
+        unsafe { pthread_sigmask(Self::SIG_SETMASK, &self.previous, std::ptr::null_mut()) };
+    }
 }
 
 /// Opens a file to read and write. It never stays in the place of a closed stdout, where another
@@ -79,11 +91,9 @@ pub fn with_own_descriptors<T: Send>(work: impl FnOnce() -> T + Send) -> Option<
             unsafe { syscall(SYS_CLOSE_RANGE, 0_usize, u32::MAX as usize, CLOSE_RANGE_UNSHARE) };
         (result == 0).then(work)
     };
+    let _no_handlers = BlockedSignals::all();
     std::thread::scope(|scope| {
-        without_signals(|| std::thread::Builder::new().spawn_scoped(scope, apart))
-            .ok()?
-            .join()
-            .ok()?
+        std::thread::Builder::new().spawn_scoped(scope, apart).ok()?.join().ok()?
     })
 }
 

@@ -1,6 +1,6 @@
 //! The Linux, glibc and unwinder calls of this crate.
 
-pub use ndscope_format::linux::{uncancelled, without_signals};
+pub use ndscope_format::linux::{BlockedSignals, uncancelled};
 use std::ffi::{CStr, CString, c_char, c_int, c_long, c_uint, c_void};
 use std::ops::Range;
 

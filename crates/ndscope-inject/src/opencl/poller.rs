@@ -116,8 +116,8 @@ fn start(process: &'static Process) {
     // By now the driver has added its exit handlers, and the poller must stop before they run.
     static AFTER_DRIVER: Once = Once::new();
     AFTER_DRIVER.call_once(process::watch_exit);
-    let spawn = || std::thread::Builder::new().name("ndscope".into()).spawn(move || run(process));
-    if linux::without_signals(spawn).is_err() {
+    let _no_handlers = linux::BlockedSignals::all();
+    if std::thread::Builder::new().name("ndscope".into()).spawn(move || run(process)).is_err() {
         process.opencl.poller.stopped.store(true, SeqCst);
     }
 }
