@@ -89,18 +89,18 @@ pub fn missed(sighting: &Sighting) -> Cause {
                 "put ndscope inside the launcher: LAUNCHER ndscope run -- PROGRAM".into(),
             ],
         ),
-        _ if sighting.was_reached => (
-            "trace-not-writable",
-            vec![
-                format!("{who} loaded ndscope, but could not write to the trace's folder"),
-                "choose a folder with -o that this process may write to".into(),
-            ],
-        ),
         _ if sighting.obstacle == Some(Obstacle::InnerRun) => (
             "recorded-elsewhere",
             vec![
                 format!("{who} ran under another `ndscope run`, which has its records"),
                 "read that run's trace, or leave one of the two out".into(),
+            ],
+        ),
+        _ if sighting.was_reached => (
+            "trace-not-writable",
+            vec![
+                format!("{who} loaded ndscope, but could not write to the trace's folder"),
+                "choose a folder with -o that this process may write to".into(),
             ],
         ),
         _ if sighting.obstacle == Some(Obstacle::PreloadedDriver) => (

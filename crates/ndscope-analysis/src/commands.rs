@@ -73,6 +73,7 @@ impl CommandTotals {
             bytes_per_second: rate
                 .filter(|_| moves_all)
                 .map(|rate| rate.try_into().unwrap_or(u64::MAX)),
+            is_work: kind.is_work(),
             timing: self.timing(),
         }
     }

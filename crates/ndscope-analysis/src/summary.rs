@@ -95,6 +95,9 @@ pub struct CommandRow {
     /// Commands that `bytes` leaves out.
     pub unknown_sizes: u64,
     pub bytes_per_second: Option<u64>,
+    /// Its time counts as the device's.
+    #[serde(skip)]
+    pub is_work: bool,
     #[serde(flatten)]
     pub timing: Timing,
 }

@@ -118,7 +118,7 @@ impl Sightings {
             loader: loader.cloned(),
             driver: driver.cloned(),
             missing_variable: missing_variable.map(String::from),
-            was_reached: was_reached && obstacle != Some(Obstacle::InnerRun),
+            was_reached,
             obstacle,
         };
         Some((sighting, environment.remove(FOLDER_VARIABLE)))

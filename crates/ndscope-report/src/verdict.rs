@@ -3,8 +3,8 @@
 use crate::View;
 use crate::page::{Page, hide_after};
 use ndscope_analysis::{CallRow, ProcessRow, Summary, Topic};
+use ndscope_model::Ending;
 use ndscope_model::text::{bytes, count, counted, duration, file_name, percent, shell_word};
-use ndscope_model::{CommandKind, Ending};
 use std::collections::BTreeMap;
 
 const MAX_COMMAND_CHARACTERS: usize = 50;
@@ -95,9 +95,8 @@ fn largest_part(summary: &Summary) -> String {
         return "no launch was timed, so the device's share of the time is unknown".into();
     };
     let place = if most == wall.device_ns {
-        let other_work = [CommandKind::Fill, CommandKind::NativeKernel, CommandKind::CommandBuffer];
         let rival = (summary.fills.iter().chain(&summary.other_commands))
-            .filter(|row| other_work.iter().any(|kind| kind.name() == row.kind))
+            .filter(|row| row.is_work)
             .max_by_key(|row| row.timing.total_ns)
             .filter(|row| row.timing.total_ns > hottest.timing.total_ns);
         let work = rival.map_or(hottest.name.clone(), |row| format!("{} commands", row.kind));

@@ -136,7 +136,9 @@ fn kernel(driver: Driver<'_>, address: usize, object: &Object) {
 }
 
 fn function(driver: Driver<'_>, kernel: usize, program: usize, id: u64, key: &(u64, Vec<u8>)) {
-    for device in built_devices(driver, program) {
+    const CL_BUILD_SUCCESS: i32 = 0;
+    // Drivers may not survive questions about a device for which the program was not built.
+    for device in devices_by_build(driver, program, |status| status == CL_BUILD_SUCCESS) {
         let info = driver.ask(number::clGetKernelWorkGroupInfo, kernel).about(device);
         let required = info.value::<[u64; 3]>(cl::CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
         driver.thread.append(&records::Resources {
@@ -166,16 +168,19 @@ fn function(driver: Driver<'_>, kernel: usize, program: usize, id: u64, key: &(u
     });
 }
 
-/// Drivers may not survive questions about a device for which the program was not built.
-fn built_devices(driver: Driver<'_>, program: usize) -> Vec<usize> {
-    const CL_BUILD_SUCCESS: i32 = 0;
+/// The program's devices whose `CL_PROGRAM_BUILD_STATUS` is one that `is_wanted`.
+pub fn devices_by_build(
+    driver: Driver<'_>,
+    program: usize,
+    is_wanted: impl Fn(i32) -> bool,
+) -> Vec<usize> {
     if program == 0 {
         return Vec::new();
     }
     let mut devices = driver.ask(number::clGetProgramInfo, program).list(cl::CL_PROGRAM_DEVICES);
     let build = driver.ask(number::clGetProgramBuildInfo, program);
     devices.retain(|&device| {
-        build.about(device).value(cl::CL_PROGRAM_BUILD_STATUS) == Ok(CL_BUILD_SUCCESS)
+        build.about(device).value(cl::CL_PROGRAM_BUILD_STATUS).is_ok_and(&is_wanted)
     });
     devices
 }

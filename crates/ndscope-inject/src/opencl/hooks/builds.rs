@@ -127,10 +127,7 @@ unsafe extern "C-unwind" fn on_built(program: usize, build: *const Arc<Build>) {
 }
 
 fn has_been_built(driver: Driver<'_>, program: usize) -> bool {
-    let devices = driver.ask(number::clGetProgramInfo, program).list(cl::CL_PROGRAM_DEVICES);
-    let build = driver.ask(number::clGetProgramBuildInfo, program);
-    let status = |device| build.about(device).value(cl::CL_PROGRAM_BUILD_STATUS);
-    devices.into_iter().map(status).any(|status| status.is_ok_and(|it: i32| it != CL_BUILD_NONE))
+    !describe::devices_by_build(driver, program, |status| status != CL_BUILD_NONE).is_empty()
 }
 
 fn record(driver: Driver<'_>, build: &Build, program: usize, mut status: i32) {
