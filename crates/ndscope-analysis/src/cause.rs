@@ -1,14 +1,15 @@
 //! The one reason why a trace holds no kernel, from the furthest point that any process reached.
 
+use crate::gaps;
 use crate::summary::{Finding, Summary, Topic};
 use crate::totals::{Activity, Totals};
 use ndscope_model::text::{counted, duration, file_name, printable, shell_word};
 use ndscope_model::{
-    Ending, Failure, ObjectKind, Obstacle, Process, RunEnd, Sighting, Status, TraceInfo,
+    Ending, Failure, ObjectKind, Obstacle, Process, Route, RunEnd, Sighting, Status, TraceInfo,
 };
 
 /// The finding's id, and its lines.
-type Cause = (&'static str, Vec<String>);
+pub type Cause = (&'static str, Vec<String>);
 
 const INSTALL_DRIVER: &str =
     "install a driver (pocl-opencl-icd runs on any CPU); `ndscope doctor` checks it";
@@ -23,6 +24,7 @@ pub fn cause(info: &TraceInfo, totals: &Totals, summary: &Summary) -> Option<Fin
         .iter()
         .max_by_key(|(_, activity)| (activity.commands, activity.created.len(), activity.calls));
     let (id, lines) = (end.and_then(|end| not_started(end, summary)))
+        .or_else(|| totals.processes.iter().find_map(|(process, _)| gaps::gap(process)))
         .or_else(|| nothing_kept(info, totals, summary))
         .or_else(|| unrecorded(info).next().map(missed))
         .or_else(|| {
@@ -78,12 +80,13 @@ fn nothing_kept(info: &TraceInfo, totals: &Totals, summary: &Summary) -> Option<
 pub fn missed(sighting: &Sighting) -> Cause {
     let who = who(&sighting.program, sighting.pid);
     let driver = printable(file_name(sighting.driver.as_deref().unwrap_or_default()));
+    let api = if sighting.is_cuda { "CUDA" } else { "OpenCL" };
     match (&sighting.missing_variable, &sighting.loader) {
         (Some(variable), _) => (
             "environment-cleared",
             vec![
                 format!(
-                    "{who} loaded OpenCL, but a launcher had removed ndscope from its environment"
+                    "{who} loaded {api}, but a launcher had removed ndscope from its environment"
                 ),
                 format!("{} no longer named ndscope's files when it started", printable(variable)),
                 "put ndscope inside the launcher: LAUNCHER ndscope run -- PROGRAM".into(),
@@ -96,6 +99,9 @@ pub fn missed(sighting: &Sighting) -> Cause {
                 "read that run's trace, or leave one of the two out".into(),
             ],
         ),
+        _ if sighting.is_cuda && !(sighting.was_reached && sighting.driver.is_some()) => {
+            gaps::not_attached(sighting)
+        }
         _ if sighting.was_reached => (
             "trace-not-writable",
             vec![
@@ -158,7 +164,17 @@ fn stopped_short(
     };
     let yet = if process.ending == Ending::Running { " so far" } else { "" };
 
-    if process.route.is_none()
+    let limits = || info.runs.iter().map(|run| &run.limits);
+    if limits().any(|it| it.profiler_api) && process.profiled.is_empty() {
+        let lines = vec![
+            format!("{who} did not call cudaProfilerStart{yet}, which --profiler-api waits for"),
+            "call it around the part to record, or leave the flag out".into(),
+        ];
+        return ("outside-window", lines);
+    }
+    let is_cuda = process.route == Some(Route::Injection)
+        || process.tracer.is_some() && activity.created.is_empty();
+    if !is_cuda && process.route.is_none()
         || activity.last_failure.as_ref().is_some_and(|failure| failure.no_platform)
     {
         return (
@@ -166,7 +182,7 @@ fn stopped_short(
             vec![format!("{who} loaded OpenCL and found no platform"), INSTALL_DRIVER.into()],
         );
     }
-    if !has(ObjectKind::Context) && activity.commands == 0 {
+    if !is_cuda && !has(ObjectKind::Context) && activity.commands == 0 {
         let lines = [format!("{who} loaded OpenCL, but created no context{yet}")]
             .into_iter()
             .chain(how_it_went);
@@ -187,14 +203,34 @@ fn stopped_short(
         );
         return ("build-failed", [headline].into_iter().chain(first_error).collect());
     }
-    if info.runs.iter().any(|run| run.limits.has_window()) && has(ObjectKind::Kernel) {
+    let window = limits().find(|it| it.has_window() || it.profiler_api);
+    if let Some(limits) = window.filter(|_| is_cuda || has(ObjectKind::Kernel)) {
+        let flags = if limits.has_window() {
+            "--delay and --duration leave"
+        } else {
+            "--profiler-api leaves"
+        };
         let lines = vec![
-            format!("{who} launched none in the time that --delay and --duration leave{yet}"),
+            format!("{who} launched none in the time that {flags}{yet}"),
             "widen that window, or leave the flags out".into(),
         ];
         return ("outside-window", lines);
     }
+    if let Some(late @ 1..) = process.tracer.as_ref().map(|tracer| tracer.late_launches)
+        && process.ending != Ending::Running
+    {
+        let lines = vec![
+            format!(
+                "{who} ended abruptly, before CUPTI had reported its {}",
+                counted(late, "launch")
+            ),
+            "work is collected every 50 ms; let the program run that much longer, or call exit"
+                .into(),
+        ];
+        return ("ended-before-collection", lines);
+    }
     let reached = match activity.commands {
+        0 if is_cuda => "started CUDA".into(),
         0 if has(ObjectKind::Kernel) => "created kernels".into(),
         0 if has(ObjectKind::Program) => "created a program".into(),
         0 => "created a context".into(),
@@ -219,7 +255,7 @@ fn never_attached(info: &TraceInfo, end: Option<&RunEnd>, summary: &Summary) -> 
         let when = if info.is_live { "so far" } else { "before ndscope was killed" };
         return (
             "opencl-not-loaded",
-            vec![format!("no process of {program} reached OpenCL {when}")],
+            vec![format!("no process of {program} reached OpenCL or CUDA {when}")],
         );
     };
     if let Some(place) = &end.no_platform_in {
@@ -242,8 +278,13 @@ fn never_attached(info: &TraceInfo, end: Option<&RunEnd>, summary: &Summary) -> 
     let was_out_of_reach = |sighting: &Sighting| {
         sighting.missing_variable.is_some() || sighting.obstacle == Some(Obstacle::InnerRun)
     };
-    match end.sightings.iter().max_by_key(|sighting| was_out_of_reach(sighting)) {
+    match end.sightings.iter().max_by_key(|it| (was_out_of_reach(it), !it.is_cuda)) {
         Some(sighting) if was_out_of_reach(sighting) => missed(sighting),
+        Some(sighting) if sighting.is_cuda => {
+            let (id, mut lines) = gaps::not_attached(sighting);
+            lines.insert(1, ending);
+            (id, lines)
+        }
         Some(sighting) => {
             let headline = format!(
                 "{} loaded OpenCL's loader, but never called it",
@@ -256,11 +297,15 @@ fn never_attached(info: &TraceInfo, end: Option<&RunEnd>, summary: &Summary) -> 
         }
         None => {
             let next =
-                "check that the program uses OpenCL itself, and not through a server or container"
+                "check that the program uses the device itself, and not through a server or container"
                     .into();
             (
                 "opencl-not-loaded",
-                vec![format!("{program} never loaded OpenCL, nor did its children"), ending, next],
+                vec![
+                    format!("{program} never loaded OpenCL or CUDA, nor did its children"),
+                    ending,
+                    next,
+                ],
             )
         }
     }

@@ -1,9 +1,10 @@
 //! Counts and times for one kernel, or for one kind of command.
 
 use crate::add;
+use crate::configurations::Configurations;
 use crate::distribution::Distribution;
 use crate::summary::{CommandRow, KernelRow, Timing};
-use ndscope_model::{Command, CommandKind, Launch, Outcome};
+use ndscope_model::{Command, CommandKind, Launch, Multiprocessor, Outcome};
 
 #[derive(Clone, Default)]
 pub struct CommandTotals {
@@ -14,6 +15,8 @@ pub struct CommandTotals {
     bytes: u64,
     timed_bytes: u64,
     unknown_sizes: u64,
+    pageable: u64,
+    pageable_bytes: u64,
 }
 
 impl CommandTotals {
@@ -21,6 +24,10 @@ impl CommandTotals {
         self.count += 1;
         add(&mut self.bytes, command.bytes.unwrap_or(0));
         self.unknown_sizes += u64::from(command.bytes.is_none());
+        if command.is_pageable {
+            self.pageable += 1;
+            add(&mut self.pageable_bytes, command.bytes.unwrap_or(0));
+        }
         let counter = match command.outcome {
             Outcome::Timed(times) => {
                 add(&mut self.measured_ns, times.duration_ns);
@@ -40,6 +47,8 @@ impl CommandTotals {
     pub fn merge(&mut self, other: Self) {
         self.count += other.count;
         self.unknown_sizes += other.unknown_sizes;
+        self.pageable += other.pageable;
+        add(&mut self.pageable_bytes, other.pageable_bytes);
         self.timing.add_counts(&other.timing);
         add(&mut self.measured_ns, other.measured_ns);
         add(&mut self.bytes, other.bytes);
@@ -70,6 +79,8 @@ impl CommandTotals {
             } else {
                 0
             },
+            pageable: self.pageable,
+            pageable_bytes: self.pageable_bytes,
             bytes_per_second: rate
                 .filter(|_| moves_all)
                 .map(|rate| rate.try_into().unwrap_or(u64::MAX)),
@@ -88,12 +99,26 @@ pub struct KernelTotals {
     first_seen_in: Option<usize>,
     local_memory_bytes: Option<u64>,
     private_memory_bytes: Option<u64>,
+    symbol: Option<String>,
+    in_graphs: u64,
+    configurations: Configurations,
 }
 
 impl KernelTotals {
     /// `process` tells the processes of one fold apart.
-    pub fn add(&mut self, command: &Command, launch: &Launch, process: usize) {
+    pub fn add(
+        &mut self,
+        command: &Command,
+        launch: &Launch,
+        unit: Option<Multiprocessor>,
+        process: usize,
+    ) {
+        if self.commands.count == 0 {
+            self.symbol.clone_from(&launch.function.symbol);
+        }
         self.commands.add(command);
+        self.configurations.add(command, launch, unit);
+        self.in_graphs += u64::from(command.graph.is_some());
         if let Outcome::Timed(times) = command.outcome {
             self.durations.add(times.duration_ns);
             if self.first_seen_in.replace(process) != Some(process) {
@@ -113,6 +138,9 @@ impl KernelTotals {
     pub fn merge(&mut self, other: Self) {
         self.commands.merge(other.commands);
         self.durations.merge(other.durations);
+        self.configurations.merge(other.configurations);
+        self.in_graphs += other.in_graphs;
+        self.symbol = self.symbol.take().or(other.symbol);
         self.firsts =
             (self.firsts.0 + other.firsts.0, self.firsts.1.saturating_add(other.firsts.1));
         self.local_memory_bytes = self.local_memory_bytes.max(other.local_memory_bytes);
@@ -135,8 +163,15 @@ impl KernelTotals {
         let mut timing = self.commands.timing();
         timing.total_ns =
             timing.total_ns.map(|measured| measured.saturating_add(self.unmeasured_ns()));
+        let configurations = self.configurations.rows();
         KernelRow {
+            short_name: name.clone(),
             name,
+            symbol: self.symbol.clone(),
+            in_graphs: self.in_graphs,
+            registers: configurations.iter().filter_map(|it| it.registers).max(),
+            occupancy: configurations.first().and_then(|it| it.occupancy),
+            configurations,
             launches: self.commands.count,
             estimated: timing.skipped != 0,
             timing,

@@ -47,9 +47,15 @@ impl Coverage {
         self.bound();
     }
 
-    pub fn within(&mut self, range: &Range<u64>) -> u64 {
+    /// What is covered of `ranges`, which must not overlap.
+    pub fn within(&mut self, ranges: &[Range<u64>]) -> u64 {
         self.join_overlaps();
-        self.spans.iter().map(|span| span.within(range)).sum()
+        let covered = |range: &Range<u64>| {
+            let from = &self.spans[self.spans.partition_point(|span| span.end <= range.start)..];
+            let touched = from.iter().take_while(|span| span.start < range.end);
+            touched.map(|span| span.within(range)).sum::<u64>()
+        };
+        ranges.iter().map(covered).sum()
     }
 
     #[inline]
@@ -115,7 +121,7 @@ mod tests {
             let [mut whole, other] = halves;
             whole.merge(other);
             let is_covered = |moment: &u64| intervals.iter().any(|&(start, length)| (start..start + length).contains(moment));
-            prop_assert_eq!(whole.within(&(50..450)), (50..450).filter(is_covered).count() as u64);
+            prop_assert_eq!(whole.within(&[50..200, 200..450]), (50..450).filter(is_covered).count() as u64);
             prop_assert!(!whole.is_estimate);
         }
     }
@@ -127,9 +133,15 @@ mod tests {
             coverage.add(10 * index, 10 * index + 3);
             assert!(coverage.spans.len() <= MAX_SPANS);
         }
-        assert_eq!((coverage.within(&(0..u64::MAX)), coverage.is_estimate), (3_000_000, false));
+        assert_eq!(
+            (coverage.within(std::slice::from_ref(&(0..u64::MAX))), coverage.is_estimate),
+            (3_000_000, false)
+        );
         coverage.merge(coverage.clone());
-        assert!((3_000_000..=6_000_000).contains(&coverage.within(&(0..u64::MAX))));
+        assert!(
+            (3_000_000..=6_000_000)
+                .contains(&coverage.within(std::slice::from_ref(&(0..u64::MAX))))
+        );
         assert!(coverage.is_estimate);
     }
 }

@@ -1,9 +1,9 @@
 //! What a reader must know besides the figures: what is missing from them, and why.
 
 use crate::cause::{self, who};
-use crate::sum;
 use crate::summary::{Finding, Summary, Timing, Topic};
 use crate::totals::Totals;
+use crate::{gaps, sum};
 use ndscope_model::text::{bytes, count, counted, duration, printable};
 use ndscope_model::{Ending, LossReason, Process, TraceInfo};
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,10 +20,13 @@ struct Facts<'a> {
 type Rule = fn(&Facts<'_>) -> Option<String>;
 
 /// In the order in which they are shown.
-const RULES: [(&str, Topic, Rule); 18] = [
+const RULES: [(&str, Topic, Rule); 22] = [
     ("trace-damaged", Topic::Caveat, damaged),
     ("recording-stopped", Topic::Caveat, dropped),
     ("process-not-recorded", Topic::Caveat, not_recorded),
+    ("cuda-not-recorded", Topic::Caveat, gap),
+    ("records-dropped", Topic::Caveat, dropped_by_tracer),
+    ("last-work-missing", Topic::Caveat, last_work),
     ("open-calls", Topic::Caveat, open_calls),
     ("unfinished-commands", Topic::Caveat, unfinished),
     ("failed-commands", Topic::Caveat, failed_commands),
@@ -32,6 +35,7 @@ const RULES: [(&str, Topic, Rule); 18] = [
     ("extension-not-covered", Topic::Caveat, not_covered),
     ("estimated-totals", Topic::Caveat, estimated),
     ("limited-window", Topic::Caveat, window),
+    ("calls-left-out", Topic::Caveat, no_calls),
     ("ending-unknown", Topic::Caveat, ending_unknown),
     ("waited-for-children", Topic::Caveat, outlived),
     ("newer-records", Topic::Caveat, newer_records),
@@ -118,7 +122,7 @@ fn dropped(facts: &Facts<'_>) -> Option<String> {
             ),
             LossReason::Reentered => {
                 return format!(
-                    "{} dropped: a signal handler called OpenCL inside another call",
+                    "{} dropped: a signal handler called the API inside another call",
                     counted(records, "record")
                 );
             }
@@ -137,6 +141,49 @@ fn not_recorded(facts: &Facts<'_>) -> Option<String> {
         cause::unrecorded(facts.info).next().filter(|_| !facts.summary.kernels.is_empty())?;
     let processes = counted(cause::unrecorded(facts.info).count() as u64, "process");
     Some(format!("{processes} not recorded: {}", cause::missed(first).1.join("\n")))
+}
+
+fn gap(facts: &Facts<'_>) -> Option<String> {
+    let mut gaps = facts.processes().filter_map(gaps::gap);
+    // With no kernel at all, the first is the cause, and has been said.
+    let (_, lines) = gaps.next().filter(|_| !facts.summary.kernels.is_empty())?;
+    let others = match gaps.count() {
+        0 => String::new(),
+        more => format!(" of {}", counted(more as u64 + 1, "process")),
+    };
+    Some(format!("CUDA work{others} is missing: {}", lines.join("\n")))
+}
+
+fn dropped_by_tracer(facts: &Facts<'_>) -> Option<String> {
+    let records = sum(facts.processes().filter_map(|it| Some(it.tracer.as_ref()?.dropped_records)));
+    (records != 0).then(|| {
+        format!(
+            "CUPTI dropped {} for lack of memory; their launches are missing",
+            counted(records, "record")
+        )
+    })
+}
+
+/// After `exit`, only what a later exit handler launches can be missing.
+fn last_work(facts: &Facts<'_>) -> Option<String> {
+    let line = |process: &Process| {
+        let tracer = process.tracer.as_ref().filter(|_| process.is_whole())?;
+        let who = who(&process.program, process.pid);
+        let last =
+            duration(process.end_ns.saturating_sub(tracer.collected_ns.max(process.start_ns)));
+        let late = counted(tracer.late_launches, "launch");
+        match (&process.ending, tracer.late_launches) {
+            (Ending::Running, _) | (Ending::Exit(_), 0) => None,
+            (Ending::Exit(_), _) => {
+                Some(format!("{late} that {who} made while it exited may be missing"))
+            }
+            (_, 0) => Some(format!("CUDA work of the last {last} of {who} may be missing")),
+            _ => Some(format!(
+                "CUDA work of the last {last} of {who} may be missing, such as {late}"
+            )),
+        }
+    };
+    some_of(facts.processes().filter_map(line), "\n")
 }
 
 fn open_calls(facts: &Facts<'_>) -> Option<String> {
@@ -159,10 +206,15 @@ fn open_calls(facts: &Facts<'_>) -> Option<String> {
 fn unfinished(facts: &Facts<'_>) -> Option<String> {
     let commands = facts.commands(|timing| timing.unfinished)?;
     let is_running = facts.processes().any(|process| process.ending == Ending::Running);
-    Some(format!(
-        "{commands} unfinished {}",
-        if is_running { "so far" } else { "when the program ended" }
-    ))
+    let when = if is_running { "so far" } else { "when the program ended" };
+    let held_up = match sum(facts.processes().filter_map(|it| Some(it.tracer.as_ref()?.held_up))) {
+        0 => String::new(),
+        some => format!(
+            "\n{} on other streams may have finished: CUPTI gives no times behind an unfinished launch",
+            count(some)
+        ),
+    };
+    Some(format!("{commands} unfinished {when}{held_up}"))
 }
 
 fn failed_commands(facts: &Facts<'_>) -> Option<String> {
@@ -211,13 +263,21 @@ fn estimated(facts: &Facts<'_>) -> Option<String> {
 }
 
 fn window(facts: &Facts<'_>) -> Option<String> {
-    let limits = &facts.info.runs.iter().find(|run| run.limits.has_window())?.limits;
+    let limits = || facts.info.runs.iter().map(|run| &run.limits);
+    let limits = limits().find(|limits| limits.has_window() || limits.profiler_api)?;
     let from = limits.delay_ns.map_or("the start".into(), duration);
     let length =
         limits.duration_ns.map_or("to the end".into(), |ns| format!("for {}", duration(ns)));
-    Some(format!(
-        "calls and commands were recorded from {from} {length}; builds, memory and leaks throughout"
-    ))
+    let by_time = limits.has_window().then(|| format!("from {from} {length}"));
+    let by_call =
+        limits.profiler_api.then(|| "between cudaProfilerStart and cudaProfilerStop".into());
+    let when = by_time.into_iter().chain(by_call).collect::<Vec<_>>().join(", ");
+    Some(format!("calls and commands were recorded {when}; builds, memory and leaks throughout"))
+}
+
+fn no_calls(facts: &Facts<'_>) -> Option<String> {
+    let is_asked = facts.info.runs.iter().any(|run| run.limits.no_calls);
+    is_asked.then(|| "--no-calls left out the calls, and so which of them failed".into())
 }
 
 fn ending_unknown(facts: &Facts<'_>) -> Option<String> {

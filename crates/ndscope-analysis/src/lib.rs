@@ -4,16 +4,23 @@
 
 mod cause;
 mod commands;
+mod configurations;
 mod coverage;
 mod distribution;
 mod findings;
+mod gaps;
+mod names;
 mod objects;
+mod occupancy;
+mod ranges;
 mod summary;
 mod totals;
+mod wall;
 
+pub use occupancy::{Limiter, Needs, Occupancy, occupancy};
 pub use summary::{
-    BuildRow, CallRow, CommandRow, FailedCall, Finding, KernelRow, Launcher, Leak, LeakSite,
-    ProcessRow, Summary, Timing, Topic, Wall,
+    BuildRow, CallRow, CommandRow, Configuration, FailedCall, Finding, KernelRow, Launcher, Leak,
+    LeakSite, ProcessRow, RangeRow, Summary, Timing, Topic, Wall,
 };
 pub use totals::Totals;
 

@@ -1,8 +1,11 @@
 //! The summary of a trace. Its fields are the keys of `summary --json`.
 
 use crate::totals::{Activity, Totals};
-use crate::{cause, findings, sum};
-use ndscope_model::{CommandKind, Device, Ending, OpenCall, Process, Route, Status, TraceInfo};
+use crate::wall::wall;
+use crate::{Occupancy, cause, findings, names, sum};
+use ndscope_model::{
+    CommandKind, Device, Ending, OpenCall, Process, Route, Status, TraceInfo, Tracer,
+};
 use serde::{Serialize, Serializer};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -18,6 +21,7 @@ pub struct Summary {
     pub transfers: Vec<CommandRow>,
     pub fills: Vec<CommandRow>,
     pub other_commands: Vec<CommandRow>,
+    pub ranges: Vec<RangeRow>,
     pub calls: Vec<CallRow>,
     pub failed_calls: Vec<FailedCall>,
     pub builds: Vec<BuildRow>,
@@ -52,7 +56,7 @@ pub struct Wall {
     pub unknown_ns: u64,
     pub host_ns: u64,
     pub estimated: bool,
-    /// It covers only the window of `--delay` and `--duration`.
+    /// It covers only what `--delay`, `--duration` and `--profiler-api` leave.
     pub windowed: bool,
 }
 
@@ -73,7 +77,13 @@ pub struct Timing {
 #[derive(Debug, Serialize)]
 pub struct KernelRow {
     pub name: String,
+    /// For tables. No other kernel of the summary has it.
+    pub short_name: String,
+    /// The mangled name, for a C++ kernel.
+    pub symbol: Option<String>,
     pub launches: u64,
+    /// The launches that were nodes of a graph.
+    pub in_graphs: u64,
     #[serde(flatten)]
     pub timing: Timing,
     /// The total includes an estimate for the skipped launches.
@@ -85,6 +95,40 @@ pub struct KernelRow {
     /// The most of any launch, for a work-group and for a work-item.
     pub local_memory_bytes: Option<u64>,
     pub private_memory_bytes: Option<u64>,
+    pub registers: Option<u32>,
+    /// That of the first configuration.
+    pub occupancy: Option<Occupancy>,
+    /// The one that took the most time comes first.
+    pub configurations: Vec<Configuration>,
+}
+
+/// The launches of a kernel that had one size of block and the same resources.
+#[derive(Debug, Serialize)]
+pub struct Configuration {
+    pub launches: u64,
+    /// Of those that were timed.
+    pub total_ns: u64,
+    /// The largest, in blocks. Both are `None` where the driver chose the block.
+    pub grid: Option<[u64; 3]>,
+    pub block: Option<[u64; 3]>,
+    pub registers: Option<u32>,
+    pub static_shared_bytes: Option<u64>,
+    pub dynamic_shared_bytes: u64,
+    pub occupancy: Option<Occupancy>,
+}
+
+/// The ranges and marks of one name.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct RangeRow {
+    pub domain: String,
+    pub name: String,
+    pub count: u64,
+    /// Those that had not ended when the trace does.
+    pub open: u64,
+    pub total_ns: u64,
+    /// The kernels that a thread launched inside its pushed ranges, and all its commands' time.
+    pub launches: u64,
+    pub device_ns: u64,
 }
 
 #[derive(Debug, Serialize)]
@@ -94,6 +138,9 @@ pub struct CommandRow {
     pub bytes: u64,
     /// Commands that `bytes` leaves out.
     pub unknown_sizes: u64,
+    /// The copies that are known to be from or to host memory that is not pinned.
+    pub pageable: u64,
+    pub pageable_bytes: u64,
     pub bytes_per_second: Option<u64>,
     /// Its time counts as the device's.
     #[serde(skip)]
@@ -164,6 +211,7 @@ pub struct ProcessRow {
     pub ending: Ending,
     pub exit_code: Option<i32>,
     pub route: Option<Route>,
+    pub cupti: Option<Tracer>,
     pub peak_memory_bytes: u64,
     pub open_calls: Vec<OpenCall>,
 }
@@ -214,7 +262,9 @@ impl Summary {
         };
         let losses =
             info.losses.iter().copied().chain(processes().filter_map(|process| process.loss));
-        let calls_are_complete = info.damage.is_empty()
+        let dropped_by_tracers =
+            processes().filter_map(|it| Some(it.tracer.as_ref()?.dropped_records));
+        let is_whole = info.damage.is_empty()
             && info.losses.is_empty()
             && processes().all(Process::is_whole)
             && cause::unrecorded(info).next().is_none();
@@ -233,6 +283,7 @@ impl Summary {
             transfers: commands(CommandKind::is_transfer),
             fills: commands(|kind| kind == CommandKind::Fill),
             other_commands: commands(|kind| !kind.is_transfer() && kind != CommandKind::Fill),
+            ranges: totals.ranges.rows(),
             calls: totals.calls.iter().filter(|call| call.count != 0).cloned().collect(),
             builds: totals.builds.values().cloned().collect(),
             peak_memory_bytes: totals
@@ -242,10 +293,10 @@ impl Summary {
                 .max()
                 .unwrap_or(0),
             leaks: leaks(&totals),
-            leaks_are_complete: calls_are_complete
+            leaks_are_complete: is_whole
                 && processes().all(|process| process.ending.is_voluntary()),
-            calls_are_complete,
-            dropped_records: sum(losses.map(|loss| loss.records)),
+            calls_are_complete: is_whole && !info.runs.iter().any(|run| run.limits.no_calls),
+            dropped_records: sum(losses.map(|loss| loss.records).chain(dropped_by_tracers)),
             processes: totals.processes.iter().map(process_row).collect(),
             failed_calls: std::mem::take(&mut totals.failures).into_values().collect(),
             findings: Vec::new(),
@@ -254,6 +305,10 @@ impl Summary {
         summary
             .kernels
             .sort_by(|a, b| (b.timing.total_ns, &a.name).cmp(&(a.timing.total_ns, &b.name)));
+        let full: Vec<_> = summary.kernels.iter().map(|kernel| kernel.name.as_str()).collect();
+        for (short, kernel) in names::short_names(&full).into_iter().zip(&mut summary.kernels) {
+            kernel.short_name = short;
+        }
         summary.calls.sort_by_key(|call| Reverse(call.total_ns));
         summary.failed_calls.sort_by_key(|failed| (failed.is_query, Reverse(failed.count)));
         summary.builds.sort_by_key(|build| (build.succeeded, Reverse(build.total_ns)));
@@ -263,10 +318,11 @@ impl Summary {
         summary
     }
 
-    /// Each kernel's and each other kind of command's name and timing.
+    /// Each kernel's short name or each other kind of command's name, and its timing.
     pub fn timings(&self) -> impl Iterator<Item = (&str, &Timing)> {
         let others = [&self.transfers, &self.fills, &self.other_commands].into_iter().flatten();
-        let kernels = self.kernels.iter().map(|kernel| (kernel.name.as_str(), &kernel.timing));
+        let kernels =
+            self.kernels.iter().map(|kernel| (kernel.short_name.as_str(), &kernel.timing));
         kernels.chain(others.map(|row| (row.kind, &row.timing)))
     }
 
@@ -301,6 +357,7 @@ fn process_row((process, activity): &(Process, Activity)) -> ProcessRow {
         ending: process.ending.clone(),
         exit_code: process.ending.exit_code(),
         route: process.route,
+        cupti: process.tracer.clone(),
         peak_memory_bytes: activity.peak_memory_bytes,
         open_calls: process.open_calls.clone(),
     }
@@ -322,32 +379,4 @@ fn leaks(totals: &Totals) -> Vec<Leak> {
         Leak { kind: kind.name(), count, bytes, sites }
     };
     by_kind.into_iter().map(leak).collect()
-}
-
-fn wall(info: &TraceInfo, totals: &mut Totals) -> Wall {
-    let processes = || totals.processes.iter().map(|(process, _)| process);
-    let start =
-        info.runs.iter().map(|run| run.start_ns).min().or(processes().map(|it| it.start_ns).min());
-    let seen_end = info
-        .runs
-        .iter()
-        .map(|run| run.end.as_ref().map(|end| end.end_ns))
-        .collect::<Option<Vec<_>>>();
-    let end =
-        seen_end.and_then(|ends| ends.into_iter().max()).or(processes().map(|it| it.end_ns).max());
-    let start = start.unwrap_or(0);
-    let window = info.runs.first().map_or(0..u64::MAX, |run| run.limits.window(run.start_ns));
-    let range = start.max(window.start)..end.unwrap_or(start).min(window.end);
-    let total_ns = range.end.saturating_sub(range.start);
-
-    let unmeasured_ns = sum(totals.kernels.values().map(|kernel| kernel.unmeasured_ns()));
-    let mut reached = 0;
-    let [device_ns, transfer_ns, build_ns, unknown_ns] = totals.busy.each_mut().map(|coverage| {
-        let covered =
-            coverage.within(&range).saturating_add(unmeasured_ns).clamp(reached, total_ns);
-        covered - std::mem::replace(&mut reached, covered)
-    });
-    let estimated = unmeasured_ns != 0 || totals.busy.iter().any(|coverage| coverage.is_estimate);
-    let (host_ns, windowed) = (total_ns - reached, window != (0..u64::MAX));
-    Wall { total_ns, device_ns, transfer_ns, build_ns, unknown_ns, host_ns, estimated, windowed }
 }

@@ -4,10 +4,11 @@ use crate::add;
 use crate::commands::{CommandTotals, KernelTotals};
 use crate::coverage::Coverage;
 use crate::objects::Objects;
+use crate::ranges::Ranges;
 use crate::summary::{BuildRow, CallRow, FailedCall};
 use ndscope_model::{
-    Build, Call, Command, CommandKind, Device, Failure, Fold, Locate, Object, ObjectKind, Outcome,
-    Process, SiteId,
+    Build, Call, Command, CommandKind, Device, Failure, Fold, Locate, Multiprocessor, Object,
+    ObjectKind, Outcome, Process, Range, SiteId,
 };
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -31,6 +32,7 @@ pub struct Totals {
     /// Errors with which commands ended, and with which drivers refused their stamps.
     pub(crate) command_errors: BTreeSet<String>,
     pub(crate) stamp_errors: BTreeSet<String>,
+    pub(crate) ranges: Ranges,
     pub(crate) processes: Vec<(Process, Activity)>,
     present: Present,
 }
@@ -59,11 +61,13 @@ struct Present {
     failures: BTreeMap<FailureKey<SiteId>, (Failure, u64, bool)>,
     new_builds: Vec<(BuildKey, SiteId)>,
     devices: FxHashMap<u64, Device>,
+    units: FxHashMap<u64, Multiprocessor>,
 }
 
 impl Fold for Totals {
     fn device(&mut self, device: &Device) {
         self.present.devices.insert(device.id, Device { id: 0, ..device.clone() });
+        self.present.units.extend(device.multiprocessor.map(|unit| (device.id, unit)));
     }
 
     fn queue(&mut self, queue: &ndscope_model::Queue) {
@@ -92,15 +96,16 @@ impl Fold for Totals {
         match &command.launch {
             Some(launch) => {
                 let (name, process) = (&launch.function.name, self.processes.len());
+                let unit = self.present.units.get(&command.device).copied();
+                let add = |kernel: &mut KernelTotals| kernel.add(command, launch, unit, process);
                 match self.kernels.get_mut(name) {
-                    Some(kernel) => kernel.add(command, launch, process),
-                    None => {
-                        self.kernels.entry(name.clone()).or_default().add(command, launch, process)
-                    }
+                    Some(kernel) => add(kernel),
+                    None => add(self.kernels.entry(name.clone()).or_default()),
                 }
             }
             None => self.commands.entry(command.kind).or_default().add(command),
         }
+        self.ranges.add_command(command);
         match &command.outcome {
             Outcome::Timed(times) if command.kind.is_work() => {
                 self.cover(0, times.start_ns, times.end_ns)
@@ -130,6 +135,10 @@ impl Fold for Totals {
         self.present.objects.released(id);
     }
 
+    fn range(&mut self, range: &Range) {
+        self.ranges.add(range);
+    }
+
     fn build(&mut self, build: &Build) {
         self.cover(2, build.start_ns, build.end_ns);
         let mut key = (build.error.clone(), build.options.clone(), build.log.clone());
@@ -156,6 +165,9 @@ impl Fold for Totals {
     fn finish(&mut self, process: &Process, sites: &dyn Locate) {
         let Present { mut activity, objects, failures, new_builds, .. } =
             std::mem::take(&mut self.present);
+        if process.only_annotates && process.is_whole() {
+            return;
+        }
         for (failure, count, reasons_differ) in failures.into_values() {
             let Failure { call, error, argument, reason, described, site, is_query, .. } = failure;
             self.count_failure(FailedCall {
@@ -254,6 +266,7 @@ impl Totals {
             row.count += build.count;
             add(&mut row.total_ns, build.total_ns);
         }
+        self.ranges.merge(other.ranges);
         self.devices.extend(other.devices);
         self.command_errors.extend(other.command_errors);
         self.stamp_errors.extend(other.stamp_errors);

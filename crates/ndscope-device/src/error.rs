@@ -14,7 +14,10 @@ pub enum Error {
     /// No device has this index or, with `None`, there is no device at all.
     #[error("{}", describe_missing_device(*.0))]
     NoDevice(Option<usize>),
-    /// An OpenCL call failed.
+    /// `libcuda.so.1` could not be opened, or lacks a function.
+    #[error("this machine has no NVIDIA driver")]
+    NoCudaDriver,
+    /// A call of OpenCL or CUDA failed.
     #[error("{call} failed with {name} ({code})")]
     Call {
         call: &'static str,

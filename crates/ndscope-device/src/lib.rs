@@ -1,7 +1,8 @@
-//! OpenCL as seen from the tool: which devices exist, and two built-in programs to run on them.
+//! OpenCL and CUDA as seen from the tool: which devices exist, and built-in programs to run on them.
 //!
 //! The loader is opened on first use, so its absence is an [`Error`], not a failure to start.
 
+mod cuda;
 mod demo;
 mod discovery;
 mod error;
@@ -9,6 +10,7 @@ mod inventory;
 mod probe;
 mod workbench;
 
+pub use cuda::{CudaDevice, CudaDriver, cuda_driver, cuda_probe};
 pub use demo::demo;
 pub use error::Error;
 pub use inventory::{Device, Platform, platforms};

@@ -58,6 +58,19 @@ impl ProcessFile {
         }
     }
 
+    /// The monotonic clock at the file's first sync point.
+    pub fn origin_ns(&self) -> u64 {
+        self.header().map_or(0, |header| header.word(header::FIRST_SYNC + 1).load(Relaxed))
+    }
+
+    /// Notes that the file holds the CUDA work that had finished at `at_ns`.
+    pub fn note_collected(&self, at_ns: u64) {
+        self.note_time();
+        if let Some(header) = self.header() {
+            header.word(header::COLLECTED_NS).store(at_ns, Release);
+        }
+    }
+
     pub fn note_exit(&self, status: u8) {
         self.note_time();
         if let Some(header) = self.header() {

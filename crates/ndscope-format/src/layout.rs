@@ -4,7 +4,7 @@
 
 pub const EXTENSION: &str = "ndp";
 pub const MAJOR_VERSION: u64 = 1;
-pub const MINOR_VERSION: u64 = 0;
+pub const MINOR_VERSION: u64 = 1;
 /// Chunks start at multiples of this.
 pub const ALIGNMENT: usize = 4096;
 
@@ -35,6 +35,8 @@ pub mod header {
     pub const CHECKSUM: usize = 15;
     /// When the file was refused a chunk, on the monotonic clock, or 0.
     pub const STOPPED_NS: usize = 16;
+    /// When CUDA's work was last collected, on the monotonic clock, or 0.
+    pub const COLLECTED_NS: usize = 17;
     /// The words up to here are 0, and free for later minor versions.
     pub const WORDS: usize = 24;
 

@@ -6,6 +6,7 @@
 compile_error!("ndscope supports 64-bit little-endian Linux only");
 
 pub mod clock;
+pub mod cuda;
 pub mod file;
 pub mod layout;
 pub mod linux;

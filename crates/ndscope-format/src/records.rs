@@ -1,9 +1,10 @@
-//! Every kind of record. One definition gives both the encoder and the decoder.
+//! The records of OpenCL and of every process; [CUDA's](crate::cuda::records) stand apart. One
+//! definition gives both the encoder and the decoder.
 //!
 //! A reader ignores bytes after the last field that it knows, so a minor version may append
 //! fields as well as add kinds.
 
-use crate::wire::{Decoder, Encoder, Field};
+use crate::wire::Field;
 
 pub trait Record<'a>: Field<'a> {
     const KIND: u8;
@@ -14,10 +15,10 @@ pub const ENTER: u8 = 1;
 /// The thread's innermost open call returns: its status, then what its pointers led to.
 pub const RETURN: u8 = 2;
 
-macro_rules! records {
+macro_rules! structures {
     ($(
         $(#[$doc:meta])*
-        $kind:literal $name:ident $(<$life:lifetime>)? {
+        $name:ident $(<$life:lifetime>)? {
             $($(#[$field_doc:meta])* $field:ident: $type:ty,)*
         }
     )*) => {$(
@@ -27,19 +28,25 @@ macro_rules! records {
             $($(#[$field_doc])* pub $field: $type,)*
         }
 
-        impl<'a> Record<'a> for $name $(<$life>)? {
-            const KIND: u8 = $kind;
+        impl<'a> $crate::wire::Field<'a> for $name $(<$life>)? {
+            #[inline(always)]
+            fn encode(&self, encoder: &mut $crate::wire::Encoder<'_>) {
+                $($crate::wire::Field::encode(&self.$field, encoder);)*
+            }
+            #[inline(always)]
+            fn decode(decoder: &mut $crate::wire::Decoder<'a>) -> Option<Self> {
+                Some(Self { $($field: $crate::wire::Field::decode(decoder)?,)* })
+            }
         }
+    )*};
+}
 
-        impl<'a> Field<'a> for $name $(<$life>)? {
-            #[inline(always)]
-            fn encode(&self, encoder: &mut Encoder<'_>) {
-                $(self.$field.encode(encoder);)*
-            }
-            #[inline(always)]
-            fn decode(decoder: &mut Decoder<'a>) -> Option<Self> {
-                Some(Self { $($field: Field::decode(decoder)?,)* })
-            }
+macro_rules! records {
+    ($($(#[$doc:meta])* $kind:literal $name:ident $(<$life:lifetime>)? { $($fields:tt)* })*) => {$(
+        $crate::records::structures! { $(#[$doc])* $name $(<$life>)? { $($fields)* } }
+
+        impl<'a> $crate::records::Record<'a> for $name $(<$life>)? {
+            const KIND: u8 = $kind;
         }
     )*};
 }
@@ -62,18 +69,19 @@ macro_rules! codes {
             }
         }
 
-        impl Field<'_> for $name {
+        impl $crate::wire::Field<'_> for $name {
             #[inline(always)]
-            fn encode(&self, encoder: &mut Encoder<'_>) {
+            fn encode(&self, encoder: &mut $crate::wire::Encoder<'_>) {
                 encoder.byte(*self as u8);
             }
             #[inline(always)]
-            fn decode(decoder: &mut Decoder<'_>) -> Option<Self> {
+            fn decode(decoder: &mut $crate::wire::Decoder<'_>) -> Option<Self> {
                 Self::from_code(decoder.number()?)
             }
         }
     )*};
 }
+pub(crate) use {codes, records, structures};
 
 codes! {
     ObjectKind {
@@ -116,7 +124,7 @@ codes! {
         DiskFull = 2,
         FileSizeLimit = 3,
         CannotWrite = 4,
-        /// A signal handler called OpenCL in the middle of a record.
+        /// A signal handler called the API in the middle of a record.
         Reentered = 5,
     }
 }

@@ -26,6 +26,9 @@ const KEEP_FREE: usize = 6;
 const USED_BYTES: usize = 7;
 const DROPPED: usize = 8;
 const STOP: usize = 9;
+const NO_CALLS: usize = 10;
+const PROFILER_API: usize = 11;
+const DEADLINE: usize = 12;
 
 /// The most disk space that a recording leaves for the program's own files.
 const MAX_KEEP_FREE: u64 = 64 << 20;
@@ -37,6 +40,17 @@ pub struct Settings {
     pub window: std::ops::Range<u64>,
     pub time_every: u64,
     pub max_bytes: u64,
+}
+
+/// What else a run asks of its processes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wishes {
+    /// Record device work without the calls.
+    pub no_calls: bool,
+    /// Record only between `cudaProfilerStart` and `cudaProfilerStop`.
+    pub profiler_api: bool,
+    /// When `--timeout` ends the program, on the monotonic clock.
+    pub deadline_ns: Option<u64>,
 }
 
 pub struct Session {
@@ -83,6 +97,22 @@ impl Session {
             max_bytes: get(MAX_BYTES),
         };
         Ok(Self { page, folder: path.parent().unwrap_or(path).to_owned(), settings })
+    }
+
+    /// For processes that start from now on.
+    pub fn set_wishes(&self, wishes: Wishes) {
+        self.page.word(NO_CALLS).store(wishes.no_calls.into(), Relaxed);
+        self.page.word(PROFILER_API).store(wishes.profiler_api.into(), Relaxed);
+        self.page.word(DEADLINE).store(wishes.deadline_ns.unwrap_or(0), Relaxed);
+    }
+
+    pub fn wishes(&self) -> Wishes {
+        let get = |index| self.page.word(index).load(Relaxed);
+        Wishes {
+            no_calls: get(NO_CALLS) != 0,
+            profiler_api: get(PROFILER_API) != 0,
+            deadline_ns: Some(get(DEADLINE)).filter(|&ns| ns != 0),
+        }
     }
 
     pub fn folder(&self) -> &Path {

@@ -151,6 +151,17 @@ impl<'a, T: Field<'a>> Field<'a> for Vec<T> {
     }
 }
 
+impl<'a, T: Field<'a>> Field<'a> for [T; 3] {
+    #[inline(always)]
+    fn encode(&self, encoder: &mut Encoder<'_>) {
+        self.iter().for_each(|item| item.encode(encoder));
+    }
+    #[inline(always)]
+    fn decode(decoder: &mut Decoder<'a>) -> Option<Self> {
+        Some([T::decode(decoder)?, T::decode(decoder)?, T::decode(decoder)?])
+    }
+}
+
 impl<'a, T: Field<'a>> Field<'a> for Option<T> {
     fn encode(&self, encoder: &mut Encoder<'_>) {
         self.is_some().encode(encoder);

@@ -40,6 +40,7 @@ impl Writer {
         }
     }
 
+    #[inline]
     pub fn write<'a, R: Record<'a>>(&mut self, record: &R) {
         self.write_now(R::KIND, |encoder| record.encode(encoder));
     }

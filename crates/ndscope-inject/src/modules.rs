@@ -15,7 +15,7 @@ pub struct Loaded {
     pub addresses: Range<usize>,
     /// As the dynamic linker knows it; empty for the program itself.
     pub name: Vec<u8>,
-    bias: usize,
+    pub bias: usize,
     build_id: Vec<u8>,
 }
 
@@ -27,6 +27,10 @@ impl Loaded {
             bias: object.bias,
             build_id: build_id(object).unwrap_or_default().to_vec(),
         }
+    }
+
+    pub fn all() -> Vec<Self> {
+        changed_since(0).unwrap_or_default().1
     }
 
     pub fn at(address: usize) -> Option<Self> {
@@ -53,6 +57,10 @@ impl Loaded {
             strings.find(|string| string.ends_with(suffix)).map(<[u8]>::to_vec)
         })?
     }
+}
+
+pub fn file_name(path: &[u8]) -> &[u8] {
+    path.rsplit(|&byte| byte == b'/').next().unwrap_or(path)
 }
 
 fn with_object_at<T>(address: usize, mut read: impl FnMut(&LoadedObject) -> T) -> Option<T> {

@@ -1,11 +1,11 @@
 //! What all threads of one process share. A forked child starts afresh, with a file of its own.
 
 use crate::sites::Sites;
-use crate::{checkers, linux, opencl, thread};
+use crate::{checkers, cuda, linux, nvtx, opencl, thread};
 use ndscope_format::clock::{self, Clock};
 use ndscope_format::file::ProcessFile;
 use ndscope_format::records;
-use ndscope_format::session::{self, Session};
+use ndscope_format::session::{self, Session, Wishes};
 use std::ffi::{c_int, c_void};
 use std::os::unix::ffi::OsStringExt;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -22,7 +22,27 @@ pub struct Process {
     pub generation: u32,
     pub sites: Mutex<Sites>,
     pub opencl: opencl::State,
+    pub cuda: cuda::Objects,
+    pub wishes: Wishes,
+    /// Outside `cudaProfilerStart` and `cudaProfilerStop`, in a run that obeys them.
+    pub is_paused: AtomicBool,
     pid: u32,
+}
+
+impl Process {
+    /// False in a fork, also in one made by a bare `clone`, which runs no fork handler.
+    pub fn is_this_process(&self) -> bool {
+        self.pid == std::process::id()
+    }
+
+    /// Whether there are times at which nothing is recorded.
+    pub fn has_window(&self) -> bool {
+        self.file.session.has_window() || self.wishes.profiler_api
+    }
+
+    pub fn is_recording(&self) -> bool {
+        !self.is_paused.load(Relaxed) && self.file.session.in_window()
+    }
 }
 
 static SESSION: OnceLock<Option<Session>> = OnceLock::new();
@@ -59,14 +79,14 @@ pub fn watch_exit() {
 
 extern "C" fn exiting(status: c_int, _: *mut c_void) {
     if let Some(process) = shut_down() {
+        _ = linux::uncancelled(|| std::panic::catch_unwind(cuda::shut_down));
         process.file.note_exit(status as u8);
     }
 }
 
-/// Ends ndscope's own use of the drivers, which are about to go away.
+/// Ends ndscope's own use of OpenCL's drivers, which are about to go away.
 pub fn shut_down() -> Option<&'static Process> {
-    // The pid differs in a child made by a bare `clone`, which runs no fork handler.
-    let process = existing().filter(|process| process.pid == std::process::id())?;
+    let process = existing().filter(|process| process.is_this_process())?;
     // It needs nothing of this thread's state: a signal handler may exit in the middle of a record.
     _ = linux::uncancelled(|| std::panic::catch_unwind(|| process.opencl.shut_down()));
     Some(process)
@@ -77,6 +97,7 @@ extern "C" fn forget_parent() {
     GENERATION.fetch_add(1, Relaxed);
     CREATING.free_after_fork();
     opencl::free_locks_after_fork();
+    nvtx::free_locks_after_fork();
     thread::forget_after_fork();
 }
 
@@ -105,6 +126,9 @@ fn create(session: &'static Session) -> &'static Process {
         generation: GENERATION.load(Relaxed),
         sites: Mutex::default(),
         opencl: opencl::State::default(),
+        cuda: cuda::Objects::default(),
+        wishes: session.wishes(),
+        is_paused: AtomicBool::new(session.wishes().profiler_api),
         pid,
     });
     CURRENT.store(std::ptr::from_ref(process).cast_mut(), Release);
@@ -138,7 +162,8 @@ impl ForkSafeLock {
         work()
     }
 
-    pub fn free_after_fork(&self) {
-        self.0.store(false, Release);
+    /// True if some thread of the parent held it.
+    pub fn free_after_fork(&self) -> bool {
+        self.0.swap(false, Release)
     }
 }

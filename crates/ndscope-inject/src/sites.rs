@@ -11,7 +11,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-const MAX_FRAMES: usize = 20;
+/// CUPTI, the driver and the runtime take about ten of these.
+const MAX_FRAMES: usize = 32;
 /// Further sites of a process are recorded as unknown.
 const MAX_SITES: usize = 1 << 15;
 const MAX_REMEMBERED: usize = 512;
@@ -73,6 +74,11 @@ fn stands_on_stack(frame: &Frame) -> bool {
 /// The return addresses outside this library.
 pub fn program_frames(frames: &[Frame]) -> impl Iterator<Item = usize> {
     frames.iter().map(|frame| frame.return_address).filter(|at| !THIS_LIBRARY.contains(at))
+}
+
+/// The module that called into this library.
+pub fn caller() -> Option<Loaded> {
+    Loaded::at(program_frames(&linux::backtrace(MAX_FRAMES)).next()?)
 }
 
 fn identify(thread: &Thread, frames: Vec<u64>) -> u64 {

@@ -1,9 +1,9 @@
 //! One thread's state, and the fence between ndscope's code and the program's.
 
 use crate::checkers::{self, RaceChecker};
-use crate::linux;
 use crate::process::{self, Process};
 use crate::sites::RecentSites;
+use crate::{cuda, linux, nvtx};
 use ndscope_format::records::{self, Fault, Record, Stop};
 use ndscope_format::writer::Writer;
 use std::any::Any;
@@ -17,8 +17,11 @@ pub struct Thread {
     pub recent_sites: RefCell<RecentSites>,
     /// True below a layer's hook, where a patched driver table would see the call a second time.
     pub below_layer: Cell<bool>,
-    /// Copied from the session, to keep it near.
+    pub cuda: RefCell<cuda::Calls>,
+    pub pushed: RefCell<nvtx::Pushed>,
+    /// Copied from the process, to keep it near.
     has_window: bool,
+    wants_every_call: bool,
     writer: RefCell<Writer>,
     /// True while ndscope's code runs, and for good in a forked child. A signal handler that calls
     /// OpenCL then must touch neither the half-written record nor our locks.
@@ -66,7 +69,10 @@ fn start<'a>() -> Option<&'a Thread> {
             process,
             recent_sites: RefCell::default(),
             below_layer: Cell::new(false),
-            has_window: process.file.session.has_window(),
+            cuda: RefCell::default(),
+            pushed: RefCell::default(),
+            has_window: process.has_window(),
+            wants_every_call: !process.has_window() && !process.wishes.no_calls,
             writer: RefCell::new(Writer::new(&process.file, linux::thread_id())),
             busy: Cell::new(false),
             errno,
@@ -166,10 +172,17 @@ impl Thread {
         None
     }
 
-    /// False before `--delay` and after `--duration`.
+    /// False outside the times that `--delay`, `--duration` and `--profiler-api` leave.
     #[inline(always)]
-    pub fn records_calls(&self) -> bool {
-        !self.has_window || self.process.file.session.in_window()
+    pub fn is_recording(&self) -> bool {
+        !self.has_window || self.process.is_recording()
+    }
+
+    /// `--no-calls` keeps only the calls without which a command cannot be described.
+    #[inline(always)]
+    pub fn records_call(&self, describes_commands: bool) -> bool {
+        self.wants_every_call
+            || (describes_commands || !self.process.wishes.no_calls) && self.is_recording()
     }
 
     #[inline(always)]

@@ -1,7 +1,9 @@
-//! The variables that lead OpenCL's loaders to ndscope's library. The user's values stay in them.
+//! The variables that lead OpenCL's loaders, CUDA's driver and NVTX to ndscope's library. The
+//! user's values stay in effect.
 
 use crate::library::NAME_PREFIX;
 use crate::linux;
+use ndscope_format::cuda::{CHAINED_VARIABLE, INJECTION_VARIABLE, NVTX_VARIABLE};
 use ndscope_format::layout::checksum;
 use ndscope_format::opencl::vendors::{self, FILENAMES_VARIABLE, FOLDER_VARIABLE, LAYERS_VARIABLE};
 use ndscope_format::session;
@@ -96,7 +98,13 @@ pub(crate) fn variables(
         (session::VARIABLE, session_file.into()),
         (FILENAMES_VARIABLE, ours_then_the_users(library, FILENAMES_VARIABLE)),
         (LAYERS_VARIABLE, ours_then_the_users(library, LAYERS_VARIABLE)),
+        (INJECTION_VARIABLE, library.into()),
     ];
+    let users =
+        |name| std::env::var_os(name).filter(|it| !it.is_empty() && !is_ours(it.as_bytes()));
+    variables.extend(users(INJECTION_VARIABLE).map(|theirs| (CHAINED_VARIABLE, theirs)));
+    // NVTX takes one library, and has no way to pass its calls on to another.
+    variables.extend(users(NVTX_VARIABLE).is_none().then(|| (NVTX_VARIABLE, library.into())));
     if attach == Attach::VendorFolder || needs_vendor_folder(program) {
         variables.push((FOLDER_VARIABLE, vendor_folder(library)?));
     }

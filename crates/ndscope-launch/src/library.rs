@@ -70,6 +70,12 @@ pub(crate) fn needed_libraries(elf: &[u8]) -> Option<Vec<String>> {
         .collect()
 }
 
+/// Whether nvcc has put device code into an ELF file.
+pub(crate) fn has_cuda_code(elf: &[u8]) -> bool {
+    use object::Object;
+    object::File::parse(elf).is_ok_and(|file| file.section_by_name(".nv_fatbin").is_some())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,7 +8,7 @@ use crate::supervisor::{Notice, Supervisor};
 use crate::tracked::Tracked;
 use crate::{Attach, Error, environment, unpack_library};
 use ndscope_format::clock::monotonic_ns;
-use ndscope_format::session::{self, Session, Settings};
+use ndscope_format::session::{self, Session, Settings, Wishes};
 use ndscope_model::{Limits, Loss, LossReason, Run, RunEnd, Status};
 use ndscope_trace::{ProcessFile, manifest};
 use std::ffi::{OsStr, OsString};
@@ -124,6 +124,7 @@ impl Recording {
             store => store?,
         };
 
+        let Limits { no_calls, profiler_api, timeout_ns, .. } = request.limits;
         let program = find_program(request);
         let variables = environment::variables(
             &library,
@@ -146,15 +147,15 @@ impl Recording {
         }
         signals.restore_for(&mut command);
         process::adopt_orphans();
+        let deadline_ns = timeout_ns.map(|ns| monotonic_ns().saturating_add(ns));
+        store.session.set_wishes(Wishes { no_calls, profiler_api, deadline_ns });
         let mut supervisor = Supervisor {
             signals,
             tracked: Tracked::new(&store.folder, store.session.settings.run),
             sightings: Sightings::new(&store.session_file),
             new_files: NewFiles::watch(&store.folder),
             root: 0,
-            deadline: request
-                .limits
-                .timeout_ns
+            deadline: timeout_ns
                 .and_then(|ns| Instant::now().checked_add(Duration::from_nanos(ns))),
             root_end: None,
             was_outlived: false,

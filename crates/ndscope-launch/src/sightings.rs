@@ -1,10 +1,11 @@
-//! Looks, from outside, for processes that use OpenCL without ndscope in them. That is how an
-//! empty trace gets its cause with nothing preloaded and no process traced.
+//! Looks, from outside, for processes that use OpenCL or CUDA without ndscope in them. That is how
+//! an empty trace gets its cause with nothing preloaded and no process traced.
 
 use crate::environment::{Loader, listed_drivers, vendors_place};
-use crate::library::{NAME_PREFIX, needed_libraries};
-use crate::linux::procfs;
+use crate::library::{NAME_PREFIX, has_cuda_code, needed_libraries};
+use crate::linux::{self, procfs};
 use crate::tracked::Key;
+use ndscope_format::cuda::INJECTION_VARIABLE;
 use ndscope_format::opencl::vendors::{FILENAMES_VARIABLE, FOLDER_VARIABLE, LAYERS_VARIABLE};
 use ndscope_format::session;
 use ndscope_model::text::file_name;
@@ -14,6 +15,10 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 const LOADER: &str = "libOpenCL";
+const CUDA_DRIVER: &str = "libcuda.so";
+const CUDA_RUNTIME: &str = "libcudart";
+/// A process maps it once it has a CUDA context. Many load the driver and never use it.
+const CUDA_DEVICE: &str = "/dev/nvidia-uvm";
 /// For drivers that no vendors' folder lists.
 const KNOWN_DRIVERS: [&str; 9] = [
     "libpocl",
@@ -81,10 +86,16 @@ impl Sightings {
 
     fn inspect(&self, pid: u32, stat: &procfs::Stat) -> Option<(Sighting, Option<OsString>)> {
         let files = procfs::mapped_files(pid);
-        let loader = files.iter().find(|file| file_name(file).starts_with(LOADER));
-        let driver =
+        let named = |start: &str| files.iter().find(|file| file_name(file).starts_with(start));
+        let mut loader = named(LOADER);
+        let mut driver =
             files.iter().find(|file| self.driver_names.iter().any(|name| name == stem(file)));
-        let was_reached = files.iter().any(|file| file_name(file).starts_with(NAME_PREFIX));
+        let cuda_in_use = named(CUDA_DRIVER).filter(|_| files.iter().any(|it| it == CUDA_DEVICE));
+        let is_cuda = driver.is_none() && (loader.is_none() || cuda_in_use.is_some());
+        if is_cuda {
+            (loader, driver) = (named(CUDA_DRIVER).or(named(CUDA_RUNTIME)), cuda_in_use);
+        }
+        let was_reached = named(NAME_PREFIX).is_some();
         // A fork has its parent's libraries, whether or not it ever calls them.
         if loader.or(driver).is_none() || stat.is_bare_fork && (was_reached || driver.is_none()) {
             return None;
@@ -107,6 +118,7 @@ impl Sightings {
                 None
             }
             Some(_) if was_reached => None,
+            Some(_) if is_cuda => Some(INJECTION_VARIABLE).filter(|it| !names_library(*it)),
             Some(_) => [LAYERS_VARIABLE, FILENAMES_VARIABLE]
                 .into_iter()
                 .find(|variable| !names_library(*variable)),
@@ -120,6 +132,7 @@ impl Sightings {
             missing_variable: missing_variable.map(String::from),
             was_reached,
             obstacle,
+            is_cuda,
         };
         Some((sighting, environment.remove(FOLDER_VARIABLE)))
     }
@@ -128,12 +141,18 @@ impl Sightings {
     pub fn add_if_linked(&mut self, pid: u32, program: &Path) -> Option<()> {
         let is_worth_reading =
             self.found.is_empty() && program.metadata().ok()?.len() <= MAX_EXECUTABLE_BYTES;
-        let needed = needed_libraries(&is_worth_reading.then(|| std::fs::read(program))?.ok()?)?;
-        let loader = needed.into_iter().find(|library| library.starts_with(LOADER))?;
+        let elf = is_worth_reading.then(|| std::fs::read(program))?.ok()?;
+        let needed = needed_libraries(&elf)?;
+        let linked = |start: &str| needed.iter().find(|it| it.starts_with(start)).cloned();
+        let built_in = || has_cuda_code(&elf).then(|| CUDA_RUNTIME.into());
+        let is_cuda = linked(LOADER).is_none();
+        let loader =
+            linked(LOADER).or(linked(CUDA_DRIVER)).or(linked(CUDA_RUNTIME)).or_else(built_in)?;
         let sighting = Sighting {
             pid,
             program: program.to_string_lossy().into(),
             loader: Some(loader),
+            is_cuda,
             ..Sighting::default()
         };
         self.found.insert((pid, 0), (sighting, None));
@@ -151,10 +170,10 @@ impl Sightings {
         };
         if self.found.is_empty() {
             // No driver is loaded just to explain a program that never used one.
-            return listed_drivers().is_empty().then(|| shown(None));
+            return (listed_drivers().is_empty() && !linux::has_cuda_driver()).then(|| shown(None));
         }
         let with_loader = |(sighting, _): &&(Sighting, _)| {
-            sighting.loader.is_some() && sighting.missing_variable.is_none()
+            !sighting.is_cuda && sighting.loader.is_some() && sighting.missing_variable.is_none()
         };
         let vendors = self.found.values().find(with_loader)?.1.as_deref();
         finds_no_platform(vendors).then(|| shown(vendors))
@@ -166,7 +185,17 @@ impl Sightings {
             .filter(|(key, _)| !recorded.contains(key))
             .map(|(_, (sighting, _))| {
                 let loader = || Loader::at(sighting.loader.as_ref()?.into()).filter(Loader::is_old);
-                let obstacle = sighting.obstacle.or_else(|| loader().map(|_| Obstacle::OldLoader));
+                let has_driver = || {
+                    sighting
+                        .loader
+                        .as_ref()
+                        .is_some_and(|it| it.contains(CUDA_DRIVER) && it.contains('/'))
+                        || linux::has_cuda_driver()
+                };
+                let obstacle = sighting.obstacle.or_else(|| match sighting.is_cuda {
+                    true => (!has_driver()).then_some(Obstacle::NoDriver),
+                    false => loader().map(|_| Obstacle::OldLoader),
+                });
                 Sighting { obstacle, ..sighting }
             })
             .collect()

@@ -19,6 +19,8 @@ pub trait Fold {
     fn released(&mut self, _id: u64, _at_ns: u64) {}
     fn text(&mut self, _text: &ProgramText<'_>) {}
     fn build(&mut self, _build: &Build) {}
+    /// A range that the program annotated, once it has ended or its process has.
+    fn range(&mut self, _range: &Range) {}
     /// Ends the process. The next event, if any, belongs to another, whose ids start afresh.
     fn finish(&mut self, _process: &Process, _sites: &dyn Locate) {}
 }
@@ -47,6 +49,21 @@ pub struct Device {
     pub max_allocation_bytes: u64,
     pub max_group_size: u64,
     pub max_group_sizes: Vec<u64>,
+    /// Known for CUDA's devices.
+    pub multiprocessor: Option<Multiprocessor>,
+}
+
+/// What one compute unit of an NVIDIA GPU has to share among its resident groups.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+pub struct Multiprocessor {
+    pub compute_capability: (u32, u32),
+    pub warp_size: u32,
+    pub max_threads: u32,
+    pub max_groups: u32,
+    pub registers: u32,
+    pub shared_bytes: u32,
+    /// What the driver adds to each group's shared memory.
+    pub reserved_shared_bytes: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -148,6 +165,7 @@ pub struct Command {
     /// Also the id of its event.
     pub id: u64,
     pub kind: CommandKind,
+    /// Empty, and the thread 0, if the call that enqueued it was not recorded.
     pub call: &'static str,
     pub thread: u32,
     pub queue: u64,
@@ -160,6 +178,12 @@ pub struct Command {
     pub bytes: Option<u64>,
     /// The ids of the events in its wait list.
     pub waits_for: Vec<u64>,
+    /// It copies from or to host memory that is known not to be pinned.
+    pub is_pageable: bool,
+    /// The graph that it ran as a node of.
+    pub graph: Option<u32>,
+    /// The innermost range that its thread had pushed when it was enqueued.
+    pub within: Option<Arc<Annotation>>,
     pub outcome: Outcome,
 }
 
@@ -178,7 +202,10 @@ pub struct Launch {
 /// A kernel as one build compiled it.
 #[derive(Clone, Debug, Default)]
 pub struct Function {
+    /// Demangled.
     pub name: String,
+    /// The linker's name for it, where that differs.
+    pub symbol: Option<String>,
     pub program: u64,
     pub argument_count: u32,
     /// Empty if the driver keeps none.
@@ -193,13 +220,17 @@ impl Function {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Resources {
     pub device: u64,
     pub local_memory_bytes: Option<u64>,
     pub private_memory_bytes: Option<u64>,
     pub max_group_size: Option<u64>,
     pub required_group: Option<[u64; 3]>,
+    /// For each work-item.
+    pub registers: Option<u32>,
+    /// The share of a compute unit's on-chip memory that it asks to have as local memory.
+    pub carveout_percent: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -297,4 +328,25 @@ pub struct Build {
     /// The distinct logs of all devices.
     pub log: String,
     pub site: SiteId,
+}
+
+/// The name that a program gave to a stretch of its work, through NVTX.
+#[derive(Debug)]
+pub struct Annotation {
+    /// Empty for the default domain.
+    pub domain: String,
+    pub name: String,
+    /// The range that its thread had pushed before.
+    pub outer: Option<Arc<Annotation>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Range {
+    pub annotation: Arc<Annotation>,
+    pub thread: u32,
+    /// Both are the same for a mark.
+    pub start_ns: u64,
+    pub end_ns: u64,
+    /// It had not ended when the trace does.
+    pub is_open: bool,
 }

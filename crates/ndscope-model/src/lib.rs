@@ -8,8 +8,9 @@ mod run;
 pub mod text;
 
 pub use event::{
-    Build, Call, CallDetails, Command, CommandKind, Device, Failure, Fold, Function, Launch,
-    Locate, Object, ObjectKind, Outcome, ProgramText, Queue, Resources, SiteId, TextKind, Times,
+    Annotation, Build, Call, CallDetails, Command, CommandKind, Device, Failure, Fold, Function,
+    Launch, Locate, Multiprocessor, Object, ObjectKind, Outcome, ProgramText, Queue, Range,
+    Resources, SiteId, TextKind, Times,
 };
-pub use process::{Ending, Loss, LossReason, OpenCall, Process, Route};
+pub use process::{Ending, Gap, Loss, LossReason, OpenCall, Process, Route, Tracer};
 pub use run::{Exit, Limits, Obstacle, Run, RunEnd, Sighting, Status, TraceInfo};

@@ -20,7 +20,7 @@ pub struct Process {
     /// The calls that had not returned when the trace ends, by thread, outermost first.
     pub open_calls: Vec<OpenCall>,
     pub loss: Option<Loss>,
-    /// When its recording stopped for lack of room.
+    /// When its recording stopped, for lack of room or because of its `gap`.
     pub stopped_ns: Option<u64>,
     /// What is wrong with its file.
     pub damage: Vec<String>,
@@ -30,12 +30,61 @@ pub struct Process {
     pub not_covered: Vec<String>,
     /// Faults in ndscope itself.
     pub faults: Vec<String>,
+    /// The vendor's library through which its CUDA work was recorded.
+    pub tracer: Option<Tracer>,
+    /// Why its CUDA work was not recorded, or only in part.
+    pub gap: Option<Gap>,
+    /// When it had asked to be recorded, in a run that waits for that.
+    pub profiled: Vec<std::ops::Range<u64>>,
+    /// It annotated ranges, and never reached a device's API.
+    pub only_annotates: bool,
+}
+
+/// CUPTI hands over the device's work after the fact, and so the last of it can be missing.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Tracer {
+    pub path: String,
+    pub api_version: u32,
+    /// The trace holds the work that had finished by then.
+    #[serde(skip)]
+    pub collected_ns: u64,
+    /// Calls that launched work after that.
+    pub late_launches: u64,
+    /// Unfinished commands that may only wait for CUPTI, which keeps the order of the launches.
+    pub held_up: u64,
+    pub dropped_records: u64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Gap {
+    /// With the place that the user chose, if any, and the CUDA release that the driver supports.
+    NoTracer {
+        chosen: Option<String>,
+        release: String,
+    },
+    TracerRefused {
+        path: String,
+        why: String,
+        release: String,
+    },
+    /// Another tool had the tracer first.
+    TracerTaken,
+    /// This module of the program asked for the tracer.
+    HandedOver {
+        to: String,
+        call: String,
+    },
+    TracerFailed {
+        why: String,
+    },
 }
 
 impl Process {
     /// Whether the trace holds every record that the process made.
     pub fn is_whole(&self) -> bool {
-        self.damage.is_empty() && self.loss.is_none_or(|loss| loss.reason == LossReason::Reentered)
+        self.damage.is_empty()
+            && self.gap.is_none()
+            && self.loss.is_none_or(|loss| loss.reason == LossReason::Reentered)
     }
 }
 
@@ -85,6 +134,8 @@ impl Ending {
 pub enum Route {
     Layer,
     Patch,
+    /// CUDA's driver loaded ndscope, and OpenCL's loader did not.
+    Injection,
 }
 
 #[derive(Clone, Debug, Serialize)]

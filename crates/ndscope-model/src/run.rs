@@ -26,6 +26,9 @@ pub struct Limits {
     pub duration_ns: Option<u64>,
     pub time_every: Option<u64>,
     pub max_bytes: Option<u64>,
+    pub no_calls: bool,
+    /// Only what lies between `cudaProfilerStart` and `cudaProfilerStop` is recorded.
+    pub profiler_api: bool,
 }
 
 impl Limits {
@@ -55,7 +58,7 @@ pub struct RunEnd {
     pub outlived_ns: Option<u64>,
     /// Of the processes that have a file in the trace.
     pub exits: Vec<Exit>,
-    /// Processes that had OpenCL's libraries loaded and have no file.
+    /// Processes that had OpenCL's or CUDA's libraries loaded and have no file.
     pub sightings: Vec<Sighting>,
     /// Where drivers were looked for, if the program would find no platform.
     pub no_platform_in: Option<String>,
@@ -98,6 +101,9 @@ pub struct Sighting {
     /// ndscope's library was in it.
     pub was_reached: bool,
     pub obstacle: Option<Obstacle>,
+    /// The libraries are CUDA's: the `loader` is what it loaded or links, and it has a `driver` if
+    /// it was seen to use a device.
+    pub is_cuda: bool,
 }
 
 /// What kept ndscope out of a process that started with its variables.
@@ -110,6 +116,8 @@ pub enum Obstacle {
     PreloadedDriver,
     /// The loader reads neither layers nor extra drivers.
     OldLoader,
+    /// It is built with CUDA, and the machine has no NVIDIA driver.
+    NoDriver,
     #[serde(other)]
     Other,
 }

@@ -2,6 +2,7 @@
 
 mod faults;
 mod json;
+mod kernels;
 mod page;
 mod summary;
 mod verdict;

@@ -1,12 +1,12 @@
 //! The summary for a terminal: the verdict first, one screen in all, the next command last.
 
-use crate::faults;
 use crate::page::Column::{Left, Right};
 use crate::page::Page;
-use crate::verdict::{ending, estimate, verdict};
-use ndscope_analysis::{CommandRow, KernelRow, ProcessRow, Summary, Timing, Topic};
+use crate::verdict::{ending, verdict};
+use crate::{faults, kernels};
+use ndscope_analysis::{CommandRow, ProcessRow, RangeRow, Summary, Timing, Topic};
 use ndscope_model::Ending;
-use ndscope_model::text::{bandwidth, bytes, count, duration, file_name, percent, shell_word};
+use ndscope_model::text::{bandwidth, bytes, count, duration, file_name, shell_word};
 
 const MAX_NAME_CHARACTERS: usize = 36;
 
@@ -38,8 +38,9 @@ impl View<'_> {
 pub fn summary(summary: &Summary, view: &View<'_>) -> String {
     let mut page = Page::new(view.styled);
     verdict(&mut page, summary, view);
-    kernels(&mut page, summary, view);
+    kernels::kernels(&mut page, summary, view);
     commands(&mut page, summary, view);
+    ranges(&mut page, summary, view);
     let calls = summary.calls.iter().map(|call| {
         let errors = if call.errors == 0 { String::new() } else { count(call.errors) };
         [call.name.into(), count(call.count), duration(call.total_ns), errors]
@@ -55,18 +56,21 @@ pub fn summary(summary: &Summary, view: &View<'_>) -> String {
     for finding in summary.findings.iter().filter(|finding| finding.topic == Topic::Caveat) {
         page.message("note: ", &finding.message);
     }
-    if let Some(trace) = view.trace.filter(|_| !view.all && !summary.calls.is_empty()) {
+    if let Some(trace) = view
+        .trace
+        .filter(|_| !view.all && (!summary.calls.is_empty() || !summary.kernels.is_empty()))
+    {
         page.line(&format!("for every row: ndscope summary --all {}", shell_word(trace)));
     }
     page.into_text().trim_end().to_owned() + "\n"
 }
 
-fn or_unknown(value: Option<u64>, show: fn(u64) -> String) -> String {
+pub(crate) fn or_unknown(value: Option<u64>, show: fn(u64) -> String) -> String {
     value.map_or("?".into(), show)
 }
 
 /// Why some commands of a row have no time.
-fn untimed(timing: &Timing) -> String {
+pub(crate) fn untimed(timing: &Timing) -> String {
     let reasons = [
         (timing.unfinished, "unfinished"),
         (timing.failed, "failed"),
@@ -76,45 +80,6 @@ fn untimed(timing: &Timing) -> String {
     ];
     let present = reasons.into_iter().filter(|reason| reason.0 != 0);
     present.map(|(number, why)| format!("{} {why}", count(number))).collect::<Vec<_>>().join(", ")
-}
-
-fn kernels(page: &mut Page, summary: &Summary, view: &View<'_>) {
-    let total = summary
-        .kernels
-        .iter()
-        .filter_map(|kernel| kernel.timing.total_ns)
-        .fold(0, u64::saturating_add);
-    let row = |kernel: &KernelRow| {
-        let memory = |value| if view.all { or_unknown(value, bytes) } else { String::new() };
-        [
-            view.shorten(&kernel.name, MAX_NAME_CHARACTERS),
-            count(kernel.launches),
-            format!(
-                "{}{}",
-                estimate(kernel.estimated),
-                or_unknown(kernel.timing.total_ns, duration)
-            ),
-            kernel.timing.total_ns.map_or("?".into(), |ns| percent(ns, total)),
-            or_unknown(kernel.median_ns, duration),
-            or_unknown(kernel.p99_ns, duration),
-            memory(kernel.local_memory_bytes),
-            memory(kernel.private_memory_bytes),
-            untimed(&kernel.timing),
-        ]
-    };
-    let [local, private] = if view.all { ["local", "private"] } else { ["", ""] };
-    let columns = [
-        Left("kernel"),
-        Right("launches"),
-        Right("total"),
-        Right("share"),
-        Right("median"),
-        Right("p99"),
-        Right(local),
-        Right(private),
-        Left(""),
-    ];
-    page.table(columns, summary.kernels.iter().map(row), view.limit(5));
 }
 
 fn commands(page: &mut Page, summary: &Summary, view: &View<'_>) {
@@ -132,7 +97,7 @@ fn commands(page: &mut Page, summary: &Summary, view: &View<'_>) {
             size,
             or_unknown(row.timing.total_ns, duration),
             rate,
-            untimed(&row.timing),
+            notes([pageable(row), untimed(&row.timing)]),
         ]
     };
     let mut rows: Vec<_> =
@@ -147,6 +112,46 @@ fn commands(page: &mut Page, summary: &Summary, view: &View<'_>) {
         Left(""),
     ];
     page.table(columns, rows.into_iter().map(row), view.limit(4));
+}
+
+/// The notes of a row that are not empty.
+pub(crate) fn notes(notes: [String; 2]) -> String {
+    notes.into_iter().filter(|note| !note.is_empty()).collect::<Vec<_>>().join(", ")
+}
+
+fn pageable(row: &CommandRow) -> String {
+    match row.pageable {
+        0 => String::new(),
+        all if all == row.count => "pageable".into(),
+        some => format!("{} pageable ({})", count(some), bytes(row.pageable_bytes)),
+    }
+}
+
+fn ranges(page: &mut Page, summary: &Summary, view: &View<'_>) {
+    let row = |range: &RangeRow| {
+        let separator = if range.domain.is_empty() { "" } else { ": " };
+        let name = [&range.domain, separator, &range.name].concat();
+        let open =
+            if range.open == 0 { String::new() } else { format!("{} open", count(range.open)) };
+        let (total, device) = (duration(range.total_ns), duration(range.device_ns));
+        [
+            view.shorten(&name, MAX_NAME_CHARACTERS),
+            count(range.count),
+            total,
+            count(range.launches),
+            device,
+            open,
+        ]
+    };
+    let columns = [
+        Left("range"),
+        Right("count"),
+        Right("total"),
+        Right("launches"),
+        Right("device"),
+        Left(""),
+    ];
+    page.table(columns, summary.ranges.iter().map(row), view.limit(3));
 }
 
 fn processes(page: &mut Page, summary: &Summary, view: &View<'_>) {

@@ -99,7 +99,7 @@ fn largest_part(summary: &Summary) -> String {
             .filter(|row| row.is_work)
             .max_by_key(|row| row.timing.total_ns)
             .filter(|row| row.timing.total_ns > hottest.timing.total_ns);
-        let work = rival.map_or(hottest.name.clone(), |row| format!("{} commands", row.kind));
+        let work = rival.map_or(hottest.short_name.clone(), |row| format!("{} commands", row.kind));
         return format!("the time went to the device ({}), above all to {work}", share(most));
     } else if most == wall.transfer_ns {
         format!("transfers ({})", share(most))
@@ -118,8 +118,10 @@ fn largest_part(summary: &Summary) -> String {
 
 /// Why, in a few words. The notes have the detail.
 fn unknown(summary: &Summary) -> String {
+    let only_lacks_calls = summary.findings.iter().any(|finding| finding.id == "calls-left-out");
+    let is_cut_short = !summary.calls_are_complete && !only_lacks_calls;
     match summary.timings().find(|(_, timing)| timing.unfinished != 0) {
-        _ if !summary.calls_are_complete => "records are missing".into(),
+        _ if is_cut_short => "records are missing".into(),
         Some((name, _)) => format!("{name} had not finished"),
         None => "the driver gave no usable times".into(),
     }

@@ -18,14 +18,17 @@
 //! ```
 
 mod clock;
+mod cuda;
 mod cursor;
 mod ending;
 mod error;
 mod file;
 mod folder;
 mod follow;
+mod interpreter;
 pub mod manifest;
 mod opencl;
+mod ranges;
 mod stream;
 mod symbols;
 mod trim;

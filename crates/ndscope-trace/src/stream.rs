@@ -2,7 +2,9 @@
 
 use crate::ProcessFile;
 use crate::cursor::Cursor;
-use crate::opencl::{Interpreter, ThreadState};
+use crate::interpreter::Interpreter;
+use crate::opencl::ThreadState;
+use ndscope_format::layout::header;
 use ndscope_model::{Ending, Fold, Process};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -35,6 +37,8 @@ impl Stream {
     /// Reads all that has been written since the last call.
     pub fn read(&mut self, fold: &mut impl Fold) {
         self.file.reread_header();
+        self.interpreter.cuda.origin_ns = self.file.syncs()[0].ns;
+        self.interpreter.cuda.collected_ns = self.file.word(header::COLLECTED_NS);
         let chunks = self.file.chunks(&mut self.next_chunk, &mut self.damage);
         let header_syncs =
             self.file.syncs().into_iter().filter(|_| self.file.process.damage.is_empty());

@@ -9,7 +9,12 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 /// Bindings and runtimes. The interesting line is the one that called into them.
-const WRAPPER_FUNCTIONS: [&str; 10] = [
+const WRAPPER_FUNCTIONS: [&str; 15] = [
+    "libcudart_static",
+    "__cuda",
+    "__device_stub_",
+    "__wrapper__device_stub_",
+    "thrust::",
     "cl::",
     "boost::compute::",
     "std::",
@@ -21,10 +26,11 @@ const WRAPPER_FUNCTIONS: [&str; 10] = [
     "ocl::",
     "ocl_core::",
 ];
-const WRAPPER_FOLDERS: [&str; 6] =
-    ["/CL/", "/usr/include/", "/rustc/", "/cl3-", "/opencl3-", "/ocl-core-"];
+const WRAPPER_FOLDERS: [&str; 7] =
+    ["/CL/", "/cuda_runtime.h", "/usr/include/", "/rustc/", "/cl3-", "/opencl3-", "/ocl-core-"];
 const CALLERS_CONSIDERED: usize = 4;
-const WRAPPER_MODULES: [&str; 3] = ["libOpenCL", "libc.so", "ld-linux"];
+const WRAPPER_MODULES: [&str; 6] =
+    ["libOpenCL", "libcuda.so", "libcudart.so", "libcupti.so", "libc.so", "ld-linux"];
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Module {
@@ -198,7 +204,10 @@ impl Place {
 
     fn is_wrapper(&self) -> bool {
         let name = self.function.as_deref().map(qualified_name).unwrap_or_default();
-        WRAPPER_FUNCTIONS.iter().any(|prefix| name.starts_with(prefix))
+        // CUDA's runtime is usually linked statically, and has no lines.
+        let is_runtime = self.line.is_none() && name.starts_with("cuda");
+        is_runtime
+            || WRAPPER_FUNCTIONS.iter().any(|prefix| name.starts_with(prefix))
             || WRAPPER_FOLDERS.iter().any(|folder| self.file().contains(folder))
     }
 

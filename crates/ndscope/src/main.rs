@@ -11,7 +11,7 @@ use clap::{Parser, Subcommand};
 use commands::{completions, demo, devices, doctor, probe, run, summary};
 use std::process::ExitCode;
 
-/// A profiler for OpenCL programs that keeps its data however they end.
+/// A profiler for OpenCL and CUDA programs that keeps its data however they end.
 #[derive(Parser)]
 #[command(name = "ndscope", version, after_help = "Try it: ndscope run -- ndscope demo")]
 struct Cli {
@@ -25,7 +25,7 @@ enum Command {
     Run(run::Arguments),
     /// Say where a recorded program's time went; works while it still runs
     Summary(summary::Arguments),
-    /// List this machine's OpenCL devices
+    /// List this machine's OpenCL and CUDA devices
     Devices(devices::Arguments),
     /// Try every feature on every device, and say what to do where one does not work
     Doctor(doctor::Arguments),

@@ -6,7 +6,7 @@ use super::thunks::Target;
 use super::{attach, encode, hooks};
 use crate::{sites, thread};
 use ndscope_format::opencl::constants::{CL_INVALID_VALUE, CL_SUCCESS};
-use ndscope_format::opencl::{self, Function, Kind, Returns, number};
+use ndscope_format::opencl::{self, Function, Kind, Returns, Role, number};
 use ndscope_format::records::{ENTER, FailedAt, RETURN};
 use std::mem::MaybeUninit;
 
@@ -22,7 +22,7 @@ pub struct Call<'a> {
     pub arguments: &'a [usize],
     /// What the driver gets.
     pub passed: &'a mut [usize],
-    /// False outside `--delay` and `--duration`.
+    /// False where a flag of `run` leaves the call out.
     pub recorded: bool,
     /// The hook before the call set `returned`, and the driver is not called.
     pub answered: bool,
@@ -77,6 +77,14 @@ pub struct Shape<const F: usize>;
 impl<const F: usize> Shape<F> {
     pub const FUNCTION: &'static Function = opencl::function(F).expect("a number from the table");
     const ERROR: Option<usize> = Self::FUNCTION.position("errcode_ret");
+    const DESCRIBES_COMMANDS: bool = matches!(Self::FUNCTION.role, Role::Enqueue(_))
+        || matches!(
+            F,
+            number::clSetKernelArg
+                | number::clSetKernelArgSVMPointer
+                | number::clSetKernelArgMemPointerINTEL
+                | number::clCloneKernel
+        );
 
     pub const fn kind(index: usize) -> Option<Kind> {
         let parameters = Self::FUNCTION.parameters;
@@ -128,7 +136,7 @@ pub fn intercept<const F: usize, const N: usize>(
     thread.fenced(
         #[inline(always)]
         || {
-            if thread.records_calls() {
+            if thread.records_call(Shape::<F>::DESCRIBES_COMMANDS) {
                 let mut writer = thread.writer();
                 writer.make_room_for_call();
                 writer.write_now(

@@ -2,6 +2,7 @@
 
 use super::driver::Driver;
 use super::objects::{self, HIDE_PROFILING, OUT_OF_ORDER, Object};
+use crate::ids;
 use crate::linux;
 use ndscope_format::opencl::arguments::MAX_ITEMS;
 use ndscope_format::opencl::{constants as cl, number};
@@ -126,7 +127,7 @@ fn kernel(driver: Driver<'_>, address: usize, object: &Object) {
     }
     let known = functions.ids.lock().ok().and_then(|ids| ids.get(&key).copied());
     let function = known.unwrap_or_else(|| {
-        let id = objects::next_id();
+        let id = ids::next_id();
         function(driver, address, program, id, &key);
         _ = functions.ids.lock().map(|mut ids| ids.insert(key, id));
         id

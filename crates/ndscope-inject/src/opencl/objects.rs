@@ -5,6 +5,7 @@
 
 use super::scope::Order;
 use crate::checkers;
+use crate::ids::next_id;
 use crate::process::ForkSafeLock;
 use ndscope_format::opencl::arguments::Handle;
 use ndscope_format::records::ObjectKind;
@@ -149,19 +150,9 @@ struct Entry {
 static TABLE: Link<Vec<Entry>> = Link::new();
 static ENTRIES: AtomicUsize = AtomicUsize::new(0);
 static INSERTING: ForkSafeLock = ForkSafeLock::new();
-static LAST_ID: AtomicU64 = AtomicU64::new(0);
 
 pub fn free_locks_after_fork() {
     INSERTING.free_after_fork();
-}
-
-#[inline]
-pub fn next_id() -> u64 {
-    LAST_ID.fetch_add(1, Relaxed) + 1
-}
-
-pub fn last_id() -> u64 {
-    LAST_ID.load(Relaxed)
 }
 
 /// The entry for `address`, or the empty one where it belongs, and whether it was there.

@@ -1,9 +1,9 @@
 //! The background thread that times commands for which nobody waits. It ends when it has been
 //! idle for a while, so it never keeps a process alive.
 
-use super::objects;
 use super::scope::{Behind, Scope};
 use super::watch::{self, Watch};
+use crate::ids;
 use crate::linux;
 use crate::process::{self, Process};
 use crate::thread::{self, Thread};
@@ -132,7 +132,7 @@ fn run(process: &'static Process) -> Option<()> {
         passes = poller.changed.wait_timeout_while(passes, PERIOD, unasked).ok()?.0;
         // Newer commands are left to the program's own waits for now: a second thread in the
         // driver would slow the one that enqueues.
-        let old_enough = std::mem::replace(&mut known_id, objects::last_id());
+        let old_enough = std::mem::replace(&mut known_id, ids::last_id());
         let scope = if unasked(&mut passes) {
             Scope::only(Behind::all_up_to(old_enough))
         } else {

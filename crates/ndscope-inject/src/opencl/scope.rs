@@ -4,6 +4,7 @@
 //! backlog more than its own work.
 
 use super::objects::{self, OUT_OF_ORDER, Object};
+use crate::ids;
 use ndscope_format::opencl::Operation;
 use ndscope_format::records::ObjectKind;
 use std::sync::atomic::AtomicU64;
@@ -93,7 +94,7 @@ pub fn note_wait_list(queue: &Object, events: impl Iterator<Item = usize>) -> u6
     let mut own = 0;
     for event in events.map(held_event) {
         let Some(Object { order, .. }) = event else {
-            queue.order.extend(Behind::all_up_to(objects::last_id()));
+            queue.order.extend(Behind::all_up_to(ids::last_id()));
             continue;
         };
         let (its_queue, last) = (order.queue.load(Relaxed), order.bound.load(Relaxed));
@@ -142,7 +143,7 @@ impl Scope {
         wait_list: impl Iterator<Item = usize>,
         event: Option<&Object>,
     ) -> Self {
-        let bound = objects::last_id();
+        let bound = ids::last_id();
         let scope = queue.map_or(Self::only(Behind::all_up_to(bound)), |queue| {
             let (order, own) = (&queue.order, note_wait_list(queue, wait_list));
             // Semaphores link queues with no wait list.

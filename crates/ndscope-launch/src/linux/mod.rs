@@ -53,6 +53,12 @@ pub fn library_path(name: &CStr) -> Option<PathBuf> {
     }
 }
 
+/// Whether the dynamic linker finds CUDA's driver. Opening it starts nothing.
+pub fn has_cuda_driver() -> bool {
+    // SAFETY: the name is a C string, and the library stays open.
+    !unsafe { libc::dlopen(c"libcuda.so.1".as_ptr(), libc::RTLD_LAZY) }.is_null()
+}
+
 /// Wakes the supervisor when a file is created in a folder.
 pub enum NewFiles {
     /// By a SIGCHLD. Preferred, since closing an inotify descriptor takes some 10 ms.

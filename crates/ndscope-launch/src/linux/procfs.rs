@@ -49,10 +49,12 @@ pub fn program(pid: u32) -> Option<String> {
     Some(std::fs::read_link(format!("/proc/{pid}/exe")).ok()?.to_string_lossy().into_owned())
 }
 
-/// The files whose code it has loaded. A debugger maps others, only to read them.
+/// The files whose code it has loaded, and its devices. A debugger maps others, only to read them.
 pub fn mapped_files(pid: u32) -> Vec<String> {
     let maps = read_text(pid, "maps").unwrap_or_default();
-    let is_code = |line: &&str| line.split(' ').nth(1).is_some_and(|rights| rights.contains('x'));
+    let is_code = |line: &&str| {
+        line.split(' ').nth(1).is_some_and(|rights| rights.contains('x')) || line.contains(" /dev/")
+    };
     let mut files: Vec<_> =
         maps.lines().filter(is_code).filter_map(|line| Some(&line[line.find('/')?..])).collect();
     files.dedup();

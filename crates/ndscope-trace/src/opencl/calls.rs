@@ -1,7 +1,9 @@
 //! Pairs each call's entry with its return.
 
 use super::objects::Objects;
-use super::{Interpreter, blame, display};
+use super::{blame, display};
+use crate::cuda;
+use crate::interpreter::Interpreter;
 use ndscope_format::opencl::arguments::{Arguments, Handle, List, Value};
 use ndscope_format::opencl::{self, Function, Kind, constants, number};
 use ndscope_format::records;
@@ -18,6 +20,7 @@ pub struct ThreadState {
     /// The pieces of a text so far, and the logs of the build that is being recorded.
     pub text: Vec<u8>,
     pub logs: Vec<String>,
+    pub cuda: cuda::OpenCalls,
     open: Vec<Open>,
     /// The `ENTER` records of the open calls, end to end.
     entries: Vec<u8>,
@@ -36,11 +39,11 @@ struct Open {
 
 impl ThreadState {
     pub fn new(id: u32) -> Self {
-        let (name, text, logs, open, entries) = Default::default();
-        Self { id, name, text, logs, open, entries }
+        let (name, text, logs, cuda, open, entries) = Default::default();
+        Self { id, name, text, logs, cuda, open, entries }
     }
 
-    pub(super) fn enter(&mut self, entry: Decoder<'_>, ticks: u64) -> Option<()> {
+    pub(crate) fn enter(&mut self, entry: Decoder<'_>, ticks: u64) -> Option<()> {
         if self.open.len() == MAX_OPEN_CALLS {
             self.forget_open_calls();
         }
@@ -59,16 +62,16 @@ impl ThreadState {
         Some(())
     }
 
-    pub(super) fn failed_at(&mut self, site: SiteId) {
+    pub(crate) fn failed_at(&mut self, site: SiteId) {
         self.open.last_mut().into_iter().for_each(|open| open.site = site);
     }
 
-    pub(super) fn note_released(&mut self, id: u64) {
+    pub(crate) fn note_released(&mut self, id: u64) {
         self.open.last_mut().into_iter().for_each(|open| open.released = Some(id));
     }
 
     /// Keeps `build` until its call returns, if that call is the open one.
-    pub(super) fn report_build(&mut self, build: Build, fold: &mut impl Fold) {
+    pub(crate) fn report_build(&mut self, build: Build, fold: &mut impl Fold) {
         let call = self.open.last().and_then(|open| arguments(self.entry(open), None)?);
         let is_its_call = call.is_some_and(|call| call.function.name == build.call);
         match self.open.last_mut() {
@@ -77,7 +80,7 @@ impl ThreadState {
         }
     }
 
-    pub(super) fn builds_of_open_calls(&self) -> impl Iterator<Item = &Build> {
+    pub(crate) fn builds_of_open_calls(&self) -> impl Iterator<Item = &Build> {
         self.open.iter().filter_map(|open| open.build.as_deref())
     }
 
@@ -86,6 +89,7 @@ impl ThreadState {
         self.open.clear();
         self.entries.clear();
         self.text.clear();
+        self.cuda = cuda::OpenCalls::default();
     }
 
     fn entry(&self, open: &Open) -> Decoder<'_> {
@@ -94,7 +98,7 @@ impl ThreadState {
 }
 
 /// A call with what is needed to understand its arguments.
-pub(super) struct Decoded<'a> {
+pub struct Decoded<'a> {
     pub arguments: Arguments<'a>,
     /// `None` until the call returns.
     pub status: Option<i32>,
@@ -150,7 +154,7 @@ fn arguments<'a>(
 
 impl Interpreter {
     #[inline(always)]
-    pub(super) fn whole_call(
+    pub(crate) fn whole_call(
         &mut self,
         entry: Decoder<'_>,
         outcome: Decoder<'_>,
@@ -162,7 +166,7 @@ impl Interpreter {
     }
 
     #[inline(never)]
-    pub(super) fn leave(
+    pub(crate) fn leave(
         &mut self,
         outcome: Decoder<'_>,
         ticks: u64,
@@ -235,7 +239,7 @@ impl Interpreter {
         Some(())
     }
 
-    pub(super) fn enqueued(
+    pub(crate) fn enqueued(
         &mut self,
         command: records::Command,
         now: u64,
@@ -247,7 +251,9 @@ impl Interpreter {
             (self.clock.ns(open.ticks), Decoder(&thread.entries[open.entry.clone()]));
         if let Some(Some(arguments)) = arguments(entry, None) {
             let call = Decoded { arguments, status: None, objects: &self.objects, released: None };
-            self.commands.enqueued(command, &call, thread.id, call_start..now.max(call_start));
+            let (within, during) =
+                (self.ranges.innermost(thread.id), call_start..now.max(call_start));
+            self.commands.enqueued(command, &call, thread.id, within, during);
         }
     }
 
@@ -256,7 +262,7 @@ impl Interpreter {
         Some(Decoded { arguments, status: None, objects: &self.objects, released: open.released })
     }
 
-    pub(super) fn open_calls(&self, thread: &ThreadState, end_ns: u64) -> Vec<OpenCall> {
+    pub(crate) fn open_calls(&self, thread: &ThreadState, end_ns: u64) -> Vec<OpenCall> {
         let describe = |open: &Open| {
             let call = self.still_open(thread, open)?;
             Some(OpenCall {
@@ -277,7 +283,7 @@ impl Interpreter {
         thread: &mut ThreadState,
         started_before: u64,
     ) -> Vec<(u64, String)> {
-        let mut slow = Vec::new();
+        let mut slow = thread.cuda.newly_slow(started_before);
         for index in 0..thread.open.len() {
             let start_ns = self.clock.ns(thread.open[index].ticks);
             if start_ns < started_before

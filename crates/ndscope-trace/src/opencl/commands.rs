@@ -6,7 +6,7 @@ use crate::clock::{DeviceClock, Observed, Stamps};
 use ndscope_format::opencl::arguments::{Handle, List, Value};
 use ndscope_format::opencl::{Kind, Operation, Role};
 use ndscope_format::records::{self as r, ObjectKind, Timing};
-use ndscope_model::{Command, CommandKind, Fold, Function, Launch, Outcome, Process};
+use ndscope_model::{Annotation, Command, CommandKind, Fold, Function, Launch, Outcome, Process};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -32,6 +32,7 @@ impl Commands {
         record: r::Command,
         call: &Decoded<'_>,
         thread: u32,
+        within: Option<Arc<Annotation>>,
         during: Range<u64>,
     ) {
         let Role::Enqueue(operation) = call.function().role else { return };
@@ -47,6 +48,9 @@ impl Commands {
             launch: (operation == Operation::Kernel).then(|| launch(call)),
             bytes: None,
             waits_for: Vec::new(),
+            is_pageable: false,
+            graph: None,
+            within,
             outcome: match record.timing {
                 Timing::Watched => Outcome::Unfinished,
                 Timing::Skipped => Outcome::Skipped,

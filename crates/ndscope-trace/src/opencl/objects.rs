@@ -72,6 +72,7 @@ impl Objects {
             max_allocation_bytes: device.max_allocation_bytes,
             max_group_size: device.max_group_size,
             max_group_sizes: device.max_group_sizes,
+            multiprocessor: None,
         })
     }
 
@@ -100,12 +101,14 @@ impl Objects {
             private_memory_bytes: resources.private_memory_bytes,
             max_group_size: resources.max_group_size,
             required_group: required_group.filter(|group| *group != [0; 3]),
+            ..Resources::default()
         });
     }
 
     pub fn function(&mut self, function: r::Function<'_>) {
         let described = Function {
             name: text(function.name),
+            symbol: None,
             program: function.program,
             argument_count: function.argument_count,
             argument_names: function.argument_names.iter().map(|name| text(name)).collect(),

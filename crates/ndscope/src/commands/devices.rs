@@ -1,3 +1,4 @@
+use super::probe::{CudaListing, cuda_listing};
 use crate::terminal;
 use anyhow::anyhow;
 use ndscope_device::{Error, Platform};
@@ -29,17 +30,56 @@ pub fn with_advice(error: Error) -> anyhow::Error {
 }
 
 pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
-    let platforms = ndscope_device::platforms().map_err(with_advice)?;
+    let cuda = cuda_listing();
+    let has_cuda = cuda.iter().flatten().any(|driver| !driver.devices.is_empty());
+    let (platforms, no_opencl) = match ndscope_device::platforms() {
+        Err(error) if has_cuda => (Vec::new(), Some(error)),
+        listed => (listed.map_err(with_advice)?, None),
+    };
     if arguments.json {
-        terminal::print_json(&serde_json::json!({ "platforms": platforms }))?;
+        let (driver, error) = (cuda.as_ref().ok(), cuda.as_ref().err());
+        let all =
+            serde_json::json!({ "platforms": platforms, "cuda": driver, "cuda_error": error });
+        terminal::print_json(&all)?;
     } else {
-        terminal::print(&table(&platforms))?;
+        let mut page = Page::new(terminal::is_styled(&std::io::stdout()));
+        opencl_table(&mut page, &platforms);
+        no_opencl.iter().for_each(|error| page.line(&format!("no OpenCL: {error}")));
+        cuda_table(&mut page, &cuda);
+        terminal::print(&page.into_text())?;
     }
     Ok(terminal::DONE)
 }
 
-fn table(platforms: &[Platform]) -> String {
-    let mut page = Page::new(terminal::is_styled(&std::io::stdout()));
+fn cuda_table(page: &mut Page, listing: &CudaListing) {
+    let driver = match listing {
+        Ok(None) => return,
+        Ok(Some(driver)) if !driver.devices.is_empty() => driver,
+        Ok(Some(_)) => return page.line("CUDA's driver is installed and has no device"),
+        Err(error) => return page.line(&format!("CUDA's driver does not start: {error}")),
+    };
+    let rows = driver.devices.iter().map(|device| {
+        [
+            device.ordinal.to_string(),
+            device.name.clone(),
+            device.multiprocessors.to_string(),
+            bytes(device.memory_bytes),
+            device.compute_capability.clone(),
+            format!("for CUDA {}", driver.release),
+        ]
+    });
+    let columns = [
+        Right("#"),
+        Left("CUDA device"),
+        Right("units"),
+        Right("memory"),
+        Left("capability"),
+        Left("driver"),
+    ];
+    page.table(columns, rows, usize::MAX);
+}
+
+fn opencl_table(page: &mut Page, platforms: &[Platform]) {
     let devices = platforms
         .iter()
         .flat_map(|platform| platform.devices.iter().map(move |device| (platform, device)));
@@ -67,5 +107,4 @@ fn table(platforms: &[Platform]) -> String {
     for platform in platforms.iter().filter(|platform| platform.devices.is_empty()) {
         page.line(&format!("{} is installed and has no device", platform.name));
     }
-    page.into_text()
 }

@@ -39,7 +39,13 @@ pub struct Arguments {
     /// Record calls for this long; the program goes on
     #[arg(long, value_name = "SECS", value_parser = values::positive_seconds)]
     duration: Option<u64>,
-    /// Time one launch in N of each kernel; counts stay exact, and totals become estimates
+    /// Record only between the program's cudaProfilerStart and cudaProfilerStop
+    #[arg(long)]
+    profiler_api: bool,
+    /// Record the device's work and memory without the calls, which costs less
+    #[arg(long, conflicts_with = "log_calls")]
+    no_calls: bool,
+    /// Time one launch in N of each OpenCL kernel; counts stay exact, and totals become estimates
     #[arg(long, value_name = "N", value_parser = values::positive_count)]
     time_every: Option<u64>,
     /// Stop recording when the trace has this size, such as 500M; the program goes on
@@ -77,6 +83,8 @@ pub fn execute(mut arguments: Arguments) -> anyhow::Result<u8> {
             duration_ns: arguments.duration,
             time_every: arguments.time_every,
             max_bytes: arguments.max_size,
+            no_calls: arguments.no_calls,
+            profiler_api: arguments.profiler_api,
         },
         attach: match arguments.attach {
             AttachChoice::Auto => Attach::Auto,

@@ -13,7 +13,7 @@ pub fn attach(thread: &Thread, next: &[usize]) -> Option<&'static [usize]> {
     super::variables::repair(LAYERS_VARIABLE);
     let loader = Loaded::at(*next.first()?);
     // The poller calls through the loader, also after the program has closed it.
-    loader.iter().for_each(|loader| Library::pin(&loader.name));
+    loader.iter().for_each(|loader| _ = Library::pin(&loader.name));
     let route = Route::add(true, next, loader.as_ref().map(Loaded::path).unwrap_or_default())?;
     super::record_attachment(thread);
     let thunk = |(number, &real)| (real != 0).then(|| thunks::bind(number, real, route)).flatten();

@@ -1,5 +1,6 @@
 //! Keeps programs' sources, and each build's options, time, log and PTX.
 
+use crate::ids;
 use crate::opencl::call::Call;
 use crate::opencl::driver::{Driver, Route, until_nul};
 use crate::opencl::memory::Memory;
@@ -53,7 +54,7 @@ impl Build {
     fn note_linked(&self, thread: &Thread, program: usize) {
         if self.function == number::clLinkProgram && program != 0 {
             self.linked.call_once(|| {
-                let (id, kind) = (objects::next_id(), ObjectKind::Program);
+                let (id, kind) = (ids::next_id(), ObjectKind::Program);
                 objects::register(program, kind, id, 1);
                 thread.writer().write(&Created { id, kind, site: self.site });
             });

@@ -1,6 +1,7 @@
 //! Gives every command an event to time it by, and collects times wherever the program can learn
 //! that a command has finished.
 
+use crate::ids;
 use crate::opencl::call::Call;
 use crate::opencl::collecting::collect;
 use crate::opencl::memory::Memory;
@@ -68,7 +69,7 @@ pub fn before(call: &mut Call<'_>, at: &Positions) {
     let timed = call.recorded
         && (every == 1 || at.kernel.is_none_or(|kernel| is_sampled(call.arguments[kernel], every)));
     call.scratch.note = if timed { process.opencl.watch.added() } else { UNTIMED };
-    call.scratch.command = objects::next_id();
+    call.scratch.command = ids::next_id();
     // While the call blocks, other threads may enqueue behind it.
     if at.blocks(call)
         && let Some(queue) =

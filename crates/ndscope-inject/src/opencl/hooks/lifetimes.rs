@@ -1,5 +1,6 @@
 //! Follows the references that the program holds.
 
+use crate::ids;
 use crate::opencl::call::Call;
 use crate::opencl::driver::Driver;
 use crate::opencl::objects::{self, Object, Remaining, UNRECORDED};
@@ -17,7 +18,7 @@ pub fn created(
     kind: ObjectKind,
     flags: u8,
 ) -> &'static Object {
-    let object = objects::register(address, kind, objects::next_id(), 1);
+    let object = objects::register(address, kind, ids::next_id(), 1);
     object.set(flags, true);
     if kind == ObjectKind::Mem {
         describe::memory(driver, address, object.id(), function.name.starts_with("clCreateFrom"));
@@ -107,7 +108,7 @@ pub fn after_enumerate(call: &Call<'_>) {
                 created(call.driver, call.function, address, ObjectKind::Kernel, 0);
             }
             number::clCreateSubDevices | number::clCreateSubDevicesEXT => {
-                objects::register(address, ObjectKind::Device, objects::next_id(), 0);
+                objects::register(address, ObjectKind::Device, ids::next_id(), 0);
             }
             _ => {}
         }
@@ -118,7 +119,7 @@ pub fn after_allocate(call: &Call<'_>, on_device: bool) {
     if call.returned == 0 {
         return;
     }
-    let object = objects::register(call.returned, ObjectKind::Svm, objects::next_id(), 1);
+    let object = objects::register(call.returned, ObjectKind::Svm, ids::next_id(), 1);
     call.driver.thread.append(&records::Memory {
         id: object.id(),
         bytes: call.argument("size").unwrap_or(0) as u64,

@@ -1,19 +1,13 @@
 //! Tries each feature for real, on every device.
 
+mod trial;
+
 use super::devices::{INSTALL_DRIVER, INSTALL_LOADER};
 use super::probe::{self, Listing};
-use super::run::summarize_run;
 use crate::terminal;
-use ndscope_analysis::{Summary, Topic};
-use ndscope_device::{Device, PROBE_KERNEL, PROBE_LAUNCHES};
-use ndscope_launch::{Attach, Destination, Recording, Request};
-use ndscope_model::text::duration;
-use ndscope_model::{Ending, Limits, Route};
+use ndscope_device::{CudaDevice, Device};
 use ndscope_report::Page;
 use serde::Serialize;
-
-/// The first build on a cold cache is slow.
-const PROBE_TIMEOUT_NS: u64 = 120_000_000_000;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -55,19 +49,22 @@ fn limited(feature: &'static str, detail: impl Into<String>, advice: &str) -> Ch
 }
 
 pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
-    let (drivers, devices) = drivers();
+    let ((drivers, devices), (cuda, cuda_devices)) = (drivers(), cuda());
+    let mut opencl: Vec<_> = [loader()].into_iter().chain(drivers).collect();
+    // A machine for CUDA alone is in order.
+    for check in opencl.iter_mut().filter(|it| it.state == State::Fails && !cuda_devices.is_empty())
+    {
+        check.state = State::Limited;
+    }
     let mut checks: Vec<_> =
-        [library(), loader()].into_iter().chain(drivers).chain([endings()]).collect();
+        [library()].into_iter().chain(opencl).chain([cuda, endings()]).collect();
     for device in devices {
-        let found = try_device(&device).unwrap_or_else(|error| {
-            let message = error.to_string();
-            let (detail, advice) = message
-                .split_once('\n')
-                .unwrap_or((&message, "set TMPDIR to a folder with free space"));
-            vec![fails("recording", detail, advice)]
-        });
         let name = format!("device {}: {}", device.index, device.name);
-        checks.extend(found.into_iter().map(|check| Check { device: Some(name.clone()), ..check }));
+        checks.extend(trial::of(name, &["--device", &device.index.to_string()]));
+    }
+    for device in cuda_devices {
+        let name = format!("CUDA device {}: {}", device.ordinal, device.name);
+        checks.extend(trial::of(name, &["--cuda", "--device", &device.ordinal.to_string()]));
     }
     let all_work = checks.iter().all(|check| check.state != State::Fails);
     if arguments.json {
@@ -145,6 +142,21 @@ fn drivers() -> (Vec<Check>, Vec<Device>) {
     (vec![check], with_devices.into_iter().flat_map(|platform| platform.devices).collect())
 }
 
+fn cuda() -> (Check, Vec<CudaDevice>) {
+    const FEATURE: &str = "CUDA driver";
+    const ADVICE: &str = "check `nvidia-smi` and CUDA_VISIBLE_DEVICES, if you mean to use CUDA";
+    match probe::list_cuda() {
+        Ok(None) => (works(FEATURE, "none, which only CUDA programs need"), Vec::new()),
+        Ok(Some(driver)) if driver.devices.is_empty() => {
+            (limited(FEATURE, "it is installed and has no device", ADVICE), Vec::new())
+        }
+        Ok(Some(driver)) => {
+            (works(FEATURE, format!("for CUDA {}", driver.release)), driver.devices)
+        }
+        Err(why) => (limited(FEATURE, why, ADVICE), Vec::new()),
+    }
+}
+
 fn endings() -> Check {
     const FEATURE: &str = "endings of children";
     if ndscope_launch::kernel_keeps_exit_statuses() {
@@ -153,86 +165,6 @@ fn endings() -> Check {
     let detail =
         "before Linux 6.15, a crash behind a wrapper script may show as \"ending unknown\"";
     limited(FEATURE, detail, "start the program with `exec` in the script")
-}
-
-/// Records a tiny program that kills itself as soon as it has its result.
-fn try_device(device: &Device) -> anyhow::Result<Vec<Check>> {
-    let scratch = tempfile::tempdir()?;
-    let output = scratch.path().join("output");
-    let request = Request {
-        program: std::env::current_exe()?.into(),
-        arguments: ["probe", "--device", &device.index.to_string()].map(Into::into).into(),
-        destination: Destination::Folder(scratch.path().join("trace")),
-        directory: None,
-        limits: Limits { timeout_ns: Some(PROBE_TIMEOUT_NS), ..Limits::default() },
-        attach: Attach::Auto,
-        output: Some(std::fs::File::create(&output)?),
-    };
-    let recorded = Recording::start(&request)?.wait(&mut |_| {}, &probe::finds_no_platform);
-    const KILLED: u8 = 128 + 9;
-    if recorded.exit_code != KILLED {
-        let output = String::from_utf8_lossy(&std::fs::read(output)?).into_owned();
-        let complaint =
-            output.lines().find_map(|line| line.strip_prefix("ndscope: ")).map(String::from);
-        let detail =
-            complaint.unwrap_or(format!("a tiny program ended with status {}", recorded.exit_code));
-        return Ok(vec![fails("kernels", detail, "update or reinstall this device's driver")]);
-    }
-    let mut checks = vec![works("kernels", "a tiny kernel builds and gives the right result")];
-    checks.extend(judge(&summarize_run(&recorded)?));
-    Ok(checks)
-}
-
-fn judge(summary: &Summary) -> Vec<Check> {
-    const REPORT: &str = "please report this, with the output of `ndscope devices`";
-    let kernel = summary
-        .kernels
-        .iter()
-        .find(|kernel| kernel.name == PROBE_KERNEL && kernel.launches == PROBE_LAUNCHES);
-    let (Some(kernel), [process]) = (kernel, &summary.processes[..]) else {
-        let cause = summary.findings.iter().find(|finding| finding.topic == Topic::Cause);
-        let lines: Vec<_> = cause.iter().flat_map(|cause| cause.message.lines()).collect();
-        return vec![fails(
-            "recording",
-            *lines.first().unwrap_or(&"launches are missing"),
-            lines.last().unwrap_or(&REPORT),
-        )];
-    };
-    let recording = works(
-        "recording",
-        if process.route == Some(Route::Layer) {
-            "as a layer"
-        } else {
-            "through the driver's table"
-        },
-    );
-    let times = match kernel.median_ns.filter(|_| {
-        summary.timings().all(|(_, timing)| timing.impossible + timing.without_stamps == 0)
-    }) {
-        Some(median) => {
-            works("device times", format!("the tiny kernel takes {}", duration(median)))
-        }
-        None => limited(
-            "device times",
-            "the driver gives none that can be true; counts and calls still work",
-            "update this device's driver",
-        ),
-    };
-    let survived = process.ending == Ending::Signal("SIGKILL".into())
-        && summary.timings().all(|(_, timing)| timing.unfinished == 0);
-    let survival = match survived {
-        true => works("survival", "every command was kept through a SIGKILL"),
-        false => fails("survival", "commands were lost in a SIGKILL", REPORT),
-    };
-    let resources = match kernel.local_memory_bytes.and(kernel.private_memory_bytes) {
-        Some(_) => works("kernel resources", "local and private memory are known"),
-        None => limited(
-            "kernel resources",
-            "the driver does not give local and private memory",
-            "update this device's driver",
-        ),
-    };
-    vec![recording, times, survival, resources]
 }
 
 fn show(checks: &[Check], all_work: bool) -> String {
@@ -251,8 +183,12 @@ fn show(checks: &[Check], all_work: bool) -> String {
         }
     }
     if all_work {
+        let has_opencl = checks.iter().flat_map(|it| &it.device).any(|it| !it.starts_with("CUDA"));
         page.gap();
-        page.line("ready: ndscope run -- ndscope demo");
+        page.line(&format!(
+            "ready: ndscope run -- {}",
+            if has_opencl { "ndscope demo" } else { "PROGRAM" }
+        ));
     }
     page.into_text()
 }

@@ -1,0 +1,59 @@
+//! Splits the run's wall time among the device, transfers, builds and the host.
+
+use crate::sum;
+use crate::summary::Wall;
+use crate::totals::Totals;
+use ndscope_model::TraceInfo;
+use std::ops::Range;
+
+pub fn wall(info: &TraceInfo, totals: &mut Totals) -> Wall {
+    let ranges = recorded(info, totals);
+    let total_ns = sum(ranges.iter().map(|range| range.end - range.start));
+    let unmeasured_ns = sum(totals.kernels.values().map(|kernel| kernel.unmeasured_ns()));
+    let mut reached = 0;
+    let [device_ns, transfer_ns, build_ns, unknown_ns] = totals.busy.each_mut().map(|coverage| {
+        let covered =
+            coverage.within(&ranges).saturating_add(unmeasured_ns).clamp(reached, total_ns);
+        covered - std::mem::replace(&mut reached, covered)
+    });
+    let estimated = unmeasured_ns != 0 || totals.busy.iter().any(|coverage| coverage.is_estimate);
+    let windowed =
+        info.runs.first().is_some_and(|run| run.limits.has_window() || run.limits.profiler_api);
+    let host_ns = total_ns - reached;
+    Wall { total_ns, device_ns, transfer_ns, build_ns, unknown_ns, host_ns, estimated, windowed }
+}
+
+/// The times in which anything was recorded: in order, apart, and none of them empty.
+fn recorded(info: &TraceInfo, totals: &Totals) -> Vec<Range<u64>> {
+    let processes = || totals.processes.iter().map(|(process, _)| process);
+    let start =
+        info.runs.iter().map(|run| run.start_ns).min().or(processes().map(|it| it.start_ns).min());
+    let seen_end = info
+        .runs
+        .iter()
+        .map(|run| run.end.as_ref().map(|end| end.end_ns))
+        .collect::<Option<Vec<_>>>();
+    let end =
+        seen_end.and_then(|ends| ends.into_iter().max()).or(processes().map(|it| it.end_ns).max());
+    let start = start.unwrap_or(0);
+    let window = info.runs.first().map_or(0..u64::MAX, |run| run.limits.window(run.start_ns));
+    let whole = start.max(window.start)..end.unwrap_or(start).min(window.end);
+
+    let mut ranges = vec![whole.clone()];
+    if info.runs.first().is_some_and(|run| run.limits.profiler_api) {
+        let asked = processes().flat_map(|process| {
+            process.profiled.iter().map(|range| range.start..range.end.min(process.end_ns))
+        });
+        ranges = asked.map(|it| it.start.max(whole.start)..it.end.min(whole.end)).collect();
+    }
+    ranges.retain(|range| !range.is_empty());
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|next, range| {
+        let overlaps = next.start <= range.end;
+        if overlaps {
+            range.end = range.end.max(next.end);
+        }
+        overlaps
+    });
+    ranges
+}

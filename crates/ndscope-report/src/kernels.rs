@@ -1,0 +1,122 @@
+//! The parts of the summary about kernels.
+
+use crate::View;
+use crate::page::Column::{Left, Right};
+use crate::page::Page;
+use crate::summary::{notes, or_unknown, untimed};
+use crate::verdict::estimate;
+use ndscope_analysis::{Configuration, KernelRow, Limiter, Occupancy, Summary};
+use ndscope_model::text::{bytes, count, duration, percent};
+
+/// For each kernel, with `--all`. JSON has the others.
+const MAX_CONFIGURATIONS: usize = 8;
+
+/// A C++ name is too long for a column even with `--all`, and follows the tables.
+fn name<'a>(kernel: &'a KernelRow, view: &View<'_>) -> &'a str {
+    if view.all && kernel.symbol.is_none() { &kernel.name } else { &kernel.short_name }
+}
+
+pub fn kernels(page: &mut Page, summary: &Summary, view: &View<'_>) {
+    let times = summary.kernels.iter().filter_map(|kernel| kernel.timing.total_ns);
+    let total = times.fold(0, u64::saturating_add);
+    let row = |kernel: &KernelRow| {
+        let memory = |value| if view.all { or_unknown(value, bytes) } else { String::new() };
+        let total_ns = kernel.timing.total_ns;
+        let [occupancy, limiter] = occupancy(kernel.occupancy);
+        [
+            name(kernel, view).into(),
+            count(kernel.launches),
+            format!("{}{}", estimate(kernel.estimated), or_unknown(total_ns, duration)),
+            total_ns.map_or("?".into(), |ns| percent(ns, total)),
+            or_unknown(kernel.median_ns, duration),
+            or_unknown(kernel.p99_ns, duration),
+            memory(kernel.local_memory_bytes),
+            memory(kernel.private_memory_bytes),
+            occupancy,
+            notes([limiter, untimed(&kernel.timing)]),
+        ]
+    };
+    let [local, private] = if view.all { ["local", "private"] } else { ["", ""] };
+    let has_occupancy = summary.kernels.iter().any(|kernel| kernel.occupancy.is_some());
+    let columns = [
+        Left("kernel"),
+        Right("launches"),
+        Right("total"),
+        Right("share"),
+        Right("median"),
+        Right("p99"),
+        Right(local),
+        Right(private),
+        Right(if has_occupancy { "occupancy" } else { "" }),
+        Left(""),
+    ];
+    page.table(columns, summary.kernels.iter().map(row), view.limit(5));
+    if view.all {
+        configurations(page, summary, view);
+        full_names(page, summary);
+    }
+}
+
+/// The share, and what limits it unless it is full.
+fn occupancy(occupancy: Option<Occupancy>) -> [String; 2] {
+    let Some(Occupancy { fraction, limiter, .. }) = occupancy else { return Default::default() };
+    let limiter = match limiter {
+        _ if fraction >= 1.0 => "",
+        Limiter::Warps => "by block size",
+        Limiter::Blocks => "by small blocks",
+        Limiter::Registers => "by registers",
+        Limiter::SharedMemory => "by shared memory",
+    };
+    [format!("{:.0}%", 100.0 * fraction), limiter.into()]
+}
+
+fn extents(sizes: Option<[u64; 3]>) -> String {
+    let Some(sizes) = sizes else { return "?".into() };
+    let used = sizes.iter().rposition(|&size| size != 1).unwrap_or(0);
+    sizes[..=used].iter().map(u64::to_string).collect::<Vec<_>>().join("×")
+}
+
+fn configurations(page: &mut Page, summary: &Summary, view: &View<'_>) {
+    let row = |kernel: &KernelRow, it: &Configuration| {
+        let [occupancy, limiter] = occupancy(it.occupancy);
+        [
+            name(kernel, view).into(),
+            count(it.launches),
+            extents(it.grid),
+            extents(it.block),
+            or_unknown(it.registers.map(u64::from), count),
+            or_unknown(it.static_shared_bytes, bytes),
+            bytes(it.dynamic_shared_bytes),
+            occupancy,
+            limiter,
+        ]
+    };
+    let kernels = || summary.kernels.iter().filter(|kernel| kernel.registers.is_some());
+    let rows = kernels().flat_map(|kernel| {
+        kernel.configurations.iter().take(MAX_CONFIGURATIONS).map(move |it| row(kernel, it))
+    });
+    let columns = [
+        Left("configuration"),
+        Right("launches"),
+        Right("largest grid"),
+        Right("block"),
+        Right("registers"),
+        Right("static shared"),
+        Right("dynamic"),
+        Right("occupancy"),
+        Left(""),
+    ];
+    page.table(columns, rows, usize::MAX);
+    page.more(kernels().map(|it| it.configurations.len().saturating_sub(MAX_CONFIGURATIONS)).sum());
+}
+
+fn full_names(page: &mut Page, summary: &Summary) {
+    let shortened = summary.kernels.iter().filter(|kernel| kernel.symbol.is_some());
+    for (index, kernel) in shortened.enumerate() {
+        if index == 0 {
+            page.gap();
+            page.heading("full names");
+        }
+        page.line(&format!("{} = {}", kernel.short_name, kernel.name));
+    }
+}

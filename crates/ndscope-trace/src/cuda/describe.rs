@@ -1,0 +1,119 @@
+//! CUDA's devices and kernels, in the model's terms.
+
+use crate::text;
+use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
+use ndscope_format::cuda::driver_release;
+use ndscope_format::cuda::records::{self as r, attribute as a};
+use ndscope_model::{Device, Function, Multiprocessor, Resources};
+use std::fmt;
+
+/// PyTorch's nested lambdas go past the library's own limit.
+const RECURSION_LIMIT: u32 = 200;
+/// A short symbol can stand for a name of any length.
+const MAX_NAME_BYTES: usize = 1 << 16;
+
+/// CUDA numbers its own devices and streams. Their ids lie far above those that a process counts.
+pub fn device_id(ordinal: u32) -> u64 {
+    (1 << 40) + u64::from(ordinal)
+}
+
+pub fn queue_id(stream: u32) -> u64 {
+    (2 << 40) + u64::from(stream)
+}
+
+pub fn command_id(number: u64) -> u64 {
+    (3 << 40) + number
+}
+
+pub fn device(device: &r::Device<'_>, driver_version: u32) -> Device {
+    let pairs = device.attributes.as_chunks().0;
+    let get = |wanted| pairs.iter().find(|[number, _]| *number == wanted).map(|[_, value]| *value);
+    let wide = |wanted| get(wanted).map_or(0, u64::from);
+    let capability = get(a::COMPUTE_CAPABILITY_MAJOR).zip(get(a::COMPUTE_CAPABILITY_MINOR));
+    let multiprocessor = || {
+        Some(Multiprocessor {
+            compute_capability: capability?,
+            warp_size: get(a::WARP_SIZE)?,
+            max_threads: get(a::MAX_THREADS_PER_MULTIPROCESSOR)?,
+            max_groups: get(a::MAX_BLOCKS_PER_MULTIPROCESSOR)?,
+            registers: get(a::MAX_REGISTERS_PER_MULTIPROCESSOR)?,
+            shared_bytes: get(a::MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)?,
+            reserved_shared_bytes: get(a::RESERVED_SHARED_MEMORY_PER_BLOCK)?,
+        })
+    };
+    let version = capability.map(|(major, minor)| format!("compute capability {major}.{minor}"));
+    Device {
+        id: device_id(device.ordinal),
+        name: text(device.name),
+        kind: "GPU",
+        platform: "CUDA".into(),
+        version: version.unwrap_or_default(),
+        driver_version: driver_release(driver_version),
+        compute_units: wide(a::MULTIPROCESSOR_COUNT),
+        global_memory_bytes: device.memory_bytes,
+        local_memory_bytes: wide(a::MAX_SHARED_MEMORY_PER_BLOCK)
+            .max(wide(a::MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)),
+        max_allocation_bytes: device.memory_bytes,
+        max_group_size: wide(a::MAX_THREADS_PER_BLOCK),
+        max_group_sizes: [a::MAX_BLOCK_DIM_X, a::MAX_BLOCK_DIM_Y, a::MAX_BLOCK_DIM_Z]
+            .map(wide)
+            .into(),
+        multiprocessor: multiprocessor(),
+    }
+}
+
+pub fn function(function: &r::Function<'_>) -> Function {
+    let symbol = text(function.symbol);
+    let (name, symbol) = match demangled(&symbol) {
+        Some(name) => (name, Some(symbol)),
+        None if symbol.is_empty() => ("(unnamed)".into(), None),
+        None => (symbol, None),
+    };
+    let resources = Resources {
+        local_memory_bytes: Some(function.static_shared_bytes.into()),
+        private_memory_bytes: Some(function.local_bytes.into()),
+        registers: Some(function.registers),
+        carveout_percent: function.carveout,
+        ..Resources::default()
+    };
+    Function { name, symbol, resources: vec![resources], ..Function::default() }
+}
+
+fn demangled(symbol: &str) -> Option<String> {
+    struct Bounded(String);
+    impl fmt::Write for Bounded {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            self.0.push_str(text);
+            if self.0.len() > MAX_NAME_BYTES { Err(fmt::Error) } else { Ok(()) }
+        }
+    }
+    // Without the prefix, a C kernel named `f` would be taken for the type `float`.
+    let symbol = Some(symbol).filter(|symbol| symbol.starts_with("_Z"))?;
+    let parsing = ParseOptions::default().recursion_limit(RECURSION_LIMIT);
+    let (parsed, mut name) =
+        (Symbol::new_with_options(symbol, &parsing).ok()?, Bounded(String::new()));
+    parsed
+        .structured_demangle(&mut name, &DemangleOptions::new().recursion_limit(RECURSION_LIMIT))
+        .ok()?;
+    Some(name.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::demangled;
+
+    #[test]
+    fn only_mangled_names_are_demangled() {
+        assert_eq!(demangled("_Z5scaleIfEvPT_i").unwrap(), "void scale<float>(float*, int)");
+        for plain in ["f", "triton_poi_fused_add_0", "_Zoo", ""] {
+            assert_eq!(demangled(plain), None);
+        }
+    }
+
+    #[test]
+    fn a_name_that_would_fill_the_memory_stays_mangled() {
+        let digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+        let doubling = digits.chars().map(|digit| format!("S_IS{digit}_S{digit}_E"));
+        assert_eq!(demangled(&format!("_Z1f1AIiE{}", doubling.collect::<String>())), None);
+    }
+}

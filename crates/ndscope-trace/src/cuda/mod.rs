@@ -1,0 +1,146 @@
+//! The meaning of CUDA's records.
+
+mod blame;
+mod calls;
+mod commands;
+mod describe;
+mod names;
+
+pub use calls::OpenCalls;
+
+use crate::interpreter::Interpreter;
+use crate::opencl::ThreadState;
+use crate::text;
+use commands::Commands;
+use names::Name;
+use ndscope_format::cuda::driver_release;
+use ndscope_format::cuda::records::{self as r, Trouble};
+use ndscope_format::records::Record;
+use ndscope_format::wire::{Field, Frame};
+use ndscope_model::{Build, Fold, Gap, Process, SiteId, Tracer};
+use rustc_hash::FxHashMap;
+
+#[derive(Default)]
+pub struct Cuda {
+    /// From the file's header: what stamps count from, and how far the work was collected.
+    pub origin_ns: u64,
+    pub collected_ns: u64,
+    pub is_used: bool,
+    names: FxHashMap<u32, Name>,
+    commands: Commands,
+    tracer: Option<Tracer>,
+    driver_version: u32,
+    gap: Option<(Gap, u64)>,
+    profiled: Vec<std::ops::Range<u64>>,
+}
+
+impl Interpreter {
+    /// Also counts the records of unknown kinds. `None` if the record is malformed.
+    pub(crate) fn cuda_record(
+        &mut self,
+        frame: Frame<'_>,
+        now: u64,
+        thread: &mut ThreadState,
+        fold: &mut impl Fold,
+    ) -> Option<()> {
+        let (from, cuda) = (&mut { frame.fields }, &mut self.cuda);
+        let origin_ns = cuda.origin_ns;
+        match frame.kind {
+            r::Enter::KIND => {
+                let r::Enter { function, correlation } = Field::decode(from)?;
+                let name = cuda.names.get(&function).copied().unwrap_or_else(Name::lost);
+                thread.cuda.enter(name, correlation, now);
+                if name.launches {
+                    let within = self.ranges.innermost(thread.id);
+                    cuda.commands.launching(correlation, name, thread.id, within, now);
+                }
+            }
+            r::Return::KIND => {
+                let status = r::Return::decode(from)?.status;
+                if let Some(call) = thread.cuda.leave(status, thread.id, now, fold) {
+                    cuda.commands.call_returned(&call, status, now > cuda.collected_ns);
+                }
+            }
+            r::Launch::KIND => cuda.commands.launch(Field::decode(from)?, origin_ns, now, fold),
+            r::Transfer::KIND => cuda.commands.transfer(Field::decode(from)?, origin_ns, now, fold),
+            r::Memset::KIND => cuda.commands.memset(Field::decode(from)?, origin_ns, now, fold),
+            r::Failed::KIND => thread.cuda.fails_at(SiteId(r::Failed::decode(from)?.site)),
+            r::Refused::KIND => thread.cuda.was_refused(Field::decode(from)?),
+            r::Function::KIND => cuda.commands.function(&Field::decode(from)?),
+            r::ApiFunction::KIND => {
+                let r::ApiFunction { number, name } = Field::decode(from)?;
+                cuda.names.insert(number, Name::of(name));
+            }
+            r::Device::KIND => {
+                fold.device(&describe::device(&Field::decode(from)?, cuda.driver_version));
+            }
+            r::Compiled::KIND => fold.build(&compilation(Field::decode(from)?, origin_ns)),
+            r::Profiling::KIND => {
+                match (r::Profiling::decode(from)?.on, cuda.profiled.last_mut()) {
+                    (true, _) => cuda.profiled.push(now..u64::MAX),
+                    (false, last) => last.into_iter().for_each(|last| last.end = last.end.min(now)),
+                }
+            }
+            r::Tracing::KIND => {
+                let r::Tracing { cupti, cupti_version, driver_version } = Field::decode(from)?;
+                let (path, api_version) = (text(cupti), cupti_version);
+                cuda.tracer = Some(Tracer { path, api_version, ..Tracer::default() });
+                cuda.driver_version = driver_version;
+            }
+            r::Dropped::KIND => {
+                let dropped = &mut cuda.tracer.get_or_insert_default().dropped_records;
+                *dropped = dropped.saturating_add(r::Dropped::decode(from)?.records);
+            }
+            r::Untraced::KIND => _ = cuda.gap.get_or_insert((gap(&Field::decode(from)?), now)),
+            _ => {
+                self.unknown_records += 1;
+                return Some(());
+            }
+        }
+        cuda.is_used = true;
+        Some(())
+    }
+}
+
+impl Cuda {
+    /// Adds what the records said about the process, and reports the commands that are left.
+    pub fn finish(&mut self, process: &mut Process, fold: &mut impl Fold) {
+        if let Some((gap, at_ns)) = self.gap.take() {
+            process.gap = Some(gap);
+            process.stopped_ns = process.stopped_ns.into_iter().chain([at_ns]).min();
+        }
+        process.profiled = std::mem::take(&mut self.profiled);
+        let held_up = self.commands.finish(process, fold);
+        let (collected_ns, late_launches) = (self.collected_ns, self.commands.late_launches());
+        process.tracer =
+            self.tracer.take().map(|it| Tracer { collected_ns, late_launches, held_up, ..it });
+    }
+}
+
+fn compilation(compiled: r::Compiled, origin_ns: u64) -> Build {
+    let start_ns = origin_ns.saturating_add_signed(compiled.start);
+    Build {
+        program: 0,
+        call: "the driver's compiler",
+        start_ns,
+        end_ns: start_ns.saturating_add_signed(compiled.duration.max(0)),
+        error: None,
+        options: "the driver's PTX compiler".into(),
+        log: String::new(),
+        site: SiteId::default(),
+    }
+}
+
+fn gap(untraced: &r::Untraced<'_>) -> Gap {
+    let (subject, detail) = (text(untraced.subject), text(untraced.detail));
+    let release = driver_release(untraced.driver_version);
+    match untraced.trouble {
+        Trouble::NoCupti => {
+            Gap::NoTracer { chosen: Some(subject).filter(|it| !it.is_empty()), release }
+        }
+        Trouble::CuptiRefused => Gap::TracerRefused { path: subject, why: detail, release },
+        Trouble::CuptiTaken => Gap::TracerTaken,
+        Trouble::HandedOver => Gap::HandedOver { to: subject, call: detail },
+        Trouble::CuptiFailed => Gap::TracerFailed { why: detail },
+    }
+}
