@@ -4,6 +4,7 @@
 #include "common.cuh"
 #include <algorithm>
 #include <chrono>
+#include <sched.h>
 #include <vector>
 
 extern "C" __global__ void empty() {}
@@ -20,6 +21,12 @@ int main(int, char **words) {
   const int BATCH = 1000;
   std::vector<double> times(atol(words[1]) / BATCH);
   long early = 0;
+  // The thread stays on one core from here on, which steadies the times; the tools' threads do not.
+  CHECK(cudaFree(nullptr));
+  cpu_set_t cores;
+  CHECK(sched_getaffinity(0, sizeof cores, &cores));
+  for (int core = 0; CPU_COUNT(&cores) > 1; core++) CPU_CLR(core, &cores);
+  CHECK(sched_setaffinity(0, sizeof cores, &cores));
   for (size_t batch = 0; batch < times.size(); batch++) {
     auto start = std::chrono::steady_clock::now();
     for (int i = 0; i < BATCH; i++) empty<<<1, 1>>>();

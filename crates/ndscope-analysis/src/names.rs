@@ -2,11 +2,15 @@
 //! in one word deep inside.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cmp::Reverse;
 
 const MAX_PLAIN_CHARACTERS: usize = 36;
-const MAX_TEMPLATE_CHARACTERS: usize = 46;
-/// What a function's own name keeps, and what shows the difference from a neighbour.
-const PIECE: usize = 15;
+const MAX_TEMPLATE_CHARACTERS: usize = 48;
+/// What a function's own name keeps at least.
+const MIN_FUNCTION_CHARACTERS: usize = 14;
+const MAX_DIFFERENCE_CHARACTERS: usize = 18;
+/// How many differences a name may show before it is numbered instead.
+const MAX_DIFFERENCES: usize = 2;
 const KEYWORDS: [&str; 8] =
     ["const", "double", "false", "float", "lambda", "operator", "signed", "unsigned"];
 
@@ -18,24 +22,73 @@ pub fn short_names(names: &[&str]) -> Vec<String> {
         let distinct: FxHashSet<_> = words(name).collect();
         distinct.into_iter().for_each(|word| *users.entry(word).or_default() += 1);
     }
-    let first: Vec<String> = simple.iter().map(|name| fitted(name, &users)).collect();
+    let mut drafts: Vec<Draft<'_>> = simple.iter().map(|name| Draft::of(name, &users)).collect();
+    let show = |drafts: &[Draft<'_>]| drafts.iter().map(Draft::show).collect::<Vec<_>>();
 
-    let mut short = first.clone();
-    // Each round tells apart those that the one before has left the same.
-    for source in [&simple[..], &simple, &names.iter().map(|&it| it.into()).collect::<Vec<_>>()] {
-        for group in clashes(&short) {
-            let texts: Vec<&str> = group.iter().map(|&index| source[index].as_str()).collect();
-            let Some(at) = first_difference(&texts) else { continue };
-            for (index, text) in group.into_iter().zip(texts) {
-                let room = first[index].chars().count().max(2 * PIECE + 1) - PIECE - 1;
-                short[index] = format!("{}…{}", start(&first[index], room), piece(&text[at..]));
+    for _ in 0..MAX_DIFFERENCES {
+        for group in clashes(&show(&drafts)) {
+            let of_simple: Vec<&str> = group.iter().map(|&index| simple[index].as_str()).collect();
+            let of_whole: Vec<&str> = group.iter().map(|&index| names[index]).collect();
+            let found = differences(&of_simple).or_else(|| differences(&of_whole));
+            for (index, word) in group.into_iter().zip(found.into_iter().flatten()) {
+                drafts[index].differences.extend((!word.is_empty()).then_some(word));
             }
         }
     }
+    let mut short = show(&drafts);
     for group in clashes(&short) {
         group.into_iter().for_each(|index| short[index] += &format!(" #{}", index + 1));
     }
     short
+}
+
+struct Draft<'a> {
+    /// Without template arguments, if they are too long.
+    function: &'a str,
+    /// What stands for those.
+    hint: Option<&'a str>,
+    differences: Vec<&'a str>,
+}
+
+impl<'a> Draft<'a> {
+    /// The hint is a functor or kernel that is passed in, and the one that the fewest others have.
+    fn of(name: &'a str, users: &FxHashMap<&str, usize>) -> Self {
+        let too_long = name.split_once('<').filter(|_| length(name) > MAX_TEMPLATE_CHARACTERS);
+        let Some((function, arguments)) = too_long else {
+            return Self { function: name, hint: None, differences: Vec::new() };
+        };
+        let is_telling = |word: &&str| {
+            word.len() > 4 && !word.starts_with(char::is_numeric) && !KEYWORDS.contains(word)
+        };
+        let rank = |word: &&str| {
+            let is_code = ["unctor", "kernel", "Op"].iter().any(|part| word.contains(part));
+            (users.get(word).copied(), !is_code, Reverse(word.len()))
+        };
+        let hint = words(arguments).filter(is_telling).min_by_key(rank).unwrap_or("…");
+        Self { function, hint: Some(hint), differences: Vec::new() }
+    }
+
+    fn show(&self) -> String {
+        let limit = MAX_DIFFERENCE_CHARACTERS / self.differences.len().max(1);
+        let shown: Vec<_> = self.differences.iter().map(|word| cut(word, limit)).collect();
+        let differences = shown.join(", ");
+        let room = MAX_TEMPLATE_CHARACTERS - 2 - length(&differences);
+        let Some(hint) = self.hint else {
+            let function = self.function.replace(" >", ">");
+            let limit =
+                if function.contains('<') { MAX_TEMPLATE_CHARACTERS } else { MAX_PLAIN_CHARACTERS };
+            return match differences.as_str() {
+                "" => cut_middle(&function, limit),
+                _ => format!("{} [{differences}]", cut_middle(&function, limit.min(room - 1))),
+            };
+        };
+        let separator = if differences.is_empty() { "" } else { ", " };
+        let room = room - separator.len();
+        let function =
+            cut(self.function, room.saturating_sub(length(hint)).max(MIN_FUNCTION_CHARACTERS));
+        let hint = cut_middle(hint, room - length(&function));
+        format!("{function}<{hint}{separator}{differences}>")
+    }
 }
 
 fn is_in_word(character: char) -> bool {
@@ -46,21 +99,26 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|character| !is_in_word(character)).filter(|word| !word.is_empty())
 }
 
-fn start(text: &str, characters: usize) -> &str {
-    text.char_indices().nth(characters).map_or(text, |(at, _)| &text[..at])
+fn length(text: &str) -> usize {
+    text.chars().count()
 }
 
 fn cut(text: &str, limit: usize) -> String {
-    if text.chars().count() <= limit {
+    if length(text) <= limit {
         text.into()
     } else {
-        format!("{}…", start(text, limit - 1))
+        text.chars().take(limit - 1).chain(['…']).collect()
     }
 }
 
-/// The first word or words of `text`.
-fn piece(text: &str) -> &str {
-    start(text, PIECE).trim_end_matches([',', ' ', '<', '(', '_', ':'])
+/// Keeps both ends, since generated names often differ only at the end.
+fn cut_middle(text: &str, limit: usize) -> String {
+    if length(text) <= limit {
+        return text.into();
+    }
+    let kept = limit * 2 / 3;
+    let end = text.chars().skip(length(text) - (limit - kept - 1));
+    text.chars().take(kept).chain(['…']).chain(end).collect()
 }
 
 /// Without the result's type, the parameters and all namespaces.
@@ -87,31 +145,6 @@ fn simplified(name: &str) -> String {
     if kept.is_empty() { name.into() } else { kept }
 }
 
-/// A long template keeps the word of its arguments that the fewest other kernels have.
-fn fitted(name: &str, users: &FxHashMap<&str, usize>) -> String {
-    let Some((function, arguments)) = name.split_once('<') else {
-        // Both ends stay, since generated names often differ only at the end.
-        let (length, limit) = (name.chars().count(), MAX_PLAIN_CHARACTERS);
-        let end: String = name.chars().skip(length.saturating_sub(limit / 3 - 1)).collect();
-        return if length <= limit {
-            name.into()
-        } else {
-            format!("{}…{end}", start(name, limit * 2 / 3))
-        };
-    };
-    if name.chars().count() <= MAX_TEMPLATE_CHARACTERS {
-        return name.replace(" >", ">");
-    }
-    let is_telling = |word: &&str| {
-        word.len() > 4 && !word.starts_with(char::is_numeric) && !KEYWORDS.contains(word)
-    };
-    let rarity = |word: &&str| (users.get(word).copied(), std::cmp::Reverse(word.len()));
-    let hint = words(arguments).filter(is_telling).min_by_key(rarity).unwrap_or("…");
-    let room = MAX_TEMPLATE_CHARACTERS - 2;
-    let function = cut(function, room.saturating_sub(hint.chars().count()).max(PIECE + 3));
-    format!("{function}<{}>", cut(hint, room - function.chars().count()))
-}
-
 /// The indexes of the names that are the same, in groups.
 fn clashes(names: &[String]) -> Vec<Vec<usize>> {
     let mut groups = FxHashMap::<&str, Vec<usize>>::default();
@@ -119,17 +152,18 @@ fn clashes(names: &[String]) -> Vec<Vec<usize>> {
     groups.into_values().filter(|group| group.len() > 1).collect()
 }
 
-/// Where the word starts in which the texts first differ; `None` if they do not.
-fn first_difference(texts: &[&str]) -> Option<usize> {
-    let first = texts.first()?;
-    let shared = |text: &&str| {
-        let same = first.chars().zip(text.chars()).take_while(|(a, b)| a == b);
-        same.map(|(character, _)| character.len_utf8()).sum()
-    };
-    let at: usize = texts.iter().filter(|text| *text != first).map(shared).min()?;
-    let word =
-        first[..at].char_indices().rev().take(PIECE - 6).take_while(|it| it.1.is_alphanumeric());
-    Some(word.last().map_or(at, |(start, _)| start))
+/// Each text's word at the first place where they are not all alike; `None` if there is none.
+fn differences<'a>(texts: &[&'a str]) -> Option<Vec<&'a str>> {
+    let is_separator = |character: char| !character.is_alphanumeric();
+    let mut parts: Vec<_> =
+        texts.iter().map(|text| text.split(is_separator).filter(|it| !it.is_empty())).collect();
+    loop {
+        let next: Vec<&str> = parts.iter_mut().map(|parts| parts.next().unwrap_or("")).collect();
+        if next.iter().any(|word| *word != next[0]) {
+            return Some(next);
+        }
+        next.first().filter(|word| !word.is_empty())?;
+    }
 }
 
 #[cfg(test)]
@@ -150,8 +184,9 @@ mod tests {
         let names = ["void fft::scale<float>(float*, int)", "step(int)", "step(float)", "blur"];
         let all: Vec<&str> = names.into_iter().chain(long.iter().map(String::as_str)).collect();
         let short = short_names(&all);
-        assert_eq!(short[..4], ["scale<float>", "step…int)", "step…float)", "blur"]);
-        assert!(short[4].contains("float") && short[5].contains("double"), "{short:?}");
+        assert_eq!(short[..4], ["scale<float>", "step [int]", "step [float]", "blur"]);
+        assert_eq!(short[4], "vectorized_elementwise_kernel<Addition, float>");
+        assert_eq!(short[5], "vectorized_elementwise_kernel<Addition, double>");
         assert_eq!(short[6], "vectorized_elementwise_kernel<Clamping>");
     }
 

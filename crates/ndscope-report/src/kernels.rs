@@ -11,9 +11,9 @@ use ndscope_model::text::{bytes, count, duration, percent};
 /// For each kernel, with `--all`. JSON has the others.
 const MAX_CONFIGURATIONS: usize = 8;
 
-/// A C++ name is too long for a column even with `--all`, and follows the tables.
+/// The names of CUDA's libraries are too long for a column even with `--all`, and follow the tables.
 fn name<'a>(kernel: &'a KernelRow, view: &View<'_>) -> &'a str {
-    if view.all && kernel.symbol.is_none() { &kernel.name } else { &kernel.short_name }
+    if view.all && kernel.registers.is_none() { &kernel.name } else { &kernel.short_name }
 }
 
 pub fn kernels(page: &mut Page, summary: &Summary, view: &View<'_>) {
@@ -53,7 +53,7 @@ pub fn kernels(page: &mut Page, summary: &Summary, view: &View<'_>) {
     page.table(columns, summary.kernels.iter().map(row), view.limit(5));
     if view.all {
         configurations(page, summary, view);
-        full_names(page, summary);
+        full_names(page, summary, view);
     }
 }
 
@@ -110,8 +110,8 @@ fn configurations(page: &mut Page, summary: &Summary, view: &View<'_>) {
     page.more(kernels().map(|it| it.configurations.len().saturating_sub(MAX_CONFIGURATIONS)).sum());
 }
 
-fn full_names(page: &mut Page, summary: &Summary) {
-    let shortened = summary.kernels.iter().filter(|kernel| kernel.symbol.is_some());
+fn full_names(page: &mut Page, summary: &Summary, view: &View<'_>) {
+    let shortened = summary.kernels.iter().filter(|kernel| name(kernel, view) != kernel.name);
     for (index, kernel) in shortened.enumerate() {
         if index == 0 {
             page.gap();

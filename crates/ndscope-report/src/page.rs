@@ -60,11 +60,15 @@ impl Page {
             return;
         }
         let hidden = hide_after(&mut rows, limit);
+        let names = columns.map(|(Column::Left(name) | Column::Right(name))| name);
+        let is_used =
+            |&at: &usize| !names[at].is_empty() || rows.iter().any(|row| !row[at].is_empty());
+        let used: Vec<usize> = (0..N).filter(is_used).collect();
         let mut table = Table::new();
         table.load_preset(presets::NOTHING);
-        table.add_row(columns.map(|(Column::Left(name) | Column::Right(name))| name));
-        table.add_rows(rows.into_iter().map(|row| row.map(|cell| printable(&cell))));
-        for (layout, column) in table.column_iter_mut().zip(columns) {
+        table.add_row(used.iter().map(|&at| names[at]));
+        table.add_rows(rows.iter().map(|row| used.iter().map(|&at| printable(&row[at]))));
+        for (layout, column) in table.column_iter_mut().zip(used.iter().map(|&at| columns[at])) {
             layout.set_padding((0, 2));
             if let Column::Right(_) = column {
                 layout.set_cell_alignment(CellAlignment::Right);

@@ -1,5 +1,6 @@
 //! CUDA as data: its records, the parts of CUPTI's interface that are used, and error names.
 
+pub mod batch;
 pub mod cupti;
 pub mod errors;
 pub mod functions;

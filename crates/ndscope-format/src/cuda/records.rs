@@ -59,6 +59,14 @@ structures! {
         start: i64,
         duration: i64,
     }
+
+    /// One of [`Launches`]. Its correlation id and start count from those of the one before it.
+    Instance {
+        pattern: u32,
+        correlation: i32,
+        start: i64,
+        duration: i64,
+    }
 }
 
 records! {
@@ -173,6 +181,27 @@ records! {
     41 Mark<'a> {
         domain: &'a [u8],
         name: &'a [u8],
+    }
+
+    /// Finished launches in a few bytes each: most are like others in all but their times.
+    42 Launches {
+        patterns: Vec<Launch>,
+        instances: Vec<Instance>,
+    }
+}
+
+impl Launches {
+    /// An instance that names no pattern ends them.
+    pub fn each(&self) -> impl Iterator<Item = Launch> {
+        self.instances.iter().scan((0_u32, 0_i64), |(correlation, start), instance| {
+            *correlation = correlation.wrapping_add_signed(instance.correlation);
+            *start = start.wrapping_add(instance.start);
+            let mut launch = self.patterns.get(instance.pattern as usize)?.clone();
+            let activity = &mut launch.activity;
+            (activity.correlation, activity.start) = (*correlation, *start);
+            activity.duration = instance.duration;
+            Some(launch)
+        })
     }
 }
 

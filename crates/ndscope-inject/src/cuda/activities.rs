@@ -2,6 +2,7 @@
 
 use super::devices;
 use crate::thread::Thread;
+use ndscope_format::cuda::batch::Batch;
 use ndscope_format::cuda::cupti::{self as c, Jit, Kernel, Memcpy, Operation, PeerMemcpy, cache};
 use ndscope_format::cuda::records::{
     Activity, Compiled, Direction, Function, Launch, Memset, Transfer,
@@ -28,7 +29,9 @@ pub struct Described {
     devices: BTreeSet<u32>,
 }
 
+/// Writes the last of its launches when it is dropped.
 pub struct Activities<'a> {
+    pub batch: Batch,
     pub thread: &'a Thread,
     pub described: &'a mut Described,
     /// Takes one of CUPTI's stamps to the time since the file's origin.
@@ -88,6 +91,12 @@ pub unsafe fn stream_of(record: *const u8) -> Option<u32> {
 impl Work {
     fn is_stamped(&self) -> bool {
         self.start != 0 && self.end != 0
+    }
+}
+
+impl Drop for Activities<'_> {
+    fn drop(&mut self) {
+        self.batch.take().inspect(|rest| self.thread.writer().write(rest));
     }
 }
 
@@ -192,13 +201,18 @@ impl Activities<'_> {
         let symbol = (kernel.name != 0).then(|| unsafe { CStr::from_ptr(kernel.name as *const _) });
         let symbol = symbol.unwrap_or_default().to_bytes();
         let function = self.function(kernel, &symbol[..symbol.len().min(MAX_SYMBOL_BYTES)]);
-        self.thread.writer().write(&Launch {
+        let launch = Launch {
             activity,
             function,
             grid: [kernel.grid_x, kernel.grid_y, kernel.grid_z],
             block: [kernel.block_x, kernel.block_y, kernel.block_z],
             dynamic_shared_bytes: kernel.dynamic_shared_bytes,
-        });
+        };
+        if launch.activity.stamps != State::Known || launch.activity.token != 0 {
+            self.thread.writer().write(&launch);
+        } else if let Some(full) = self.batch.add(launch) {
+            self.thread.writer().write(&full);
+        }
     }
 
     fn function(&mut self, kernel: &Kernel, symbol: &[u8]) -> u64 {

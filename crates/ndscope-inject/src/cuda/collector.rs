@@ -133,8 +133,8 @@ impl Passes {
         let clock_offset = self.clock_offset.wrapping_sub(file.origin_ns() as i64);
         let dropped = cupti.take_dropped();
         thread::with_current(|thread| {
-            let mut activities =
-                Activities { thread, described: &mut self.described, clock_offset };
+            let (batch, described) = (Default::default(), &mut self.described);
+            let mut activities = Activities { batch, thread, described, clock_offset };
             self.buffers.read(cupti, forced.unwrap_or(State::Blank), &mut activities);
             if dropped != 0 {
                 thread.writer().write(&Dropped { records: dropped });

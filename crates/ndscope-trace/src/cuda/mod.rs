@@ -62,6 +62,11 @@ impl Interpreter {
                 }
             }
             r::Launch::KIND => cuda.commands.launch(Field::decode(from)?, origin_ns, now, fold),
+            r::Launches::KIND => {
+                for launch in r::Launches::decode(from)?.each() {
+                    cuda.commands.launch(launch, origin_ns, now, fold);
+                }
+            }
             r::Transfer::KIND => cuda.commands.transfer(Field::decode(from)?, origin_ns, now, fold),
             r::Memset::KIND => cuda.commands.memset(Field::decode(from)?, origin_ns, now, fold),
             r::Failed::KIND => thread.cuda.fails_at(SiteId(r::Failed::decode(from)?.site)),
