@@ -55,7 +55,7 @@ def cells(figure: Figure) -> list[str]:
     if figure.max_value is not None:
         target = f"≤ {quantity(figure.max_value, figure.unit)}"
     elif figure.max_ratio is not None:
-        target = f"≤ {figure.max_ratio:g} ×"
+        target = f"≤ {figure.max_ratio:.3g} ×"
     if target:
         verdict = {True: "met", False: "**missed**", None: "no peer"}[figure.met]
     ratio = "" if figure.ratio is None else f"{figure.ratio:.3g} ×"

@@ -19,7 +19,8 @@ HERE = Path(__file__).resolve().parent
 LIBRARIES = {
     "everything": ["-lcuda"],
     "occupancy": ["-lcuda"],
-    "own_profiler": ["-lcupti"],
+    # ndscope stays out if the executable has bound CUPTI's functions from the start.
+    "own_profiler": ["-lcupti", "-Xlinker", "-zlazy"],
     "record_buffers": ["-lcupti"],
 }
 PATIENCE_S = 180

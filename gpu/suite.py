@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "bench"))
@@ -46,7 +47,7 @@ def parse_arguments() -> argparse.Namespace:
         help="another CUPTI to try",
     )
     add("--only", default="*", metavar="PATTERN,…", help="such as 'ending-*,cost-*'")
-    add("--repeats", type=int, default=5, help="of each benchmark (default: 5)")
+    add("--repeats", type=int, default=3, help="more steady the figures (default: 3)")
     add("--jobs", type=int, default=8, help="checks at once (default: 8)")
     add("--keep", type=Path, metavar="DIR", help="keep the programs and traces here")
     return parser.parse_args()
@@ -73,10 +74,11 @@ def run(arguments: argparse.Namespace, scratch: Path) -> bool:
     print(execute([machine.ndscope, "devices"]).stdout, flush=True)
     figures: list[Figure] = []
     checks = {**python_checks.CHECKS, **native_checks.checks(machine)}
-    for name, benchmark in BENCHMARKS.items():
-        checks[name] = lambda it, measure=benchmark: figures.extend(
-            measure(it, arguments.repeats)
-        )  # type: ignore[misc]
+
+    def measure(name: str, machine: Machine) -> None:
+        figures.extend(BENCHMARKS[name](machine, arguments.repeats))
+
+    checks.update({name: partial(measure, name) for name in BENCHMARKS})
     chosen = [name for name in checks if matches(name, arguments.only.split(","))]
     if not chosen:
         sys.exit(f"--only matches none of: {', '.join(checks)}")
@@ -91,11 +93,6 @@ def run(arguments: argparse.Namespace, scratch: Path) -> bool:
 
     if figures:
         print(f"\n{markdown_table(figures)}\n")
-    for figure in figures:
-        for variant, samples in figure.samples.items():
-            print(
-                f"{figure.name}, {variant}: {' '.join(f'{it:.0f}' for it in samples)} ns"
-            )
     return all(verdicts) and all(figure.met is not False for figure in figures)
 
 

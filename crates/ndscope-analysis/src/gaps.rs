@@ -42,7 +42,7 @@ pub fn gap(process: &Process) -> Option<Cause> {
         Gap::TracerTaken => (
             "cupti-in-use",
             vec![
-                format!("{who} had another profiler on CUPTI, which serves one at a time"),
+                format!("{who} has another profiler in it, and CUPTI serves one at a time"),
                 "run without that profiler or debugger, or turn off the program's own".into(),
             ],
         ),

@@ -7,8 +7,8 @@ use std::cmp::Reverse;
 const MAX_PLAIN_CHARACTERS: usize = 36;
 const MAX_TEMPLATE_CHARACTERS: usize = 48;
 /// What a function's own name keeps at least.
-const MIN_FUNCTION_CHARACTERS: usize = 14;
-const MAX_DIFFERENCE_CHARACTERS: usize = 18;
+const MIN_FUNCTION_CHARACTERS: usize = 12;
+const MAX_DIFFERENCE_CHARACTERS: usize = 22;
 /// How many differences a name may show before it is numbered instead.
 const MAX_DIFFERENCES: usize = 2;
 const KEYWORDS: [&str; 8] =
@@ -69,9 +69,7 @@ impl<'a> Draft<'a> {
     }
 
     fn show(&self) -> String {
-        let limit = MAX_DIFFERENCE_CHARACTERS / self.differences.len().max(1);
-        let shown: Vec<_> = self.differences.iter().map(|word| cut(word, limit)).collect();
-        let differences = shown.join(", ");
+        let differences = cut_middle(&self.differences.join(", "), MAX_DIFFERENCE_CHARACTERS);
         let room = MAX_TEMPLATE_CHARACTERS - 2 - length(&differences);
         let Some(hint) = self.hint else {
             let function = self.function.replace(" >", ">");

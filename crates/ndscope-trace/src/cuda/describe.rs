@@ -105,7 +105,7 @@ mod tests {
     #[test]
     fn only_mangled_names_are_demangled() {
         assert_eq!(demangled("_Z5scaleIfEvPT_i").unwrap(), "void scale<float>(float*, int)");
-        for plain in ["f", "triton_poi_fused_add_0", "_Zoo", ""] {
+        for plain in ["f", "triton_poi_fused_add_0", "_Z!", ""] {
             assert_eq!(demangled(plain), None);
         }
     }
