@@ -20,7 +20,7 @@ struct Facts<'a> {
 type Rule = fn(&Facts<'_>) -> Option<String>;
 
 /// In the order in which they are shown.
-const RULES: [(&str, Topic, Rule); 22] = [
+const RULES: [(&str, Topic, Rule); 23] = [
     ("trace-damaged", Topic::Caveat, damaged),
     ("recording-stopped", Topic::Caveat, dropped),
     ("process-not-recorded", Topic::Caveat, not_recorded),
@@ -31,6 +31,7 @@ const RULES: [(&str, Topic, Rule); 22] = [
     ("unfinished-commands", Topic::Caveat, unfinished),
     ("failed-commands", Topic::Caveat, failed_commands),
     ("impossible-times", Topic::Caveat, impossible),
+    ("times-given-up", Topic::Caveat, given_up),
     ("times-refused", Topic::Caveat, refused),
     ("extension-not-covered", Topic::Caveat, not_covered),
     ("estimated-totals", Topic::Caveat, estimated),
@@ -230,6 +231,17 @@ fn impossible(facts: &Facts<'_>) -> Option<String> {
     Some(format!(
         "the driver gave impossible times for {commands}\nthey are counted, and left out of all times"
     ))
+}
+
+/// Where records were lost too, that has been said.
+fn given_up(facts: &Facts<'_>) -> Option<String> {
+    let commands = facts.commands(|timing| timing.lost)?;
+    facts.processes().all(Process::is_whole).then(|| {
+        format!(
+            "the times of {commands} were given up\n\
+             CUPTI holds back all that is launched after a running kernel, and that had reached 64 MiB"
+        )
+    })
 }
 
 fn refused(facts: &Facts<'_>) -> Option<String> {

@@ -63,6 +63,11 @@ impl ProcessFile {
         self.header().map_or(0, |header| header.word(header::FIRST_SYNC + 1).load(Relaxed))
     }
 
+    /// Notes that the process has reached OpenCL or CUDA.
+    pub fn note_api(&self) {
+        self.header().inspect(|header| header.word(header::ONLY_ANNOTATES).store(0, Relaxed));
+    }
+
     /// Notes that the file holds the CUDA work that had finished at `at_ns`.
     pub fn note_collected(&self, at_ns: u64) {
         self.note_time();
@@ -200,6 +205,7 @@ fn create_header(
         (header::FIRST_SYNC, first_sync.ticks),
         (header::FIRST_SYNC + 1, first_sync.ns),
         (header::LOCKED, locked.into()),
+        (header::ONLY_ANNOTATES, 1),
     ] {
         header.word(index).store(value, Relaxed);
     }

@@ -37,6 +37,8 @@ pub mod header {
     pub const STOPPED_NS: usize = 16;
     /// When CUDA's work was last collected, on the monotonic clock, or 0.
     pub const COLLECTED_NS: usize = 17;
+    /// 1 while the process has reached neither OpenCL nor CUDA. NVTX alone gives it a file.
+    pub const ONLY_ANNOTATES: usize = 18;
     /// The words up to here are 0, and free for later minor versions.
     pub const WORDS: usize = 24;
 

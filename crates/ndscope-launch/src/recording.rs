@@ -195,7 +195,7 @@ impl Recording {
             *reason = *true_reason;
         }
         let is_unexplained =
-            tracked.files.is_empty() && loss.is_none() && self.start_error.is_none();
+            tracked.known.is_empty() && loss.is_none() && self.start_error.is_none();
         if is_unexplained && let Some(program) = &self.program {
             sightings.add_if_linked(root, program);
         }

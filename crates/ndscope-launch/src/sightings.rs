@@ -4,7 +4,7 @@
 use crate::environment::{Loader, listed_drivers, vendors_place};
 use crate::library::{NAME_PREFIX, has_cuda_code, needed_libraries};
 use crate::linux::{self, procfs};
-use crate::tracked::Key;
+use crate::tracked::{Key, Tracked};
 use ndscope_format::cuda::INJECTION_VARIABLE;
 use ndscope_format::opencl::vendors::{FILENAMES_VARIABLE, FOLDER_VARIABLE, LAYERS_VARIABLE};
 use ndscope_format::session;
@@ -62,19 +62,19 @@ impl Sightings {
         }
     }
 
-    /// Looks at the processes that are not `recorded`. True if one of them is new.
-    pub fn look(&mut self, processes: &[u32], recorded: &HashSet<Key>) -> bool {
+    /// Looks at the processes that are not recorded. True if one of them is new.
+    pub fn look(&mut self, processes: &[u32], tracked: &Tracked) -> bool {
         let last_sizes = std::mem::take(&mut self.sizes);
         let mut any_new = false;
         for (pid, stat) in processes.iter().filter_map(|&pid| Some((pid, procfs::stat(pid)?))) {
             let key = (pid, stat.birth);
             self.sizes.insert(key, stat.virtual_bytes);
             any_new |= !last_sizes.contains_key(&key);
-            if recorded.contains(&key) {
+            if tracked.known.contains(&key) {
                 self.found.remove(&key);
             } else if last_sizes.get(&key) != Some(&stat.virtual_bytes)
                 && self.found.len() < MAX_SIGHTINGS
-                && let Some(found) = self.inspect(pid, &stat)
+                && let Some(found) = self.inspect(pid, &stat, tracked.annotating.contains(&key))
                 // A program may close its driver before it ends.
                 && self.found.get(&key).is_none_or(|earlier| earlier.0.driver.is_none() || found.0.driver.is_some())
             {
@@ -84,7 +84,12 @@ impl Sightings {
         any_new
     }
 
-    fn inspect(&self, pid: u32, stat: &procfs::Stat) -> Option<(Sighting, Option<OsString>)> {
+    fn inspect(
+        &self,
+        pid: u32,
+        stat: &procfs::Stat,
+        annotates: bool,
+    ) -> Option<(Sighting, Option<OsString>)> {
         let files = procfs::mapped_files(pid);
         let named = |start: &str| files.iter().find(|file| file_name(file).starts_with(start));
         let mut loader = named(LOADER);
@@ -100,6 +105,8 @@ impl Sightings {
         if loader.or(driver).is_none() || stat.is_bare_fork && (was_reached || driver.is_none()) {
             return None;
         }
+        // NVTX loads the library too, which says nothing about the way to the device.
+        let was_reached = was_reached && !annotates;
         let mut environment = procfs::environment(pid)?;
         let names_library = |variable| {
             environment

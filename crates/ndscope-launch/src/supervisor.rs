@@ -67,7 +67,7 @@ impl Supervisor {
                 notify(Notice::WaitingForChildren(named.collect()));
             }
 
-            let has_new_process = self.sightings.look(&family, &self.tracked.known);
+            let has_new_process = self.sightings.look(&family, &self.tracked);
             // Counted after the wakers are cleared, so that no file slips between the two.
             let waker = self.new_files.as_ref().and_then(NewFiles::waker);
             let has_new_file = std::mem::replace(&mut files, self.tracked.count_files()) != files;

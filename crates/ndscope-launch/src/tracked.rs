@@ -17,7 +17,10 @@ pub struct Tracked {
     run: u64,
     /// Every file of this run.
     pub files: HashSet<PathBuf>,
+    /// The processes whose use of a device is recorded.
     pub known: HashSet<Key>,
+    /// Those that have a file for NVTX's sake alone, so far.
+    pub annotating: HashSet<Key>,
     alive: HashMap<Key, Alive>,
     pub exits: Vec<Exit>,
     pub timed_out: bool,
@@ -33,11 +36,22 @@ struct Alive {
 
 impl Tracked {
     pub fn new(folder: &Path, run: u64) -> Self {
-        let (files, known, alive, exits) = Default::default();
-        Self { folder: folder.to_owned(), run, files, known, alive, exits, timed_out: false }
+        let (files, known, annotating, alive, exits) = Default::default();
+        Self {
+            folder: folder.to_owned(),
+            run,
+            files,
+            known,
+            annotating,
+            alive,
+            exits,
+            timed_out: false,
+        }
     }
 
     pub fn find_new_files(&mut self) {
+        let living = self.alive.keys().filter(|key| self.annotating.contains(key));
+        living.copied().collect::<Vec<_>>().into_iter().for_each(|key| self.promote(key));
         for path in process_files(&self.folder) {
             if self.files.contains(&path) {
                 continue;
@@ -49,13 +63,21 @@ impl Tracked {
             };
             let key = (file.identity.pid, file.identity.birth);
             self.files.insert(path);
-            self.known.insert(key);
             // Opened first, so that the handle belongs to the process whose birth is checked.
             let handle = Handle::open(key.0);
-            if procfs::stat(key.0).is_some_and(|stat| stat.birth == key.1) {
+            let is_alive = procfs::stat(key.0).is_some_and(|stat| stat.birth == key.1);
+            if file.only_annotates() { &mut self.annotating } else { &mut self.known }.insert(key);
+            if is_alive {
                 self.alive
                     .insert(key, Alive { file, handle, seen_after_exec: false, own_name: None });
             }
+        }
+    }
+
+    fn promote(&mut self, key: Key) {
+        if self.alive.get(&key).is_some_and(|alive| !alive.file.only_annotates()) {
+            self.annotating.remove(&key);
+            self.known.insert(key);
         }
     }
 
@@ -102,6 +124,7 @@ impl Tracked {
         status: Option<Status>,
         last_name: Option<String>,
     ) {
+        self.promote((pid, birth));
         if let Some(Alive { seen_after_exec, own_name, .. }) = self.alive.remove(&(pid, birth)) {
             let (end_ns, timed_out) = (monotonic_ns(), self.timed_out);
             self.exits.push(Exit {

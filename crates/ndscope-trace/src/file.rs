@@ -120,6 +120,13 @@ impl ProcessFile {
         (self.word(header::LOCKED) == 1).then(|| is_locked(&self.file))
     }
 
+    /// Whether the process has reached neither OpenCL nor CUDA so far.
+    pub fn only_annotates(&self) -> bool {
+        let mut flag = [0; 8];
+        read_up_to(&self.file, 8 * header::ONLY_ANNOTATES as u64, &mut flag);
+        word(&flag, 0) == 1
+    }
+
     /// Whether `run` has closed every chunk and cut the file to its length.
     pub(crate) fn is_trimmed(&self) -> bool {
         self.word(header::CHECKSUM) != 0

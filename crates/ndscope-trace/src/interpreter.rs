@@ -121,7 +121,7 @@ impl Interpreter {
             r::Fault::KIND => note(&mut self.faults, r::Fault::decode(from)?.message),
             RangeBegin::KIND => self.ranges.begin(Field::decode(from)?, thread.id, now),
             RangeEnd::KIND => self.ranges.end(Field::decode(from)?, now, fold),
-            Mark::KIND => self.ranges.mark(Field::decode(from)?, thread.id, now, fold),
+            Mark::KIND => Ranges::mark(Field::decode(from)?, thread.id, now, fold),
             _ => self.cuda_record(frame, now, thread, fold)?,
         }
         Some(())
@@ -146,7 +146,6 @@ impl Interpreter {
             }
         }
         process.route = self.route.or(self.cuda.is_used.then_some(Route::Injection));
-        process.only_annotates = process.route.is_none() && self.ranges.are_used;
         process.unknown_records = self.unknown_records;
         process.not_covered = self.not_covered.iter().cloned().collect();
         process.faults = self.faults.iter().cloned().collect();

@@ -11,7 +11,6 @@ const MAX_DEPTH: usize = 64;
 
 #[derive(Default)]
 pub struct Ranges {
-    pub are_used: bool,
     open: FxHashMap<u64, Range>,
     /// The ids of each thread's pushed ranges, innermost last.
     pushed: FxHashMap<u32, Vec<u64>>,
@@ -20,7 +19,7 @@ pub struct Ranges {
 impl Ranges {
     #[inline]
     pub fn innermost(&self, thread: u32) -> Option<Arc<Annotation>> {
-        let id = self.are_used.then(|| self.pushed.get(&thread)?.last())??;
+        let id = self.pushed.get(&thread)?.last()?;
         Some(self.open.get(id)?.annotation.clone())
     }
 
@@ -28,7 +27,7 @@ impl Ranges {
         let depth = self.pushed.get(&thread).map_or(0, Vec::len);
         let is_nested = range.pushed && depth < MAX_DEPTH;
         let outer = is_nested.then(|| self.innermost(thread)).flatten();
-        let opened = self.instant(range.domain, range.name, outer, thread, now);
+        let opened = Self::instant(range.domain, range.name, outer, thread, now);
         self.open.insert(range.id, opened);
         if is_nested {
             self.pushed.entry(thread).or_default().push(range.id);
@@ -61,19 +60,17 @@ impl Ranges {
         }
     }
 
-    pub fn mark(&mut self, mark: Mark<'_>, thread: u32, now: u64, fold: &mut impl Fold) {
-        fold.range(&self.instant(mark.domain, mark.name, None, thread, now));
+    pub fn mark(mark: Mark<'_>, thread: u32, now: u64, fold: &mut impl Fold) {
+        fold.range(&Self::instant(mark.domain, mark.name, None, thread, now));
     }
 
     fn instant(
-        &mut self,
         domain: &[u8],
         name: &[u8],
         outer: Option<Arc<Annotation>>,
         thread: u32,
         now: u64,
     ) -> Range {
-        self.are_used = true;
         let annotation = Arc::new(Annotation { domain: text(domain), name: text(name), outer });
         Range { annotation, thread, start_ns: now, end_ns: now, is_open: false }
     }

@@ -100,6 +100,7 @@ impl Stream {
             start_ns: first.ns,
             end_ns: late.ns.max(last_record_ns).max(ended_ns.unwrap_or(0)),
             ending,
+            only_annotates: self.file.only_annotates(),
             loss: self.file.dropped().map(crate::loss),
             stopped_ns: self.file.stopped_ns(),
             damage: self.damage.iter().map(|problem| format!("{name}: {problem}")).collect(),

@@ -44,6 +44,7 @@ fn is_called_by_another_driver() -> bool {
 
 fn attach() {
     let Some(process) = process::current() else { return };
+    process.file.note_api();
     let loaded = Loaded::all();
     let search = search::Search::new(&loaded, devices::driver_version());
     let mut first_refusal = None;

@@ -142,6 +142,8 @@ fn enter(thread: &Thread, number: u32, function: &Function, correlation: u32, wi
 fn name(thread: &Thread, named: &mut Vec<bool>, number: u32, function: &Function) {
     named.resize(2 * MAX_IDS as usize, false);
     named[number as usize] = true;
+    // A fork was never attached to.
+    thread.process.file.note_api();
     thread.append(&ApiFunction { number, name: function.name.as_bytes() });
 }
 

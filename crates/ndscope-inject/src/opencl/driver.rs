@@ -39,6 +39,7 @@ pub fn announce_routes(thread: &Thread) {
     for route in ROUTES.iter().filter_map(Link::get) {
         if route.announced_in.swap(generation, Relaxed) != generation {
             let kind = if route.is_layer { records::Route::Layer } else { records::Route::Patch };
+            thread.process.file.note_api();
             thread.append(&Attached { route: kind, library: &route.library });
         }
     }

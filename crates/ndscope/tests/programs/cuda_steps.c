@@ -177,7 +177,7 @@ static void take_step(const char *step, long a, long b, long c) {
         cuLaunchKernel_params shape = {NULL, 1, 1, 1, a, 1, 1, b, NULL, NULL, NULL};
         runtime_call(RUNTIME(cudaLaunchKernel_v7000), DRIVER(cuLaunchKernel), &shape, 1);
     }
-    if (IS("malloc")) allocate(a, b, c); // site: malloc
+    if (IS("malloc")) allocate(a, b, c);
     if (IS("free")) runtime_call(RUNTIME(cudaFree_v3020), DRIVER(cuMemFree_v2), &(cuMemFree_v2_params){a}, b);
     if (IS("other-memory")) other_memory();
     if (IS("reset")) notify(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, &(CUpti_ResourceData){.context = CONTEXT});

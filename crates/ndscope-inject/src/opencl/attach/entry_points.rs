@@ -57,7 +57,10 @@ pub unsafe extern "C" fn clInitLayer(
     // SAFETY: the loader's table has `slots` entries.
     let next = unsafe { std::slice::from_raw_parts(next, DISPATCH_SLOTS.min(slots as usize)) };
     let mut table = None;
-    thread::with_current(|thread| table = layer::attach(thread, next));
+    thread::with_current(|thread| {
+        thread.process.file.note_api();
+        table = layer::attach(thread, next);
+    });
     let Some(table) = table else { return CL_INVALID_OPERATION };
     // SAFETY: the loader gave both places.
     unsafe { (*our_slots, *our_table) = (table.len() as u32, table.as_ptr()) };
@@ -96,7 +99,10 @@ pub extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *const (
 }
 
 extern "C" fn list_no_platforms(_capacity: u32, _platforms: usize, count: Option<&mut u32>) -> i32 {
-    thread::with_current(patch::attach);
+    thread::with_current(|thread| {
+        thread.process.file.note_api();
+        patch::attach(thread);
+    });
     if let Some(count) = count {
         *count = 0;
     }

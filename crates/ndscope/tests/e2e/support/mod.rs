@@ -1,6 +1,7 @@
 //! What the tests share: building the C programs, running commands, and reading summaries.
 
 mod contents;
+mod cuda;
 mod programs;
 mod running;
 mod sandbox;
@@ -10,6 +11,7 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 
 pub use contents::Contents;
+pub use cuda::{Cuda, program_with_nvtx, real_cupti};
 pub use programs::{library, program, sanitized_program, site, system_loader};
 pub use running::{Outcome, Running};
 pub use sandbox::{NDSCOPE, Route, Sandbox, TRACE, pocl_driver};

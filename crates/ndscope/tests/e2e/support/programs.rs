@@ -40,7 +40,7 @@ pub fn sanitized_program(name: &str, sanitizer: &str) -> Option<String> {
     try_build(name, &format!("{name}-{sanitizer}"), &flags).ok()
 }
 
-fn build(name: &str, output_name: &str, flags: &[&str]) -> String {
+pub(super) fn build(name: &str, output_name: &str, flags: &[&str]) -> String {
     try_build(name, output_name, flags)
         .unwrap_or_else(|errors| panic!("cannot build {name}:\n{errors}"))
 }

@@ -16,7 +16,10 @@ pub const TRACE: &str = "trace";
 const SHARED: &str = env!("CARGO_TARGET_TMPDIR");
 
 /// Settings of the developer's shell that would change what the tests see.
-const NOT_INHERITED: [&str; 8] = [
+const NOT_INHERITED: [&str; 11] = [
+    "CUDA_INJECTION64_PATH",
+    "NVTX_INJECTION64_PATH",
+    "NDSCOPE_CUPTI",
     "OPENCL_LAYERS",
     "OCL_ICD_FILENAMES",
     "POCL_DEVICES",

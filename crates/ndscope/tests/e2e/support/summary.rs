@@ -5,7 +5,15 @@ use std::fmt;
 use serde_json::Value;
 
 /// The findings that explain a trace without a launch.
-const CAUSES: [&str; 12] = [
+const CAUSES: [&str; 20] = [
+    "no-cupti",
+    "cupti-unfit",
+    "cupti-in-use",
+    "cupti-failed",
+    "no-cuda-driver",
+    "cuda-not-started",
+    "driver-not-reached",
+    "ended-before-collection",
     "program-not-found",
     "opencl-not-loaded",
     "opencl-not-called",
