@@ -19,8 +19,7 @@ HERE = Path(__file__).resolve().parent
 LIBRARIES = {
     "everything": ["-lcuda"],
     "occupancy": ["-lcuda"],
-    # ndscope stays out if the executable has bound CUPTI's functions from the start.
-    "own_profiler": ["-lcupti", "-Xlinker", "-zlazy"],
+    "own_profiler": ["-lcupti", "-Xlinker", "-znow"],
     "record_buffers": ["-lcupti"],
 }
 PATIENCE_S = 180
@@ -90,7 +89,11 @@ class Recorded:
         return sum(row[key] or 0 for row in self.summary[table])
 
 
-def execute(command: Sequence[str], env: Mapping[str, str] | None = None) -> Outcome:
+def execute(
+    command: Sequence[str],
+    env: Mapping[str, str] | None = None,
+    patience_s: int = PATIENCE_S,
+) -> Outcome:
     start = time.perf_counter_ns()
     with subprocess.Popen(
         command,
@@ -103,7 +106,7 @@ def execute(command: Sequence[str], env: Mapping[str, str] | None = None) -> Out
         process_group=0,
     ) as process:
         try:
-            stdout, stderr = process.communicate(timeout=PATIENCE_S)
+            stdout, stderr = process.communicate(timeout=patience_s)
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGKILL)
             raise Failed(f"`{shlex.join(command)}` hangs") from None

@@ -1,10 +1,11 @@
 """Checks with programs that nvcc builds. One may return figures to print."""
 
 import json
+import sys
 from collections.abc import Callable
 from functools import partial
 
-from machine import Machine, Recorded, Skipped, execute, expect, require, site
+from machine import HERE, Machine, Recorded, Skipped, execute, expect, require, site
 
 Check = Callable[[Machine], str | None]
 
@@ -238,6 +239,35 @@ def cause(machine: Machine, wanted: set[str], launcher: tuple[str, ...]) -> str:
     return str(first["message"].splitlines()[0])
 
 
+def unusual(machine: Machine, how: str, launches: int) -> None:
+    command = [machine.program("unusual"), how]
+    plain, run = execute(command), machine.record(command)
+    expect(
+        [run.outcome.status, run.outcome.stdout],
+        [plain.status, plain.stdout],
+        "outcome",
+    )
+    timed = run.total("kernels", "timed")
+    expect(timed, launches, "timed launches")
+
+
+def opencl(machine: Machine, script: str) -> str:
+    """OpenCL's own checks or benchmark, on NVIDIA's platform."""
+    compiler = [
+        "sh",
+        "-c",
+        "echo '#include <CL/cl.h>' | ${CC:-cc} $CFLAGS -E - >/dev/null",
+    ]
+    if execute(compiler).status != 0:
+        raise Skipped("OpenCL's headers are missing; CFLAGS and LDFLAGS can name them")
+    options = ["--ndscope", machine.ndscope, "--platform", "NVIDIA"]
+    outcome = execute(
+        [sys.executable, str(HERE.parent / script), *options], patience_s=900
+    )
+    require(outcome.status == 0, outcome.stdout + outcome.stderr)
+    return outcome.stdout.strip()
+
+
 def devices_and_doctor(machine: Machine) -> None:
     listed = json.loads(
         execute([machine.ndscope, "devices", "--json"]).succeeded().stdout
@@ -265,6 +295,8 @@ def checks(machine: Machine) -> dict[str, Check]:
             ("env", "CUDA_VISIBLE_DEVICES="),
         ),
     }
+    launches = {"fork": 20, "global": 10, "cooperative": 11, "printf": 11, "resets": 40}
+    launches |= {"huge-graph": 1_000_010}
     timeout = ("--timeout", "5")
     plain: list[Check] = [
         everything,
@@ -298,6 +330,12 @@ def checks(machine: Machine) -> dict[str, Check]:
             f"ending-{how}": partial(survives, how=how, name="timeout", options=timeout)
             for how in ("hang", "beside-hang")
         },
+        **{
+            f"unusual-{how}": partial(unusual, how=how, launches=it)
+            for how, it in launches.items()
+        },
+        "opencl-promises": partial(opencl, script="corpus/promises.py"),
+        "opencl-costs": partial(opencl, script="bench/overhead.py"),
         "own-profiler-before": partial(own_profiler, when="before", kept=0),
         "own-profiler-after": partial(own_profiler, when="after", kept=7),
         **{

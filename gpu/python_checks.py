@@ -71,6 +71,12 @@ def with_torch_profiler(machine: Machine) -> None:
     )
 
 
+def with_own_profiler(machine: Machine, module: str) -> str:
+    run = same_result(machine, [*machine.workload("own_profilers", module), module])
+    require(run.outcome.report()["result"], "the profiler saw no kernel")
+    return run.finding("cuda-not-recorded").splitlines()[1]
+
+
 def agrees_with_torch_profiler(machine: Machine) -> str:
     command = [*machine.workload("torch_training", "torch"), "large"]
     theirs = execute([*command, "profile"]).report()["kernels"]
@@ -125,6 +131,8 @@ CHECKS: dict[str, Check] = {
         unchanged, name="cupy_steps", module="cupy", words=[], kernel="blend"
     ),
     "jax": partial(unchanged, name="jax_steps", module="jax", words=[], kernel="tanh"),
+    "jax-profiler-inside": partial(with_own_profiler, module="jax"),
+    "triton-profiler-inside": partial(with_own_profiler, module="triton"),
     "torch-children": children,
     "torch-profiler-inside": with_torch_profiler,
     "torch-profiler-agrees": agrees_with_torch_profiler,

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Run ndscope's CUDA checks and benchmarks on an NVIDIA GPU.
+"""Run ndscope's checks and benchmarks on an NVIDIA GPU.
 
 Needs nvcc on the PATH. PyTorch, Triton, CuPy and JAX are taken from this interpreter; a
 check whose tool is missing is skipped, and says so. Every kernel ends by itself within
@@ -30,6 +30,8 @@ ALONE = [
     "ending-midstream",
     "killed-*",
     "delay-*",
+    "opencl-*",
+    "unusual-huge-graph",
     "torch-profiler-agrees",
 ]
 

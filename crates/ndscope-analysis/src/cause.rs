@@ -24,7 +24,7 @@ pub fn cause(info: &TraceInfo, totals: &Totals, summary: &Summary) -> Option<Fin
         .iter()
         .max_by_key(|(_, activity)| (activity.commands, activity.created.len(), activity.calls));
     let (id, lines) = (end.and_then(|end| not_started(end, summary)))
-        .or_else(|| totals.processes.iter().find_map(|(process, _)| gaps::gap(process)))
+        .or_else(|| gap(totals, summary))
         .or_else(|| nothing_kept(info, totals, summary))
         .or_else(|| unrecorded(info).next().map(missed))
         .or_else(|| {
@@ -58,6 +58,12 @@ fn not_started(end: &RunEnd, summary: &Summary) -> Option<Cause> {
     let mut lines: Vec<_> = lines.collect();
     lines.first_mut()?.insert_str(0, &format!("{} ", program(summary)));
     Some(("program-not-found", lines))
+}
+
+fn gap(totals: &Totals, summary: &Summary) -> Option<Cause> {
+    let build_failed = summary.builds.iter().any(|build| !build.succeeded);
+    let processes = totals.processes.iter().map(|(process, _)| process);
+    processes.filter(|process| process.lacks_cuda_work() || !build_failed).find_map(gaps::gap)
 }
 
 fn nothing_kept(info: &TraceInfo, totals: &Totals, summary: &Summary) -> Option<Cause> {
@@ -173,10 +179,12 @@ fn stopped_short(
         return ("outside-window", lines);
     }
     let is_cuda = process.route == Some(Route::Injection)
-        || process.tracer.is_some() && activity.created.is_empty();
-    if !is_cuda && process.route.is_none()
-        || activity.last_failure.as_ref().is_some_and(|failure| failure.no_platform)
-    {
+        || process.tracer.is_some() && !has(ObjectKind::Context);
+    let no_platform = activity.last_failure.as_ref().is_some_and(|failure| failure.no_platform);
+    if let Some(cause) = gaps::uncollected(process, limits().any(|limits| limits.no_calls)) {
+        return cause;
+    }
+    if !is_cuda && (process.route.is_none() || no_platform) {
         return (
             "no-platform",
             vec![format!("{who} loaded OpenCL and found no platform"), INSTALL_DRIVER.into()],
@@ -215,19 +223,6 @@ fn stopped_short(
             "widen that window, or leave the flags out".into(),
         ];
         return ("outside-window", lines);
-    }
-    if let Some(late @ 1..) = process.tracer.as_ref().map(|tracer| tracer.late_launches)
-        && process.ending != Ending::Running
-    {
-        let lines = vec![
-            format!(
-                "{who} ended abruptly, before CUPTI had reported its {}",
-                counted(late, "launch")
-            ),
-            "work is collected every 50 ms; let the program run that much longer, or call exit"
-                .into(),
-        ];
-        return ("ended-before-collection", lines);
     }
     let reached = match activity.commands {
         0 if is_cuda => "started CUDA".into(),

@@ -146,8 +146,9 @@ fn not_recorded(facts: &Facts<'_>) -> Option<String> {
 
 fn gap(facts: &Facts<'_>) -> Option<String> {
     let mut gaps = facts.processes().filter_map(gaps::gap);
-    // With no kernel at all, the first is the cause, and has been said.
-    let (_, lines) = gaps.next().filter(|_| !facts.summary.kernels.is_empty())?;
+    // It may have been said, as the cause.
+    let is_new = |id| facts.summary.findings.iter().all(|cause| cause.id != id);
+    let (_, lines) = gaps.next().filter(|gap| is_new(gap.0))?;
     let others = match gaps.count() {
         0 => String::new(),
         more => format!(" of {}", counted(more as u64 + 1, "process")),
@@ -207,7 +208,12 @@ fn open_calls(facts: &Facts<'_>) -> Option<String> {
 fn unfinished(facts: &Facts<'_>) -> Option<String> {
     let commands = facts.commands(|timing| timing.unfinished)?;
     let is_running = facts.processes().any(|process| process.ending == Ending::Running);
-    let when = if is_running { "so far" } else { "when the program ended" };
+    let timed_out = facts.processes().any(|process| process.ending == Ending::Timeout);
+    let when = match (is_running, timed_out) {
+        (true, _) => "so far",
+        (_, true) => "at the time-out",
+        _ => "when the program ended",
+    };
     let held_up = match sum(facts.processes().filter_map(|it| Some(it.tracer.as_ref()?.held_up))) {
         0 => String::new(),
         some => format!(

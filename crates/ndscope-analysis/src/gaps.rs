@@ -1,8 +1,8 @@
 //! Says why a process's CUDA work is missing from the trace, and what to do.
 
 use crate::cause::{Cause, who};
-use ndscope_model::text::{file_name, printable};
-use ndscope_model::{Gap, Obstacle, Process, Sighting};
+use ndscope_model::text::{counted, file_name, printable};
+use ndscope_model::{Ending, Gap, Obstacle, Process, Sighting};
 
 pub fn gap(process: &Process) -> Option<Cause> {
     let who = who(&process.program, process.pid);
@@ -55,7 +55,7 @@ pub fn gap(process: &Process) -> Option<Cause> {
             let lines = vec![
                 format!("{who} started {profiler}, and CUPTI serves one profiler at a time"),
                 format!("ndscope stepped aside when {module} called {}", printable(call)),
-                format!("leave {profiler} out to record the CUDA work from there on"),
+                "run it without that profiler to record the CUDA work from there on".into(),
             ];
             ("cupti-in-use", lines)
         }
@@ -67,6 +67,29 @@ pub fn gap(process: &Process) -> Option<Cause> {
             ],
         ),
     })
+}
+
+/// Why launches that a process made, or may have made, did not come from CUPTI.
+pub fn uncollected(process: &Process, no_calls: bool) -> Option<Cause> {
+    let tracer = process.tracer.as_ref().filter(|_| process.ending != Ending::Running)?;
+    let who = who(&process.program, process.pid);
+    let launches = counted(tracer.late_launches, "launch");
+    let wait = "work is collected every 50 ms; let the program run a little longer, or call exit";
+    let (headline, advice) = match (&process.ending, tracer.late_launches) {
+        _ if tracer.dropped_records != 0 => {
+            let lines = [format!("CUPTI dropped the records of {who}"), "free some memory".into()];
+            return Some(("cupti-failed", lines.into()));
+        }
+        (Ending::Exit(_), 0) => return None,
+        (Ending::Exit(_), _) => (
+            format!("{who} made its {launches} while it exited, after CUPTI's last report"),
+            "launch them before main returns",
+        ),
+        (_, 0) if !no_calls => return None,
+        (_, 0) => (format!("{who} ended abruptly, before CUPTI had reported any launch"), wait),
+        _ => (format!("{who} ended abruptly, before CUPTI had reported its {launches}"), wait),
+    };
+    Some(("ended-before-collection", vec![headline, advice.into()]))
 }
 
 /// Why a process with CUDA's libraries, and with ndscope's variables, has no file.

@@ -45,9 +45,9 @@ impl Ranges {
                 continue;
             }
             let row = self.row(domain, name);
-            row.launches += u64::from(command.launch.is_some());
+            *row.launches.get_or_insert(0) += u64::from(command.launch.is_some());
             if let Outcome::Timed(times) = command.outcome {
-                add(&mut row.device_ns, times.duration_ns);
+                add(row.device_ns.get_or_insert(0), times.duration_ns);
             }
         }
     }
@@ -57,15 +57,19 @@ impl Ranges {
             let row = self.row(&theirs.domain, &theirs.name);
             row.count += theirs.count;
             row.open += theirs.open;
-            row.launches += theirs.launches;
+            *row.launches.get_or_insert(0) += theirs.launches.unwrap_or(0);
             add(&mut row.total_ns, theirs.total_ns);
-            add(&mut row.device_ns, theirs.device_ns);
+            add(row.device_ns.get_or_insert(0), theirs.device_ns.unwrap_or(0));
         }
     }
 
-    pub fn rows(&self) -> Vec<RangeRow> {
+    pub fn rows(&self, work_is_known: bool) -> Vec<RangeRow> {
         let mut rows: Vec<_> = self.0.values().flatten().cloned().collect();
-        let order = |row: &RangeRow| std::cmp::Reverse(row.total_ns.max(row.device_ns));
+        for figure in rows.iter_mut().flat_map(|row| [&mut row.launches, &mut row.device_ns]) {
+            *figure = work_is_known.then(|| figure.unwrap_or(0));
+        }
+        let order =
+            |row: &RangeRow| std::cmp::Reverse(row.total_ns.max(row.device_ns.unwrap_or(0)));
         rows.sort_by(|a, b| (order(a), &a.name, &a.domain).cmp(&(order(b), &b.name, &b.domain)));
         rows
     }

@@ -127,8 +127,9 @@ pub struct RangeRow {
     pub open: u64,
     pub total_ns: u64,
     /// The kernels that a thread launched inside its pushed ranges, and all its commands' time.
-    pub launches: u64,
-    pub device_ns: u64,
+    /// `None` where `--no-calls` left out the calls that tell.
+    pub launches: Option<u64>,
+    pub device_ns: Option<u64>,
 }
 
 #[derive(Debug, Serialize)]
@@ -264,6 +265,7 @@ impl Summary {
             info.losses.iter().copied().chain(processes().filter_map(|process| process.loss));
         let dropped_by_tracers =
             processes().filter_map(|it| Some(it.tracer.as_ref()?.dropped_records));
+        let no_calls = info.runs.iter().any(|run| run.limits.no_calls);
         let is_whole = info.damage.is_empty()
             && info.losses.is_empty()
             && processes().all(Process::is_whole)
@@ -283,7 +285,7 @@ impl Summary {
             transfers: commands(CommandKind::is_transfer),
             fills: commands(|kind| kind == CommandKind::Fill),
             other_commands: commands(|kind| !kind.is_transfer() && kind != CommandKind::Fill),
-            ranges: totals.ranges.rows(),
+            ranges: totals.ranges.rows(!no_calls || processes().all(|it| it.tracer.is_none())),
             calls: totals.calls.iter().filter(|call| call.count != 0).cloned().collect(),
             builds: totals.builds.values().cloned().collect(),
             peak_memory_bytes: totals
@@ -295,7 +297,7 @@ impl Summary {
             leaks: leaks(&totals),
             leaks_are_complete: is_whole
                 && processes().all(|process| process.ending.is_voluntary()),
-            calls_are_complete: is_whole && !info.runs.iter().any(|run| run.limits.no_calls),
+            calls_are_complete: is_whole && !no_calls,
             dropped_records: sum(losses.map(|loss| loss.records).chain(dropped_by_tracers)),
             processes: totals.processes.iter().map(process_row).collect(),
             failed_calls: std::mem::take(&mut totals.failures).into_values().collect(),

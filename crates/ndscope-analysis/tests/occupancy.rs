@@ -79,7 +79,7 @@ fn it_equals_nvidias_calculator_on_every_generation() {
         // Steps that share no factor with the ranges visit them evenly.
         for step in 0..3000 {
             let (threads, registers) = (1 + step * 389 % 1024, 1 + step * 97 % (40 + step % 216));
-            let shared = step * 7919 % (most + 1) >> (step % 5);
+            let shared = (step * 7919 % (most + 1)) >> (step % 5);
             let carveout = if step % 3 == 0 { step % 101 } else { -1 };
             let launch = format!("{threads} {registers} {shared} {carveout}");
             lines.push(format!("{major} {minor} {max_threads} {all} {reserved} {launch}\n"));

@@ -29,16 +29,16 @@ pub fn bound_slots(library: &[u8], functions: &[usize]) -> Vec<(usize, usize)> {
     found
 }
 
-/// Replaces each pair's first function by its second: where modules are bound to it already, and
-/// in the library's symbol table for those that bind or look it up later.
-pub fn redirect(library: &[u8], pairs: &[(usize, usize)]) {
+/// Replaces each pair's first function by its second: in its symbol table, for modules that bind
+/// or look it up later, and with a `library`'s name also where modules are bound to it already.
+pub fn redirect(library: Option<&[u8]>, pairs: &[(usize, usize)]) {
     let exported = |&(real, ours): &(usize, usize)| {
         Some((linux::symbol_value_at(real)?, ours.wrapping_sub(Loaded::at(real)?.bias)))
     };
     let reals: Vec<usize> = pairs.iter().map(|pair| pair.0).collect();
     let imported = |(slot, real)| Some((slot, pairs.iter().find(|pair| pair.0 == real)?.1));
     let mut changes: Vec<_> = pairs.iter().filter_map(exported).collect();
-    changes.extend(bound_slots(library, &reals).into_iter().filter_map(imported));
+    changes.extend(library.into_iter().flat_map(|it| bound_slots(it, &reals)).filter_map(imported));
     changes.retain(|(word, _)| word.is_multiple_of(8));
     changes.sort_unstable();
     // Making memory writable reads the process's whole map, so neighbours share that.

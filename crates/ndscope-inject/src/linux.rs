@@ -13,6 +13,13 @@ unsafe extern "C" {
     fn pthread_atfork(prepare: usize, parent: usize, child: extern "C" fn()) -> c_int;
     fn pthread_key_create(key: *mut c_uint, destroy: unsafe extern "C" fn(*mut c_void)) -> c_int;
     pub fn pthread_setspecific(key: c_uint, value: *const c_void) -> c_int;
+    fn pthread_create(
+        thread: *mut usize,
+        attributes: usize,
+        start: extern "C" fn(*mut c_void) -> usize,
+        data: *mut c_void,
+    ) -> c_int;
+    fn pthread_detach(thread: usize) -> c_int;
     fn prctl(option: c_int, ...) -> c_int;
     fn syscall(number: c_long, ...) -> c_long;
     fn mprotect(at: usize, size: usize, protection: c_int) -> c_int;
@@ -51,6 +58,32 @@ pub fn thread_name() -> Vec<u8> {
     // SAFETY: the kernel writes at most 16 bytes.
     unsafe { prctl(PR_GET_NAME, name.as_mut_ptr()) };
     name.into_iter().take_while(|&byte| byte != 0).collect()
+}
+
+/// Starts a thread that gets no signals. One of std would first wait for the dynamic linker, whose
+/// lock a program holds for as long as a library's constructor runs. `work` must not panic.
+pub fn start_thread(name: &'static CStr, work: fn()) -> bool {
+    extern "C" fn start(data: *mut c_void) -> usize {
+        const PR_SET_NAME: c_int = 15;
+        // SAFETY: the data is the box made below, and the name is a C string.
+        let work = unsafe {
+            let (name, work) = *Box::from_raw(data.cast::<(&CStr, fn())>());
+            prctl(PR_SET_NAME, name.as_ptr());
+            work
+        };
+        work();
+        0
+    }
+    let (_no_handlers, mut thread) = (BlockedSignals::all(), 0);
+    let data = Box::into_raw(Box::new((name, work))).cast();
+    // SAFETY: null attributes are the default ones, and only a thread that exists is detached.
+    unsafe { pthread_create(&mut thread, 0, start, data) == 0 && pthread_detach(thread) == 0 }
+}
+
+/// The ids of this process's threads.
+pub fn thread_ids() -> Vec<std::ffi::OsString> {
+    let entries = std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+    entries.map(|entry| entry.file_name()).collect()
 }
 
 pub fn after_fork_in_child(handler: extern "C" fn()) {

@@ -80,10 +80,15 @@ pub enum Gap {
 }
 
 impl Process {
+    /// An OpenCL program that starts CUDA may only be listing devices, and its trace stands alone.
+    pub fn lacks_cuda_work(&self) -> bool {
+        self.gap.is_some() && (self.tracer.is_some() || self.route == Some(Route::Injection))
+    }
+
     /// Whether the trace holds every record that the process made.
     pub fn is_whole(&self) -> bool {
         self.damage.is_empty()
-            && self.gap.is_none()
+            && !self.lacks_cuda_work()
             && self.loss.is_none_or(|loss| loss.reason == LossReason::Reentered)
     }
 }

@@ -133,12 +133,12 @@ fn ranges(page: &mut Page, summary: &Summary, view: &View<'_>) {
         let name = [&range.domain, separator, &range.name].concat();
         let open =
             if range.open == 0 { String::new() } else { format!("{} open", count(range.open)) };
-        let (total, device) = (duration(range.total_ns), duration(range.device_ns));
+        let (total, device) = (duration(range.total_ns), or_unknown(range.device_ns, duration));
         [
             view.shorten(&name, MAX_NAME_CHARACTERS),
             count(range.count),
             total,
-            count(range.launches),
+            or_unknown(range.launches, count),
             device,
             open,
         ]

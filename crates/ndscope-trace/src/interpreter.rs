@@ -134,6 +134,7 @@ impl Interpreter {
         threads: impl Iterator<Item = &'a ThreadState>,
         fold: &mut impl Fold,
     ) {
+        process.route = self.route.or(self.cuda.is_used.then_some(Route::Injection));
         self.cuda.finish(process, fold);
         self.commands.finish(process, fold);
         self.ranges.finish(process.end_ns, fold);
@@ -145,7 +146,6 @@ impl Interpreter {
                 process.open_calls.extend(thread.cuda.open_calls(thread, process.end_ns));
             }
         }
-        process.route = self.route.or(self.cuda.is_used.then_some(Route::Injection));
         process.unknown_records = self.unknown_records;
         process.not_covered = self.not_covered.iter().cloned().collect();
         process.faults = self.faults.iter().cloned().collect();

@@ -38,7 +38,8 @@ fn start_the_users_library() -> Option<c_int> {
 
 /// NVIDIA's OpenCL driver reads the same variable, though CUPTI sees nothing of it.
 fn is_called_by_another_driver() -> bool {
-    sites::caller()
+    sites::callers()
+        .next()
         .is_some_and(|module| modules::file_name(&module.name).starts_with(b"libnvidia-"))
 }
 

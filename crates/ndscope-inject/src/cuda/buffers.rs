@@ -88,8 +88,13 @@ impl Buffers {
         all.map(|record| record as *const u8)
     }
 
+    /// Whether some records were new and unfinished at the last look, and so are not yet written.
+    pub fn has_put_off_work(&self) -> bool {
+        self.lent.iter().any(|buffer| buffer.read < buffer.end)
+    }
+
     pub fn has_unfinished_work(&self) -> bool {
-        self.lent.iter().any(|buffer| buffer.read < buffer.end || !buffer.waiting.is_empty())
+        self.has_put_off_work() || self.waiting().next().is_some()
     }
 
     /// Writes what is new. `without_stamps` is the state of returned records that have none.

@@ -4,19 +4,20 @@
 use super::activities::{self, Activities, Described, State};
 use super::as_ours;
 use super::buffers::{self, Buffers};
-use super::tracer::Tracer;
+use super::tracer::{self, Tracer};
 use crate::{linux, thread};
 use ndscope_format::clock::monotonic_ns;
 use ndscope_format::cuda::records::Dropped;
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::{Condvar, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 const PERIOD_NS: u64 = 50_000_000;
 /// CUPTI completes records in the order of their launches, so those behind a kernel that never
 /// ends would pile up. Past this size, that kernel's time is given up.
 const MAX_LENT_BYTES: usize = 64 << 20;
+const STUCK_NS: u64 = 1_000_000_000;
 /// A smaller change of the clocks' offset is the noise of reading them.
 const CLOCK_STEP_NS: u64 = 5_000;
 /// How long work that is still running gets to finish, at the end.
@@ -29,35 +30,46 @@ const SHORT_PAUSE: Duration = Duration::from_micros(200);
 pub enum Reason {
     Exit,
     Handover,
+    /// CUPTI has finalised itself, so neither it nor the names in its records may be touched.
+    CuptiIsGone,
 }
 
 #[derive(Default)]
 pub struct Collector {
-    thread: OnceLock<std::thread::Thread>,
     reason_to_end: OnceLock<Reason>,
     is_awaited: AtomicBool,
+    asleep: Mutex<()>,
+    wake: Condvar,
 }
 
 impl Collector {
-    pub fn start(&self, tracer: &'static Tracer) -> bool {
-        let _no_handlers = linux::BlockedSignals::all();
-        let work = move || {
+    pub fn start(&self) -> bool {
+        self.is_awaited.store(true, Release);
+        let is_started = linux::start_thread(c"ndscope-cuda", || {
+            let Some(tracer) = tracer::own() else { return };
             _ = std::panic::catch_unwind(|| as_ours(|| Passes::new(tracer).run()));
             buffers::close();
             tracer.collector.is_awaited.store(false, Release);
-        };
-        self.is_awaited.store(true, Release);
-        let started = std::thread::Builder::new().name("ndscope-cuda".into()).spawn(work);
-        started.is_ok_and(|handle| self.thread.set(handle.thread().clone()).is_ok())
+        });
+        self.is_awaited.fetch_and(is_started, Release);
+        is_started
+    }
+
+    /// The first reason counts.
+    pub fn end(&self, reason: Reason) {
+        _ = self.reason_to_end.set(reason);
+    }
+
+    pub fn cupti_is_gone(&self) -> bool {
+        self.reason_to_end.get() == Some(&Reason::CuptiIsGone)
     }
 
     /// Waits for a last pass. It takes no lock, since a signal handler may be what exits.
     pub fn finish(&self, reason: Reason) {
-        let Some(thread) = self.thread.get() else { return };
-        _ = self.reason_to_end.set(reason);
-        thread.unpark();
+        self.end(reason);
         let started = Instant::now();
         while self.is_awaited.load(Acquire) && started.elapsed() < PATIENCE {
+            self.wake.notify_one();
             std::thread::sleep(SHORT_PAUSE);
         }
         self.is_awaited.store(false, Release);
@@ -69,31 +81,40 @@ struct Passes {
     buffers: Buffers,
     described: Described,
     clock_offset: i64,
+    last_began_ns: u64,
+    /// The oldest record that waits, and since when it has been that.
+    oldest: (Option<*const u8>, u64),
 }
 
 impl Passes {
     fn new(tracer: &'static Tracer) -> Self {
         let (buffers, described) = Default::default();
-        Self { tracer, buffers, described, clock_offset: 0 }
+        let last_began_ns = monotonic_ns();
+        Self { tracer, buffers, described, clock_offset: 0, last_began_ns, oldest: (None, 0) }
     }
 
     fn run(&mut self) {
-        let process = self.tracer.process;
+        let (process, collector) = (self.tracer.process, &self.tracer.collector);
         let window = &process.file.session.settings.window;
         let mut last_call_ns =
             process.wishes.deadline_ns.map(|ns| ns.saturating_sub(PERIOD_NS / 2));
-        process.file.note_collected(monotonic_ns());
         loop {
             let now = monotonic_ns();
             let moments = [window.start, window.end].into_iter().chain(last_call_ns);
             let next = moments.filter(|&ns| ns > now).fold(now + PERIOD_NS, u64::min);
-            std::thread::park_timeout(Duration::from_nanos(next - now));
-            if let Some(&reason) = self.tracer.collector.reason_to_end.get() {
-                return self.end(reason);
+            if let Ok(asleep) = collector.asleep.lock() {
+                drop(collector.wake.wait_timeout(asleep, Duration::from_nanos(next - now)));
+            }
+            match collector.reason_to_end.get() {
+                Some(Reason::Exit) => return self.end(State::Pending),
+                Some(Reason::Handover) => return self.end(State::GivenUp),
+                Some(Reason::CuptiIsGone) => return,
+                None => {}
             }
             self.tracer.update_gate();
             self.pass(None);
-            if self.buffers.lent_bytes() > MAX_LENT_BYTES {
+            if self.is_stuck() && self.buffers.lent_bytes() > MAX_LENT_BYTES && self.streams_wait()
+            {
                 self.pass(Some(State::GivenUp));
             }
             // `--timeout` is about to strike, so only the work behind a hung kernel matters now.
@@ -103,14 +124,23 @@ impl Passes {
         }
     }
 
-    fn end(&mut self, reason: Reason) {
+    fn end(&mut self, unfinished: State) {
         let started = Instant::now();
         self.pass(None);
         while self.buffers.has_unfinished_work() && started.elapsed() < GRACE {
             std::thread::sleep(10 * SHORT_PAUSE);
             self.pass(None);
         }
-        self.pass(Some(if reason == Reason::Exit { State::Pending } else { State::GivenUp }));
+        self.pass(Some(unfinished));
+    }
+
+    /// Tells a kernel that does not end from a long queue that moves.
+    fn is_stuck(&mut self) -> bool {
+        let oldest = self.buffers.waiting().next();
+        if oldest != self.oldest.0 {
+            self.oldest = (oldest, self.last_began_ns);
+        }
+        self.last_began_ns - self.oldest.1 >= STUCK_NS
     }
 
     /// Whether work of one stream may be finished, and held up by that of another.
@@ -125,7 +155,11 @@ impl Passes {
     fn pass(&mut self, forced: Option<State>) {
         let (cupti, file) = (&self.tracer.cupti, &self.tracer.process.file);
         let began_ns = monotonic_ns();
+        let before_ns = std::mem::replace(&mut self.last_began_ns, began_ns);
         cupti.flush(forced.is_some());
+        if self.tracer.collector.cupti_is_gone() {
+            return;
+        }
         let offset = cupti.clock_offset().unwrap_or(self.clock_offset);
         if offset.abs_diff(self.clock_offset) > CLOCK_STEP_NS {
             self.clock_offset = offset;
@@ -140,6 +174,6 @@ impl Passes {
                 thread.writer().write(&Dropped { records: dropped });
             }
         });
-        file.note_collected(began_ns);
+        file.note_collected(if self.buffers.has_put_off_work() { before_ns } else { began_ns });
     }
 }

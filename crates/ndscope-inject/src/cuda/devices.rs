@@ -10,12 +10,26 @@ use std::sync::LazyLock;
 /// Each function is called with its own number of arguments, and ignores the others.
 type Query = unsafe extern "C" fn(result: *mut u8, usize, usize) -> u32;
 
-static DRIVER: LazyLock<Option<Library>> = LazyLock::new(|| Library::pin(b"libcuda.so.1"));
+const FUNCTIONS: [&CStr; 5] = [
+    c"cuDriverGetVersion",
+    c"cuDeviceGet",
+    c"cuDeviceGetAttribute",
+    c"cuDeviceGetName",
+    c"cuDeviceTotalMem_v2",
+];
+
+/// All are looked up with the first, so that the collector never waits for the dynamic linker.
+static ADDRESSES: LazyLock<[Option<usize>; FUNCTIONS.len()]> =
+    LazyLock::new(|| FUNCTIONS.map(|name| driver()?.symbol(name)));
+
+pub fn driver() -> Option<Library> {
+    Library::pin(b"libcuda.so.1")
+}
 
 /// # Safety
 /// The function must write no more than a `T`, and take integers for its other arguments.
 unsafe fn ask<T>(name: &CStr, mut result: T, second: usize, third: usize) -> Option<T> {
-    let address = DRIVER.as_ref()?.symbol(name)?;
+    let address = ADDRESSES[FUNCTIONS.iter().position(|known| *known == name)?]?;
     // SAFETY: as the caller promised.
     let status = as_ours(|| unsafe {
         std::mem::transmute::<usize, Query>(address)((&raw mut result).cast(), second, third)

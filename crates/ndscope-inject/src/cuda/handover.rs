@@ -2,9 +2,11 @@
 //! work as usual. So ndscope watches the functions with which any tool begins, and steps aside.
 
 use super::cupti::Cupti;
-use super::{IS_OURS, record_trouble, tracer};
-use crate::modules::Loaded;
-use crate::{imports, linux, sites};
+use super::tracer::{self, Tracer};
+use super::{IS_OURS, as_ours, devices, record_trouble};
+use crate::linux::{self, Library};
+use crate::modules::{Loaded, file_name};
+use crate::{imports, sites};
 use ndscope_format::cuda::records::Trouble;
 use std::ffi::CStr;
 use std::sync::Once;
@@ -17,38 +19,56 @@ const REGISTER: &CStr = c"cuptiActivityRegisterCallbacks";
 /// None of the functions takes more than six arguments, and all of those are integers.
 type Function = unsafe extern "C" fn(usize, usize, usize, usize, usize, usize) -> u32;
 
-const WATCHED: [(&CStr, Function); 10] = [
-    (c"cuptiSubscribe", first_let_go::<0>),
-    (c"cuptiSubscribe_v2", first_let_go::<1>),
-    (REGISTER, first_let_go::<2>),
-    (c"cuptiActivityRegisterCallbacks_v2", first_let_go::<3>),
-    (c"cuptiActivityRegisterTimestampCallback", first_let_go::<4>),
-    (c"cuptiActivitySetAttribute", first_let_go::<5>),
-    (c"cuptiActivityEnable", first_let_go::<6>),
-    (c"cuptiActivityDisable", first_let_go::<7>),
-    (c"cuptiProfilerInitialize", first_let_go::<8>),
-    (c"cuptiFinalize", first_let_go::<9>),
+/// First those of our copy of CUPTI; from [`OF_DRIVER`] on, those with which another copy, such as
+/// Triton's, finds its way into the driver.
+const WATCHED: [(&CStr, Function); 13] = [
+    (c"cuptiSubscribe", watched::<0>),
+    (c"cuptiSubscribe_v2", watched::<1>),
+    (REGISTER, watched::<2>),
+    (c"cuptiActivityRegisterCallbacks_v2", watched::<3>),
+    (c"cuptiActivityRegisterTimestampCallback", watched::<4>),
+    (c"cuptiActivitySetAttribute", watched::<5>),
+    (c"cuptiActivityEnable", watched::<6>),
+    (c"cuptiActivityDisable", watched::<7>),
+    (c"cuptiProfilerInitialize", watched::<8>),
+    (c"cuptiFinalize", watched::<9>),
+    (c"cuGetExportTable", watched::<10>),
+    (c"cuGetProcAddress", watched::<11>),
+    (c"cuGetProcAddress_v2", watched::<12>),
 ];
+const OF_DRIVER: usize = 10;
 
 static REAL: [AtomicUsize; WATCHED.len()] = [const { AtomicUsize::new(0) }; WATCHED.len()];
 
 /// A program may ask for activity records before it initialises CUDA, and without subscribing;
-/// CUPTI would then silently give its records to us. The sign is that the executable has bound the
-/// function. Libraries prove nothing by that, since Python binds all of theirs at once.
+/// CUPTI would then silently give its records to us. It cannot be asked about that, but there are
+/// two signs: the executable has bound the function, and CUPTI's worker thread exists already.
+/// Libraries prove nothing by the first, since Python binds all their functions at once.
 pub fn program_came_first(cupti: &Cupti) -> bool {
     let slots = imports::bound_slots(LIBRARY, cupti.library.symbol(REGISTER).as_slice());
-    slots.into_iter().any(|(slot, _)| Loaded::at(slot).is_some_and(|module| module.name.is_empty()))
+    let is_executable = |(slot, _)| Loaded::at(slot).is_some_and(|module| module.name.is_empty());
+    slots.into_iter().any(is_executable) && {
+        let before = linux::thread_ids();
+        cupti.flush(false);
+        linux::thread_ids().iter().all(|thread| before.contains(thread))
+    }
 }
 
 pub fn watch(cupti: &Cupti) {
-    let pair = |((name, ours), real): (&(&CStr, Function), &AtomicUsize)| {
-        real.store(cupti.library.symbol(name)?, Relaxed);
-        Some((real.load(Relaxed), *ours as usize))
+    let pairs = |library: &Library, indexes: std::ops::Range<usize>| {
+        let pair = |index: usize| {
+            REAL[index].store(library.symbol(WATCHED[index].0)?, Relaxed);
+            Some((REAL[index].load(Relaxed), WATCHED[index].1 as usize))
+        };
+        indexes.filter_map(pair).collect::<Vec<_>>()
     };
-    imports::redirect(LIBRARY, &WATCHED.iter().zip(&REAL).filter_map(pair).collect::<Vec<_>>());
+    imports::redirect(Some(LIBRARY), &pairs(&cupti.library, 0..OF_DRIVER));
+    if let Some(driver) = devices::driver() {
+        imports::redirect(None, &pairs(&driver, OF_DRIVER..WATCHED.len()));
+    }
 }
 
-unsafe extern "C" fn first_let_go<const INDEX: usize>(
+unsafe extern "C" fn watched<const INDEX: usize>(
     a: usize,
     b: usize,
     c: usize,
@@ -56,15 +76,34 @@ unsafe extern "C" fn first_let_go<const INDEX: usize>(
     e: usize,
     f: usize,
 ) -> u32 {
-    static HANDOVER: Once = Once::new();
     if let Some(tracer) = tracer::own().filter(|_| !IS_OURS.get()) {
-        let hand_over = || {
-            let caller = sites::caller().map(|module| module.path()).unwrap_or_default();
-            record_trouble(Trouble::HandedOver, &caller, &WATCHED[INDEX].0.to_string_lossy());
-            tracer.let_go();
-        };
-        HANDOVER.call_once(|| _ = linux::uncancelled(|| std::panic::catch_unwind(hand_over)));
+        _ = linux::uncancelled(|| std::panic::catch_unwind(|| consider(tracer, INDEX)));
     }
     // SAFETY: the address was stored before this function took its place.
     unsafe { std::mem::transmute::<usize, Function>(REAL[INDEX].load(Relaxed))(a, b, c, d, e, f) }
+}
+
+fn consider(tracer: &Tracer, index: usize) {
+    static LETTING_GO: Once = Once::new();
+    let is_cupti = |module: &Loaded| file_name(&module.name).starts_with(LIBRARY);
+    let is_ours = |module: &Loaded| module.addresses.contains(&REAL[0].load(Relaxed));
+    let is_other_copy = index >= OF_DRIVER;
+    if is_other_copy && !sites::callers().next().is_some_and(|it| is_cupti(&it) && !is_ours(&it)) {
+        return;
+    }
+    LETTING_GO.call_once(|| {
+        let caller = sites::callers().find(|it| !is_cupti(it) && !is_libc(it));
+        let call = if is_other_copy { c"another copy of CUPTI" } else { WATCHED[index].0 };
+        let caller = caller.map(|module| module.path()).unwrap_or_default();
+        record_trouble(Trouble::HandedOver, &caller, &call.to_string_lossy());
+        tracer.let_go();
+        if is_other_copy {
+            as_ours(|| tracer.cupti.finalize());
+        }
+    });
+}
+
+/// CUPTI starts inside `pthread_once`.
+fn is_libc(module: &Loaded) -> bool {
+    [&b"libc.so"[..], b"libpthread.so"].iter().any(|name| file_name(&module.name).starts_with(name))
 }

@@ -77,7 +77,7 @@ pub fn start(process: &'static Process, cupti: Cupti, subscriber: Subscriber) {
         thread.writer().write(&Tracing { cupti: &cupti.path, cupti_version, driver_version });
         sites::record_modules(thread);
     });
-    if !tracer.collector.start(tracer) {
+    if !tracer.collector.start() {
         tracer.let_go();
         return record_trouble(Trouble::CuptiFailed, &cupti.path, "no thread could be started");
     }
@@ -100,7 +100,9 @@ pub fn shut_down() {
 impl Tracer {
     /// Records the device's work, or stops that, as the window and `cudaProfilerStart` say now.
     pub fn update_gate(&self) {
-        if let Err(error) = self.try_to_update_gate() {
+        if !self.collector.cupti_is_gone()
+            && let Err(error) = self.try_to_update_gate()
+        {
             self.shut_gate_for_good();
             record_trouble(Trouble::CuptiFailed, &self.cupti.path, &self.cupti.error_name(error));
         }
@@ -133,6 +135,9 @@ impl Tracer {
 
     /// Collects what is left, and leaves CUPTI as it was found.
     pub fn let_go(&self) {
+        if self.collector.cupti_is_gone() {
+            return;
+        }
         as_ours(|| {
             self.shut_gate_for_good();
             _ = self.cupti.switch(c::ACTIVITY_KIND_JIT, false);
@@ -171,6 +176,7 @@ fn on_context_end(resource: Resource) {
 /// The notification must be CUPTI's.
 #[cold]
 unsafe fn on_fatal_error(tracer: &Tracer, notification: Notification) {
+    tracer.collector.end(Reason::CuptiIsGone);
     // SAFETY: its message is null or a C string.
     let message = unsafe { cupti::owned(notification.message as *const _) };
     let detail = message.unwrap_or_else(|| tracer.cupti.error_name(notification.result));

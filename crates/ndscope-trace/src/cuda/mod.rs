@@ -110,15 +110,17 @@ impl Interpreter {
 impl Cuda {
     /// Adds what the records said about the process, and reports the commands that are left.
     pub fn finish(&mut self, process: &mut Process, fold: &mut impl Fold) {
+        process.tracer = self.tracer.take();
         if let Some((gap, at_ns)) = self.gap.take() {
             process.gap = Some(gap);
-            process.stopped_ns = process.stopped_ns.into_iter().chain([at_ns]).min();
+            let stopped_ns = process.lacks_cuda_work().then_some(at_ns);
+            process.stopped_ns = process.stopped_ns.into_iter().chain(stopped_ns).min();
         }
         process.profiled = std::mem::take(&mut self.profiled);
         let held_up = self.commands.finish(process, fold);
         let (collected_ns, late_launches) = (self.collected_ns, self.commands.late_launches());
         process.tracer =
-            self.tracer.take().map(|it| Tracer { collected_ns, late_launches, held_up, ..it });
+            process.tracer.take().map(|it| Tracer { collected_ns, late_launches, held_up, ..it });
     }
 }
 

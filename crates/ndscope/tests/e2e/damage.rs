@@ -13,6 +13,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
+use crate::fixtures::FIXTURES;
 use crate::support::{Contents, Sandbox, TRACE, program};
 
 /// Far more than any trace here can justify.
@@ -53,6 +54,17 @@ impl Sample {
         sandbox.run(&[], &[&[program(name).as_str()], arguments].concat());
         let file = process_files(sandbox.path(TRACE).as_ref()).next().unwrap();
         Self { bytes: fs::read(&file).unwrap(), file, sandbox }
+    }
+
+    /// Each process of a fixture, alone in a trace.
+    fn of_fixture(name: &str) -> impl Iterator<Item = Self> {
+        let paths: Vec<_> = process_files(format!("{FIXTURES}/{name}").as_ref()).collect();
+        assert!(!paths.is_empty());
+        paths.into_iter().map(|path| {
+            let (sandbox, name) = (Sandbox::without_drivers(), format!("{TRACE}/only.ndp"));
+            sandbox.write(&name, "");
+            Self { bytes: fs::read(path).unwrap(), file: sandbox.path(&name).into(), sandbox }
+        })
     }
 
     /// Reads the trace with `bytes` as its process's file, all the way to the terminal's text.
@@ -153,8 +165,8 @@ fn a_changed_byte_is_noticed_and_costs_only_its_chunk() {
 fn mangled_records_cause_no_panic_and_no_huge_allocation() {
     let programs: [(_, &[_]); 4] =
         [("commands", &["events"]), ("failures", &[]), ("leaks", &[]), ("memory", &[])];
-    for (name, arguments) in programs {
-        let sample = Sample::record(name, arguments);
+    let recorded = programs.into_iter().map(|(name, arguments)| Sample::record(name, arguments));
+    for sample in recorded.chain(Sample::of_fixture("format-1.1")) {
         let (chunks, unsealed) = (sample.chunks(), sample.unsealed());
         assert_eq!(names(&sample.read(&unsealed).0), names(&sample.read(&sample.bytes).0));
         // Everything but the magic number and the version, which refuse the file.
@@ -162,7 +174,7 @@ fn mangled_records_cause_no_panic_and_no_huge_allocation() {
         let huge_number = Just([[0xff; 9].as_slice(), &[1]].concat());
         let patch = prop_oneof![
             prop::collection::vec(any::<u8>(), 1..3),
-            prop::collection::vec(0..24_u8, 1),
+            prop::collection::vec(0..43_u8, 1),
             huge_number
         ];
         let check = |patches: Vec<(Index, Index, Vec<u8>)>| {

@@ -6,13 +6,14 @@ use serde_json::Value;
 
 use crate::support::Sandbox;
 
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
+pub const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
 
 /// Keys may be added. Wording may change, and places depend on the binaries that are installed.
 fn assert_contains(now: &Value, then: &Value, path: &str) {
     match (now, then) {
         (Value::Object(now), Value::Object(then)) => {
-            let is_stable = |key: &str| !["findings", "site", "sites", "reason"].contains(&key);
+            let is_stable =
+                |key: &str| !["findings", "site", "sites", "reason", "short_name"].contains(&key);
             for (key, value) in then.iter().filter(|(key, _)| is_stable(key)) {
                 assert_contains(&now[key], value, &format!("{path}.{key}"));
             }
@@ -27,8 +28,18 @@ fn assert_contains(now: &Value, then: &Value, path: &str) {
 
 #[test]
 fn format_1_0() {
-    let then = serde_json::from_slice(&fs::read(format!("{FIXTURES}/format-1.0.json")).unwrap());
-    let now = Sandbox::without_drivers().summary_of(&format!("{FIXTURES}/format-1.0"));
+    check("format-1.0");
+}
+
+/// `everything`, `endings behind` and `own_profiler after` of `gpu/programs`, on an H200.
+#[test]
+fn format_1_1() {
+    check("format-1.1");
+}
+
+fn check(name: &str) {
+    let then = serde_json::from_slice(&fs::read(format!("{FIXTURES}/{name}.json")).unwrap());
+    let now = Sandbox::without_drivers().summary_of(&format!("{FIXTURES}/{name}"));
     assert_contains(&now.json, &then.unwrap(), "summary");
     now.assert_no_finding("trace-damaged");
 }

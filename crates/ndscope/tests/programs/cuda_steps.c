@@ -75,10 +75,10 @@ static void launch(const char *name, long us, int stream, Stamps stamps) {
     leave(RUNTIME(cudaLaunchKernel_v7000), 0);
 }
 
-// Returns once ndscope has had three whole passes, however slow the machine is.
-static void await_passes(void) {
+// Each of ndscope's passes begins with a flush, so this waits long enough on any machine.
+static void await_flushes(unsigned count) {
     volatile unsigned *flushes = mock("mock_flushes");
-    for (unsigned before = *flushes; *flushes < before + 4;) usleep(1000);
+    for (unsigned before = *flushes; *flushes < before + count;) usleep(1000);
 }
 
 static void synchronize(int stream, int status) {
@@ -134,6 +134,10 @@ static void profiler_step(const char *step) {
     CUpti_SubscriberHandle handle;
     uint8_t zeroed = 9;
     if (!strcmp(step, "subscribe")) printf("subscribed: %d\n", CUPTI(cuptiSubscribe)(&handle, ignore, NULL));
+    if (!strcmp(step, "other-copy")) {
+        __typeof__(&cuptiSubscribe) subscribe = dlsym(dlopen("other/libcupti.so", RTLD_LAZY), "cuptiSubscribe");
+        printf("subscribed: %d\n", subscribe(&handle, ignore, NULL));
+    }
     if (!strcmp(step, "register")) {
         CUPTI(cuptiActivityRegisterCallbacks)(lend, take_back);
         CUPTI(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
@@ -190,7 +194,7 @@ static void take_step(const char *step, long a, long b, long c) {
 
     if (IS("push")) nvtxRangePushA(a ? "inner" : "outer");
     if (IS("pop")) nvtxRangePop();
-    if (IS("passes")) await_passes();
+    if (IS("passes")) await_flushes(a ? a : 4);
     if (IS("sleep")) usleep(1000 * a);
     if (IS("ready")) puts("ready");
     if (IS("fork") && fork()) exit(wait(NULL) < 0);
@@ -199,7 +203,12 @@ static void take_step(const char *step, long a, long b, long c) {
     if (IS("_exit")) _exit(0);
 }
 
+// With -DPLUGIN it is a library that takes the steps while it is being loaded.
+#ifdef PLUGIN
+__attribute__((constructor)) static int take_steps(int count, char **words) {
+#else
 int main(int count, char **words) {
+#endif
     setbuf(stdout, NULL);
     for (int index = 1; index < count; index++) {
         char step[32];
@@ -207,4 +216,5 @@ int main(int count, char **words) {
         sscanf(words[index], "%31[^:]:%ld:%ld:%ld", step, &a, &b, &c);
         take_step(step, a, b, c);
     }
+    return 0;
 }

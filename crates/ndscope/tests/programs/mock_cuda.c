@@ -20,6 +20,8 @@ CUresult cuDriverGetVersion(int *version) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuGetExportTable(const void **table, const CUuuid *id) { return (void)table, (void)id, CUDA_ERROR_NOT_FOUND; }
+
 CUresult cuDeviceGetCount(int *count) { return *count = 1, CUDA_SUCCESS; }
 
 CUresult cuDeviceGet(CUdevice *device, int ordinal) {

@@ -71,9 +71,16 @@ static uint64_t now(void) {
 CUptiResult cuptiGetTimestamp(uint64_t *stamp) { return *stamp = now(), CUPTI_SUCCESS; }
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data) {
+    static int (*volatile into_driver)(void);
+    into_driver = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuGetExportTable");
+    into_driver();
+    // Looked up now, since the dynamic linker may be busy when it is first needed.
+    cuptiActivityGetNextRecord(NULL, 0, NULL);
     if (subscriber) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     return subscriber = callback, CUPTI_SUCCESS;
 }
+
+CUptiResult cuptiFinalize(void) { return puts("finalised"), CUPTI_SUCCESS; }
 
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle) {
     memset(callback_is_on, 0, sizeof callback_is_on);
@@ -84,7 +91,15 @@ CUptiResult cuptiEnableCallback(uint32_t on, CUpti_SubscriberHandle handle, CUpt
     return callback_is_on[domain][id] = on, CUPTI_SUCCESS;
 }
 
+static void *idle(void *nothing) { return pause(), NULL; }
+
+static void start_worker(void) {
+    static pthread_t worker;
+    if (!worker) pthread_create(&worker, NULL, idle, NULL);
+}
+
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc lend, CUpti_BuffersCallbackCompleteFunc take) {
+    start_worker();
     return request = lend, complete = take, CUPTI_SUCCESS;
 }
 
@@ -115,6 +130,7 @@ static void settle(Work *work, int has_finished) {
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t forced) {
+    start_worker();
     pthread_mutex_lock(&lock);
     for (Work *work; (work = first_work) && (forced || work->due <= now()); free(work)) {
         settle(work, work->due <= now());

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Cuda, real_cupti, text};
+use crate::support::{Cuda, Sandbox, program, real_cupti, text};
 
 #[track_caller]
 fn assert_cause(cuda: &Cuda, steps: &str, id: &str, words: &str) {
@@ -72,12 +72,29 @@ fn nvidias_cupti_does_not_fit_the_driver() {
 fn cupti_refuses_the_device_or_gives_up() {
     let Some(cuda) = Cuda::new() else { return };
     assert_cause(&cuda, "init fatal", "cupti-failed", "out of luck");
+    assert_cause(&cuda, "init drop:5", "cupti-failed", "dropped");
     assert_cause(
         &cuda.with_env("MOCK_UNSUPPORTED", "1"),
         "init launch:1:1",
         "cupti-unfit",
         "CMP_DEVICE",
     );
+}
+
+#[test]
+fn an_opencl_program_that_also_starts_cuda_is_whole_without_cupti() {
+    let Some(cuda) = Cuda::in_sandbox(Sandbox::new()) else { return };
+    let cuda = cuda.with_env("NDSCOPE_CUPTI", "/nowhere");
+    cuda.sandbox.write(
+        "start.c",
+        "int cuInit(int); __attribute__((constructor)) void start(void) { cuInit(0); }",
+    );
+    let compiler = ["cc", "-shared", "-fPIC", "start.c", "lib/libcuda.so.1", "-o", "start.so"];
+    cuda.sandbox.native(&compiler).expect_success();
+    let summary = cuda.sandbox.record(&[], &["env", "LD_PRELOAD=./start.so", &program("leaks")]);
+    summary.expect_finding("cuda-not-recorded");
+    summary.expect_finding("leaks");
+    assert_eq!(summary.json["wall"]["unknown_ns"], 0);
 }
 
 #[test]

@@ -11,7 +11,7 @@ fn assert_same_output(cuda: &Cuda, steps: &str, output: &str) -> crate::support:
 #[test]
 fn ndscope_steps_aside_however_the_program_reaches_cupti() {
     for (binding, first) in
-        [(None, "subscribe"), (Some("lazy"), "subscribe"), (Some("lazy"), "register")]
+        [(None, "subscribe"), (Some("lazy"), "subscribe"), (Some("now"), "register")]
     {
         let Some(mut cuda) = Cuda::new() else { return };
         if let Some(binding) = binding {
@@ -42,6 +42,18 @@ fn a_profiler_that_came_first_keeps_cupti() {
         let summary = assert_same_output(&cuda.linked(binding), steps, output);
         assert_eq!(summary.causes(), ["cupti-in-use"]);
     }
+}
+
+#[test]
+fn it_also_steps_aside_for_another_copy_of_cupti() {
+    let Some(cuda) = Cuda::new() else { return };
+    std::fs::create_dir(cuda.sandbox.path("other")).unwrap();
+    std::fs::copy(&cuda.mock_cupti, cuda.sandbox.path("other/libcupti.so")).unwrap();
+    // The mock says when it is finalised, which the real driver needs before it admits another.
+    let summary =
+        assert_same_output(&cuda, "init launch:7:1 other-copy", "finalised\nsubscribed: 0\n");
+    summary.assert_all_timed(7);
+    assert!(summary.expect_finding("cuda-not-recorded").contains("another copy"), "{summary}");
 }
 
 #[test]

@@ -36,13 +36,16 @@ fn work_that_was_pending_gets_its_times_once() {
 #[test]
 fn launches_that_were_not_collected_are_counted() {
     let Some(cuda) = Cuda::new() else { return };
-    let (_, summary) = cuda.run(&[], "init launch:5:1 kill");
-    let late = number(&summary.only_process()["cupti"]["late_launches"]);
-    // On a slow machine, a pass may come in between.
-    if summary.rows("kernels").is_empty() && late == 5 {
-        summary.expect_finding("ended-before-collection");
+    // The second has one pass see the launches while they run.
+    for steps in ["init launch:5:1 kill", "init launch:5:9000000 passes:1 sleep:10 kill"] {
+        let (_, summary) = cuda.run(&[], steps);
+        let late = number(&summary.only_process()["cupti"]["late_launches"]);
+        assert_eq!(late + summary.total("kernels", "launches"), 5, "{summary}");
+        // On a slow machine, more passes may come in between.
+        assert_eq!(summary.has_finding("ended-before-collection"), late == 5, "{summary}");
     }
-    assert_eq!(late + summary.total("kernels", "launches"), 5, "{summary}");
+    let (_, summary) = cuda.run(&["--no-calls"], "init _exit");
+    assert_eq!(summary.causes(), ["ended-before-collection"]);
 }
 
 #[test]
@@ -68,11 +71,30 @@ fn it_is_collected_before_a_time_out_which_names_the_open_call() {
 #[test]
 fn a_kernel_that_never_ends_does_not_hold_memory_without_end() {
     let Some(cuda) = Cuda::new() else { return };
-    let (_, summary) = cuda.run(&["--no-calls"], "init long:600000:1 launch:330000:0 passes kill");
+    let (_, summary) =
+        cuda.run(&["--no-calls"], "init long:600000:1 launch:330000:0 passes:30 kill");
     assert_eq!(summary.kernel("bump")["launches"], 330_000);
     assert!(number(&summary.kernel("bump")["timed"]) > 300_000, "{summary}");
     assert_eq!(summary.kernel("linger")["lost"], 1);
     summary.expect_finding("times-given-up");
+}
+
+#[test]
+fn a_long_queue_keeps_all_its_times() {
+    let Some(cuda) = Cuda::new() else { return };
+    let summary = cuda.record(&[], "init long:1500 graph:330000 sync");
+    assert_eq!(summary.total("kernels", "timed"), 330_001);
+}
+
+#[test]
+fn work_survives_while_a_librarys_constructor_runs() {
+    let Some(cuda) = Cuda::new() else { return };
+    let source =
+        format!("#include <dlfcn.h>\nint main(void) {{ dlopen({:?}, RTLD_NOW); }}", cuda.plugin());
+    cuda.sandbox.write("loads.c", &source);
+    cuda.sandbox.native(&["cc", "loads.c", "-o", "loads", "-ldl"]).expect_success();
+    cuda.sandbox.run(&[], &["./loads", "init", "launch:5:1", "passes", "kill"]);
+    cuda.sandbox.summary().assert_all_timed(5);
 }
 
 #[test]

@@ -91,9 +91,10 @@ fn memory_has_its_peak_and_its_leaks() {
 fn no_calls_keeps_the_work() {
     let Some(cuda) = Cuda::new() else { return };
     let (outcome, summary) =
-        cuda.run(&["--no-calls", "--fail-on", "errors"], "init launch:50:3 sync");
+        cuda.run(&["--no-calls", "--fail-on", "errors"], "init push launch:50:3 sync");
     summary.assert_all_timed(50);
     assert!(summary.rows("calls").is_empty(), "{summary}");
+    assert!(summary.rows("ranges")[0]["launches"].is_null(), "{summary}");
     summary.expect_finding("calls-left-out");
     outcome.expect_code(2);
 }

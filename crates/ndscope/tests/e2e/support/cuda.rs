@@ -65,6 +65,15 @@ impl Cuda {
         Self { program: build("cuda_steps", &format!("cuda_steps-{binding}"), &flags), ..self }
     }
 
+    /// The program as a library, which takes its process's arguments as steps when it is loaded.
+    pub fn plugin(&self) -> String {
+        build(
+            "cuda_steps",
+            "libcuda_steps.so",
+            &[&self.headers, "-DPLUGIN", "-shared", "-fPIC", &self.driver],
+        )
+    }
+
     pub fn with_env(self, name: &str, value: &str) -> Self {
         Self { sandbox: self.sandbox.with_env(name, value), ..self }
     }
