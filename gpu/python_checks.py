@@ -40,6 +40,8 @@ def unchanged(
         [],
         "unknown occupancy",
     )
+    cuptis = [it["cupti"]["path"] for it in run.summary["processes"] if it["cupti"]]
+    require(all("/triton/" not in path for path in cuptis), "torch.profiler would fail")
     in_graphs = run.total("kernels", "in_graphs")
     require(in_graphs > 100 or words != ["graphs"], "no kernels are in graphs")
     require(

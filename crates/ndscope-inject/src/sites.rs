@@ -76,10 +76,9 @@ pub fn program_frames(frames: &[Frame]) -> impl Iterator<Item = usize> {
     frames.iter().map(|frame| frame.return_address).filter(|at| !THIS_LIBRARY.contains(at))
 }
 
-/// The modules of the frames that led into this library, innermost first.
-pub fn callers() -> impl Iterator<Item = Loaded> {
-    let frames: Vec<usize> = program_frames(&linux::backtrace(MAX_FRAMES)).collect();
-    frames.into_iter().filter_map(Loaded::at)
+/// The module that called into this library.
+pub fn caller() -> Option<Loaded> {
+    Loaded::at(program_frames(&linux::backtrace(MAX_FRAMES)).next()?)
 }
 
 fn identify(thread: &Thread, frames: Vec<u64>) -> u64 {

@@ -53,6 +53,8 @@ pub struct Tracer {
     /// Unfinished commands that may only wait for CUPTI, which keeps the order of the launches.
     pub held_up: u64,
     pub dropped_records: u64,
+    /// A second copy that the program started, and that could not work beside this one.
+    pub other_copy: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

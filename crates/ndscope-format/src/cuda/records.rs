@@ -188,6 +188,11 @@ records! {
         patterns: Vec<Launch>,
         instances: Vec<Instance>,
     }
+
+    /// The program started a second copy of CUPTI, which the driver refuses.
+    43 OtherCupti<'a> {
+        path: &'a [u8],
+    }
 }
 
 impl Launches {

@@ -38,8 +38,7 @@ fn start_the_users_library() -> Option<c_int> {
 
 /// NVIDIA's OpenCL driver reads the same variable, though CUPTI sees nothing of it.
 fn is_called_by_another_driver() -> bool {
-    sites::callers()
-        .next()
+    sites::caller()
         .is_some_and(|module| modules::file_name(&module.name).starts_with(b"libnvidia-"))
 }
 

@@ -38,7 +38,6 @@ macro_rules! functions {
 functions! {
     version = c"cuptiGetVersion"(&mut u32);
     result_string = c"cuptiGetResultString"(u32, &mut *const c_char);
-    finalize = c"cuptiFinalize"();
     timestamp = c"cuptiGetTimestamp"(&mut u64);
     subscribe = c"cuptiSubscribe"(&mut usize, OnEvent, usize);
     unsubscribe = c"cuptiUnsubscribe"(usize);
@@ -136,12 +135,6 @@ impl Cupti {
     pub fn unsubscribe(&self, subscriber: Subscriber) {
         // SAFETY: the handle is CUPTI's own.
         unsafe { (self.call.unsubscribe)(subscriber.0) };
-    }
-
-    /// Takes this copy out of the driver, which admits one.
-    pub fn finalize(&self) {
-        // SAFETY: the function has no arguments, and ndscope has ended its use of CUPTI.
-        unsafe { (self.call.finalize)() };
     }
 
     /// Not every version knows every callback, so an error is no concern.

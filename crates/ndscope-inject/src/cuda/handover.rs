@@ -3,15 +3,15 @@
 
 use super::cupti::Cupti;
 use super::tracer::{self, Tracer};
-use super::{IS_OURS, as_ours, devices, record_trouble};
+use super::{IS_OURS, devices, record_trouble};
 use crate::linux::{self, Library};
 use crate::modules::{Loaded, file_name};
-use crate::{imports, sites};
-use ndscope_format::cuda::records::Trouble;
+use crate::{imports, sites, thread};
+use ndscope_format::cuda::records::{OtherCupti, Trouble};
 use std::ffi::CStr;
 use std::sync::Once;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 const LIBRARY: &[u8] = b"libcupti.so";
 const REGISTER: &CStr = c"cuptiActivityRegisterCallbacks";
@@ -77,33 +77,35 @@ unsafe extern "C" fn watched<const INDEX: usize>(
     f: usize,
 ) -> u32 {
     if let Some(tracer) = tracer::own().filter(|_| !IS_OURS.get()) {
-        _ = linux::uncancelled(|| std::panic::catch_unwind(|| consider(tracer, INDEX)));
+        let react = || {
+            if INDEX < OF_DRIVER { hand_over(tracer, WATCHED[INDEX].0) } else { note_other_copy() }
+        };
+        _ = linux::uncancelled(|| std::panic::catch_unwind(react));
     }
     // SAFETY: the address was stored before this function took its place.
     unsafe { std::mem::transmute::<usize, Function>(REAL[INDEX].load(Relaxed))(a, b, c, d, e, f) }
 }
 
-fn consider(tracer: &Tracer, index: usize) {
-    static LETTING_GO: Once = Once::new();
-    let is_cupti = |module: &Loaded| file_name(&module.name).starts_with(LIBRARY);
-    let is_ours = |module: &Loaded| module.addresses.contains(&REAL[0].load(Relaxed));
-    let is_other_copy = index >= OF_DRIVER;
-    if is_other_copy && !sites::callers().next().is_some_and(|it| is_cupti(&it) && !is_ours(&it)) {
-        return;
-    }
-    LETTING_GO.call_once(|| {
-        let caller = sites::callers().find(|it| !is_cupti(it) && !is_libc(it));
-        let call = if is_other_copy { c"another copy of CUPTI" } else { WATCHED[index].0 };
-        let caller = caller.map(|module| module.path()).unwrap_or_default();
+fn hand_over(tracer: &Tracer, call: &CStr) {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        let caller = sites::caller().map(|module| module.path()).unwrap_or_default();
         record_trouble(Trouble::HandedOver, &caller, &call.to_string_lossy());
         tracer.let_go();
-        if is_other_copy {
-            as_ours(|| tracer.cupti.finalize());
-        }
     });
 }
 
-/// CUPTI starts inside `pthread_once`.
-fn is_libc(module: &Loaded) -> bool {
-    [&b"libc.so"[..], b"libpthread.so"].iter().any(|name| file_name(&module.name).starts_with(name))
+/// The driver serves only the first copy of CUPTI that reaches it, even after `cuptiFinalize`. So
+/// stepping aside would not help another, but the user can be told which one to choose.
+fn note_other_copy() {
+    static IS_NOTED: AtomicBool = AtomicBool::new(false);
+    let is_other = |module: &Loaded| {
+        file_name(&module.name).starts_with(LIBRARY)
+            && !module.addresses.contains(&REAL[0].load(Relaxed))
+    };
+    if let Some(other) = sites::caller().filter(is_other)
+        && !IS_NOTED.swap(true, Relaxed)
+    {
+        thread::with_current(|thread| thread.writer().write(&OtherCupti { path: &other.path() }));
+    }
 }

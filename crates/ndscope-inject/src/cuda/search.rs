@@ -8,8 +8,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 const MAJOR_VERSIONS: [u32; 2] = [13, 12];
-const IN_SITE_PACKAGES: [&str; 3] =
-    ["nvidia/cu13/lib", "nvidia/cuda_cupti/lib", "triton/backends/nvidia/lib/cupti"];
+const TRITONS: &str = "triton/backends/nvidia/lib/cupti";
+const IN_SITE_PACKAGES: [&str; 3] = ["nvidia/cu13/lib", "nvidia/cuda_cupti/lib", TRITONS];
 const IN_TOOLKITS: [&str; 3] = ["lib64", "extras/CUPTI/lib64", "lib"];
 const SYSTEM_FOLDERS: [&str; 3] =
     ["/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu", "/usr/lib64"];
@@ -40,7 +40,11 @@ impl<'a> Search<'a> {
                 let in_use = self.modules().filter(|path| is_named(path, "libcupti.so"));
                 let (near, elsewhere) = (self.folders_of_program(), folders_of_machine());
                 let others = [self.libraries_in(near), self.libraries_in(elsewhere)];
-                in_use.map(PathBuf::from).chain(others.concat()).collect()
+                // Triton's profiler opens its own copy later, which works only if that is ours.
+                let profilers = self.modules().filter(|path| is_named(path, "libproton"));
+                let wanted =
+                    self.libraries_in(profilers.filter_map(site_of).map(|it| it.join(TRITONS)));
+                wanted.into_iter().chain(in_use.map(PathBuf::from)).chain(others.concat()).collect()
             }
         };
         let mut seen = Vec::new();
@@ -62,10 +66,7 @@ impl<'a> Search<'a> {
         let beside = runtimes
             .filter_map(Path::parent)
             .flat_map(|folder| [folder.to_owned(), folder.join("../extras/CUPTI/lib64")]);
-        let is_site =
-            |folder: &&Path| folder.ends_with("site-packages") || folder.ends_with("dist-packages");
-        let mut sites: Vec<_> =
-            self.modules().filter_map(|path| path.ancestors().find(is_site)).collect();
+        let mut sites: Vec<_> = self.modules().filter_map(site_of).collect();
         sites.sort_unstable();
         sites.dedup();
         beside.chain(sites.into_iter().flat_map(|site| IN_SITE_PACKAGES.map(|it| site.join(it))))
@@ -84,6 +85,11 @@ impl<'a> Search<'a> {
 
 fn is_named(path: &Path, start: &str) -> bool {
     file_name(path.as_os_str().as_bytes()).starts_with(start.as_bytes())
+}
+
+/// The folder of Python's packages that holds a module.
+fn site_of(module: &Path) -> Option<&Path> {
+    module.ancestors().find(|it| it.ends_with("site-packages") || it.ends_with("dist-packages"))
 }
 
 /// 13 for "libcupti.so.13".

@@ -96,6 +96,10 @@ impl Interpreter {
                 let dropped = &mut cuda.tracer.get_or_insert_default().dropped_records;
                 *dropped = dropped.saturating_add(r::Dropped::decode(from)?.records);
             }
+            r::OtherCupti::KIND => {
+                let path = text(r::OtherCupti::decode(from)?.path);
+                cuda.tracer.get_or_insert_default().other_copy = Some(path);
+            }
             r::Untraced::KIND => _ = cuda.gap.get_or_insert((gap(&Field::decode(from)?), now)),
             _ => {
                 self.unknown_records += 1;

@@ -174,7 +174,7 @@ fn mangled_records_cause_no_panic_and_no_huge_allocation() {
         let huge_number = Just([[0xff; 9].as_slice(), &[1]].concat());
         let patch = prop_oneof![
             prop::collection::vec(any::<u8>(), 1..3),
-            prop::collection::vec(0..43_u8, 1),
+            prop::collection::vec(0..44_u8, 1),
             huge_number
         ];
         let check = |patches: Vec<(Index, Index, Vec<u8>)>| {

@@ -80,8 +80,6 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc ca
     return subscriber = callback, CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiFinalize(void) { return puts("finalised"), CUPTI_SUCCESS; }
-
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle) {
     memset(callback_is_on, 0, sizeof callback_is_on);
     return subscriber = NULL, CUPTI_SUCCESS;

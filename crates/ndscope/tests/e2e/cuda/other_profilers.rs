@@ -45,15 +45,18 @@ fn a_profiler_that_came_first_keeps_cupti() {
 }
 
 #[test]
-fn it_also_steps_aside_for_another_copy_of_cupti() {
+fn a_second_copy_of_cupti_is_named_and_can_be_chosen() {
     let Some(cuda) = Cuda::new() else { return };
+    let other = cuda.sandbox.path("other/libcupti.so");
     std::fs::create_dir(cuda.sandbox.path("other")).unwrap();
-    std::fs::copy(&cuda.mock_cupti, cuda.sandbox.path("other/libcupti.so")).unwrap();
-    // The mock says when it is finalised, which the real driver needs before it admits another.
-    let summary =
-        assert_same_output(&cuda, "init launch:7:1 other-copy", "finalised\nsubscribed: 0\n");
-    summary.assert_all_timed(7);
-    assert!(summary.expect_finding("cuda-not-recorded").contains("another copy"), "{summary}");
+    std::fs::copy(&cuda.mock_cupti, &other).unwrap();
+    let summary = cuda.record(&[], "init launch:7:1 other-copy launch:1:1");
+    summary.assert_all_timed(8);
+    assert!(summary.expect_finding("second-cupti").ends_with(&format!("NDSCOPE_CUPTI={other}")));
+
+    let cuda = cuda.with_env("NDSCOPE_CUPTI", &other);
+    let summary = assert_same_output(&cuda, "init launch:7:1 other-copy", "subscribed: 0\n");
+    summary.expect_finding("cuda-not-recorded");
 }
 
 #[test]

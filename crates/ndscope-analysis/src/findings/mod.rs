@@ -1,9 +1,11 @@
 //! What a reader must know besides the figures: what is missing from them, and why.
 
+mod tracer;
+
 use crate::cause::{self, who};
+use crate::sum;
 use crate::summary::{Finding, Summary, Timing, Topic};
 use crate::totals::Totals;
-use crate::{gaps, sum};
 use ndscope_model::text::{bytes, count, counted, duration, printable};
 use ndscope_model::{Ending, LossReason, Process, TraceInfo};
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,18 +22,19 @@ struct Facts<'a> {
 type Rule = fn(&Facts<'_>) -> Option<String>;
 
 /// In the order in which they are shown.
-const RULES: [(&str, Topic, Rule); 23] = [
+const RULES: [(&str, Topic, Rule); 24] = [
     ("trace-damaged", Topic::Caveat, damaged),
     ("recording-stopped", Topic::Caveat, dropped),
     ("process-not-recorded", Topic::Caveat, not_recorded),
-    ("cuda-not-recorded", Topic::Caveat, gap),
-    ("records-dropped", Topic::Caveat, dropped_by_tracer),
-    ("last-work-missing", Topic::Caveat, last_work),
+    ("cuda-not-recorded", Topic::Caveat, tracer::gap),
+    ("second-cupti", Topic::Caveat, tracer::other_tracer),
+    ("records-dropped", Topic::Caveat, tracer::dropped_by_tracer),
+    ("last-work-missing", Topic::Caveat, tracer::last_work),
     ("open-calls", Topic::Caveat, open_calls),
     ("unfinished-commands", Topic::Caveat, unfinished),
     ("failed-commands", Topic::Caveat, failed_commands),
     ("impossible-times", Topic::Caveat, impossible),
-    ("times-given-up", Topic::Caveat, given_up),
+    ("times-given-up", Topic::Caveat, tracer::given_up),
     ("times-refused", Topic::Caveat, refused),
     ("extension-not-covered", Topic::Caveat, not_covered),
     ("estimated-totals", Topic::Caveat, estimated),
@@ -144,50 +147,6 @@ fn not_recorded(facts: &Facts<'_>) -> Option<String> {
     Some(format!("{processes} not recorded: {}", cause::missed(first).1.join("\n")))
 }
 
-fn gap(facts: &Facts<'_>) -> Option<String> {
-    let mut gaps = facts.processes().filter_map(gaps::gap);
-    // It may have been said, as the cause.
-    let is_new = |id| facts.summary.findings.iter().all(|cause| cause.id != id);
-    let (_, lines) = gaps.next().filter(|gap| is_new(gap.0))?;
-    let others = match gaps.count() {
-        0 => String::new(),
-        more => format!(" of {}", counted(more as u64 + 1, "process")),
-    };
-    Some(format!("CUDA work{others} is missing: {}", lines.join("\n")))
-}
-
-fn dropped_by_tracer(facts: &Facts<'_>) -> Option<String> {
-    let records = sum(facts.processes().filter_map(|it| Some(it.tracer.as_ref()?.dropped_records)));
-    (records != 0).then(|| {
-        format!(
-            "CUPTI dropped {} for lack of memory; their launches are missing",
-            counted(records, "record")
-        )
-    })
-}
-
-/// After `exit`, only what a later exit handler launches can be missing.
-fn last_work(facts: &Facts<'_>) -> Option<String> {
-    let line = |process: &Process| {
-        let tracer = process.tracer.as_ref().filter(|_| process.is_whole())?;
-        let who = who(&process.program, process.pid);
-        let last =
-            duration(process.end_ns.saturating_sub(tracer.collected_ns.max(process.start_ns)));
-        let late = counted(tracer.late_launches, "launch");
-        match (&process.ending, tracer.late_launches) {
-            (Ending::Running, _) | (Ending::Exit(_), 0) => None,
-            (Ending::Exit(_), _) => {
-                Some(format!("{late} that {who} made while it exited may be missing"))
-            }
-            (_, 0) => Some(format!("CUDA work of the last {last} of {who} may be missing")),
-            _ => Some(format!(
-                "CUDA work of the last {last} of {who} may be missing, such as {late}"
-            )),
-        }
-    };
-    some_of(facts.processes().filter_map(line), "\n")
-}
-
 fn open_calls(facts: &Facts<'_>) -> Option<String> {
     let several = facts.totals.processes.len() > 1;
     let lines = facts.processes().flat_map(|process| {
@@ -237,17 +196,6 @@ fn impossible(facts: &Facts<'_>) -> Option<String> {
     Some(format!(
         "the driver gave impossible times for {commands}\nthey are counted, and left out of all times"
     ))
-}
-
-/// Where records were lost too, that has been said.
-fn given_up(facts: &Facts<'_>) -> Option<String> {
-    let commands = facts.commands(|timing| timing.lost)?;
-    facts.processes().all(Process::is_whole).then(|| {
-        format!(
-            "the times of {commands} were given up\n\
-             CUPTI holds back all that is launched after a running kernel, and that had reached 64 MiB"
-        )
-    })
 }
 
 fn refused(facts: &Facts<'_>) -> Option<String> {
