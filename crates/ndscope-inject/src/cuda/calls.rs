@@ -19,6 +19,17 @@ const MAX_IDS: u32 = 2048;
 /// Calls hardly nest, so a deeper stack means that exits were not announced.
 const MAX_OPEN_CALLS: usize = 16;
 
+/// The first four only ask which device or context is current. They are four in five of PyTorch's
+/// calls, and watching them costs a training step several percent. The runtime calls the last at
+/// every launch, and only because a tool listens.
+const LEFT_OUT: [&str; 5] = [
+    "cudaGetDevice",
+    "cuCtxGetCurrent",
+    "cuCtxGetDevice",
+    "cuDevicePrimaryCtxGetState",
+    "cuKernelGetName",
+];
+
 struct Function {
     name: String,
     effect: Option<Effect>,
@@ -57,8 +68,7 @@ impl Functions {
         let is_wanted = move |function: &Function| match function.effect {
             Some(Effect::Launch | Effect::LaunchConfigured) => !no_calls,
             Some(_) => true,
-            // The runtime calls this at every launch, and only because a tool listens.
-            None => !no_calls && function.name != "cuKernelGetName",
+            None => !no_calls && !LEFT_OUT.contains(&function.name.as_str()),
         };
         let numbered = (0..).zip(&self.0);
         numbered

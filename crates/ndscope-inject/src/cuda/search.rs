@@ -42,9 +42,14 @@ impl<'a> Search<'a> {
                 let others = [self.libraries_in(near), self.libraries_in(elsewhere)];
                 // Triton's profiler opens its own copy later, which works only if that is ours.
                 let profilers = self.modules().filter(|path| is_named(path, "libproton"));
-                let wanted =
-                    self.libraries_in(profilers.filter_map(site_of).map(|it| it.join(TRITONS)));
-                wanted.into_iter().chain(in_use.map(PathBuf::from)).chain(others.concat()).collect()
+                let wanted = profilers
+                    .filter_map(site_of)
+                    .map(|site| site.join(TRITONS).join("libcupti.so"));
+                wanted
+                    .filter(|it| it.is_file())
+                    .chain(in_use.map(PathBuf::from))
+                    .chain(others.concat())
+                    .collect()
             }
         };
         let mut seen = Vec::new();

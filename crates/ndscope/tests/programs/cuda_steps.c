@@ -176,6 +176,7 @@ static void take_step(const char *step, long a, long b, long c) {
     }
     if (IS("sync")) synchronize(a, b);
     if (IS("query")) enter(RUNTIME(cudaStreamQuery_v3020)), leave(RUNTIME(cudaStreamQuery_v3020), cudaErrorNotReady);
+    if (IS("get-device")) runtime_call(RUNTIME(cudaGetDevice_v3020), DRIVER(cuCtxGetDevice_v2), NULL, 0);
     if (IS("last-error")) enter(RUNTIME(cudaGetLastError_v3020)), leave(RUNTIME(cudaGetLastError_v3020), a);
     if (IS("bad-launch")) {
         cuLaunchKernel_params shape = {NULL, 1, 1, 1, a, 1, 1, b, NULL, NULL, NULL};

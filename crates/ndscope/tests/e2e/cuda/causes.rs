@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Cuda, Sandbox, program, real_cupti, text};
+use crate::support::{Cuda, Sandbox, library, program, real_cupti, text};
 
 #[track_caller]
 fn assert_cause(cuda: &Cuda, steps: &str, id: &str, words: &str) {
@@ -27,13 +27,25 @@ fn cupti_is_found_in_toolkits_and_pip_packages() {
         let Some(cuda) = Cuda::new() else { return };
         fs::remove_file(cuda.sandbox.path("lib/libcupti.so.13")).unwrap();
         let wanted = cuda.sandbox.link(&cuda.mock_cupti, &format!("{folder}/libcupti.so.13"));
-        cuda.sandbox.link(&crate::support::library("counting_layer"), "site-packages/a/module.so");
+        cuda.sandbox.link(&library("counting_layer"), "site-packages/a/module.so");
         let setting = format!("{variable}={}", cuda.sandbox.path(root));
         let command = [&["env", &setting], &cuda.command("init launch:2:1")[..]].concat();
         let summary = cuda.sandbox.record(&[], &command);
         summary.assert_all_timed(2);
         assert_eq!(text(&summary.only_process()["cupti"]["path"]), wanted);
     }
+}
+
+#[test]
+fn tritons_profiler_gets_its_own_copy_chosen() {
+    let Some(cuda) = Cuda::new() else { return };
+    let place = "site-packages/triton/backends/nvidia/lib/cupti/libcupti.so";
+    let wanted = cuda.sandbox.link(&cuda.mock_cupti, place);
+    let profiler =
+        cuda.sandbox.link(&library("counting_layer"), "site-packages/triton/_C/libproton.so");
+    let setting = format!("LD_PRELOAD={profiler}");
+    let summary = cuda.sandbox.record(&[], &["env", &setting, &cuda.program, "init"]);
+    assert_eq!(text(&summary.only_process()["cupti"]["path"]), wanted);
 }
 
 #[test]

@@ -8,8 +8,10 @@ use ndscope_model::Outcome;
 #[test]
 fn launches_are_joined_with_their_calls() {
     let Some(cuda) = Cuda::new() else { return };
-    let summary =
-        cuda.record(&[], "push pop sleep:20 init launch:3000:2 graph:3 sync peer:512 compile:3");
+    let summary = cuda.record(
+        &[],
+        "push pop sleep:20 init launch:3000:2 graph:3 get-device sync peer:512 compile:3",
+    );
     summary.assert_all_timed(3000);
     assert_eq!(
         summary.column("calls", "name"),
