@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure what ndscope costs, beside cliloader's timeline mode in the same run.
+"""Measure what recording OpenCL costs, beside cliloader's timeline mode in the same run.
 
 Prints a Markdown table. Exits with 1 if a target was missed, and with 2 if something
 could not be measured. The workload is compiled with $CC, $CFLAGS and $LDFLAGS. Traces

@@ -106,10 +106,7 @@ impl Symbolizer {
             places.push(Place { function: None, line: None, binary });
         }
         if let Some(outermost @ Place { function: None, .. }) = places.last_mut() {
-            let symbol = loader
-                .find_symbol(address)
-                .map(str::to_owned)
-                .or_else(|| exported_symbol(module, address));
+            let symbol = symbol(module, address, loader.find_symbol(address));
             outermost.function =
                 symbol.map(|name| addr2line::demangle_auto(name.into(), None).into_owned());
         }
@@ -126,14 +123,17 @@ fn with_elf<T>(
     read(&object::File::parse(&file).ok()?)
 }
 
-/// Stripped libraries still name the functions that they export.
-fn exported_symbol(module: &Module, address: u64) -> Option<String> {
+/// Stripped libraries still name the functions that they export. There, the `nearest` symbol before
+/// an address may be an exported one that ends long before it.
+fn symbol(module: &Module, address: u64, nearest: Option<&str>) -> Option<String> {
     use object::ObjectSymbol;
-    with_elf(Path::new(&module.path), |elf| {
-        let covers =
-            |symbol: &object::Symbol<_>| address.wrapping_sub(symbol.address()) < symbol.size();
-        Some(elf.dynamic_symbols().find(covers)?.name().ok()?.to_owned())
-    })
+    let exported = with_elf(Path::new(&module.path), |elf| {
+        let covers = |it: &object::Symbol<_>| address.wrapping_sub(it.address()) < it.size();
+        let covering = elf.dynamic_symbols().find(covers).and_then(|it| it.name().ok());
+        let nearest_is_exported = elf.dynamic_symbols().any(|it| it.name().ok() == nearest);
+        (nearest.is_none() || nearest_is_exported).then(|| covering.map(str::to_owned))
+    });
+    exported.unwrap_or(nearest.map(str::to_owned))
 }
 
 fn open(module: &Module) -> Symbols {

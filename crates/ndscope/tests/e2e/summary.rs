@@ -237,3 +237,21 @@ fn a_status_of_minus_one_is_not_named_after_an_unrelated_error() {
     let message = oddity("failed").expect_finding("failed-commands");
     assert!(message.ends_with("status -1"), "{message}");
 }
+
+#[test]
+fn a_place_in_a_stripped_library_does_not_take_its_neighbours_name() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "hidden.c",
+        "void *clCreateContextFromType(void *, long, void *, void *, void *);
+         void neighbour(void) {}
+         static void hidden(void) { clCreateContextFromType(0, 1, 0, 0, 0); }
+         void exported(void) { hidden(); clCreateContextFromType(0, 1, 0, 0, 0); }",
+    );
+    sandbox.write("main.c", "void exported(void); int main(void) { exported(); }");
+    let build =
+        "cc -s -shared -fPIC hidden.c -o hidden.so -lOpenCL && cc main.c ./hidden.so -o main";
+    sandbox.native(&["sh", "-c", build]).expect_success();
+    let leaks = sandbox.record(&[], &["./main"]).json["leaks"].to_string();
+    assert!(leaks.contains("(exported)") && !leaks.contains("neighbour"), "{leaks}");
+}
