@@ -89,7 +89,8 @@ struct Passes {
 impl Passes {
     fn new(tracer: &'static Tracer) -> Self {
         let (buffers, described) = Default::default();
-        let last_began_ns = monotonic_ns();
+        // Not now: the program may have launched work before this thread got to run.
+        let last_began_ns = 0;
         Self { tracer, buffers, described, clock_offset: 0, last_began_ns, oldest: (None, 0) }
     }
 
