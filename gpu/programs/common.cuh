@@ -36,6 +36,17 @@ inline void steps(int count, long ns = 10 * US, cudaStream_t stream = 0) {
   for (int i = 0; i < count; i++) step<<<1, 1, 0, stream>>>(ns, nullptr);
 }
 
+// A graph of the work that `enqueue` puts on `stream`, ready to launch.
+template <typename Enqueue> cudaGraphExec_t capture(cudaStream_t stream, Enqueue enqueue) {
+  cudaGraph_t graph;
+  cudaGraphExec_t runnable;
+  CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  enqueue();
+  CHECK(cudaStreamEndCapture(stream, &graph));
+  CHECK(cudaGraphInstantiate(&runnable, graph, 0));
+  return runnable;
+}
+
 // Loading a kernel on its first launch would wait for those that are running.
 inline void load_kernels() {
   cudaFuncAttributes attributes;

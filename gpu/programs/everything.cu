@@ -45,14 +45,11 @@ void work(float *device, float *pinned, cudaStream_t stream) {
 }
 
 void graph(cudaStream_t stream) {
-  cudaGraph_t captured;
-  cudaGraphExec_t runnable;
-  CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  steps(2, 50 * US, stream);
-  // Long enough for ndscope's thread to collect in the middle of the capture.
-  pause_ms(70);
-  CHECK(cudaStreamEndCapture(stream, &captured));
-  CHECK(cudaGraphInstantiate(&runnable, captured, 0));
+  cudaGraphExec_t runnable = capture(stream, [&] {
+    steps(2, 50 * US, stream);
+    // Long enough for ndscope's thread to collect in the middle of the capture.
+    pause_ms(70);
+  });
   for (int i = 0; i < 5; i++) CHECK(cudaGraphLaunch(runnable, stream));
   CHECK(cudaStreamSynchronize(stream));
 }

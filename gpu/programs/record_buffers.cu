@@ -78,16 +78,11 @@ int main(int, char **words) {
   static float pageable[256];
   float *device, *pinned;
   cudaStream_t stream;
-  cudaGraph_t graph;
-  cudaGraphExec_t runnable;
   load_kernels();
   CHECK(cudaMalloc(&device, 4096));
   CHECK(cudaMallocHost(&pinned, 4096));
   CHECK(cudaStreamCreate(&stream));
-  CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  steps(2, 50 * US, stream);
-  CHECK(cudaStreamEndCapture(stream, &graph));
-  CHECK(cudaGraphInstantiate(&runnable, graph, 0));
+  cudaGraphExec_t runnable = capture(stream, [&] { steps(2, 50 * US, stream); });
 
   uint64_t began;
   CHECK(cuptiGetTimestamp(&began));

@@ -24,13 +24,8 @@ void fork_and_try() {
 
 void huge_graph() {
   cudaStream_t stream;
-  cudaGraph_t graph;
-  cudaGraphExec_t runnable;
   CHECK(cudaStreamCreate(&stream));
-  CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  steps(1000, 0, stream);
-  CHECK(cudaStreamEndCapture(stream, &graph));
-  CHECK(cudaGraphInstantiate(&runnable, graph, 0));
+  cudaGraphExec_t runnable = capture(stream, [&] { steps(1000, 0, stream); });
   for (int i = 0; i < 1000; i++) CHECK(cudaGraphLaunch(runnable, stream));
 }
 

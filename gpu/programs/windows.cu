@@ -6,13 +6,8 @@
 
 void by_profiler_calls() {
   cudaStream_t stream;
-  cudaGraph_t graph;
-  cudaGraphExec_t runnable;
   CHECK(cudaStreamCreate(&stream));
-  CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  steps(5, 1 * MS, stream);
-  CHECK(cudaStreamEndCapture(stream, &graph));
-  CHECK(cudaGraphInstantiate(&runnable, graph, 0));
+  cudaGraphExec_t runnable = capture(stream, [&] { steps(5, 1 * MS, stream); });
   CHECK(cudaGraphLaunch(runnable, stream));
   for (int round = 0; round < 2; round++) {
     linger<<<1, 1>>>(1 * MS);

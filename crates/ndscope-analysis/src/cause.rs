@@ -211,7 +211,7 @@ fn stopped_short(
         );
         return ("build-failed", [headline].into_iter().chain(first_error).collect());
     }
-    let window = limits().find(|it| it.has_window() || it.profiler_api);
+    let window = limits().find(|it| it.records_part());
     if let Some(limits) = window.filter(|_| is_cuda || has(ObjectKind::Kernel)) {
         let flags = if limits.has_window() {
             "--delay and --duration leave"

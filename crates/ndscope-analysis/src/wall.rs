@@ -17,8 +17,7 @@ pub fn wall(info: &TraceInfo, totals: &mut Totals) -> Wall {
         covered - std::mem::replace(&mut reached, covered)
     });
     let estimated = unmeasured_ns != 0 || totals.busy.iter().any(|coverage| coverage.is_estimate);
-    let windowed =
-        info.runs.first().is_some_and(|run| run.limits.has_window() || run.limits.profiler_api);
+    let windowed = info.runs.first().is_some_and(|run| run.limits.records_part());
     let host_ns = total_ns - reached;
     Wall { total_ns, device_ns, transfer_ns, build_ns, unknown_ns, host_ns, estimated, windowed }
 }

@@ -42,6 +42,11 @@ impl Limits {
     pub fn has_window(&self) -> bool {
         self.delay_ns.is_some() || self.duration_ns.is_some()
     }
+
+    /// Whether only part of the run is recorded, by the clock or by the program's own calls.
+    pub fn records_part(&self) -> bool {
+        self.has_window() || self.profiler_api
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

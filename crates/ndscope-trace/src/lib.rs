@@ -40,6 +40,16 @@ pub use follow::{CallLine, Follower};
 pub use manifest::loss;
 pub use trim::trim;
 
+use ndscope_model::Function;
+use std::sync::Arc;
+
+/// Stands in for the name of a call or kernel whose record is missing.
+const LOST_NAME: &str = "(name lost)";
+
+fn lost_function() -> Arc<Function> {
+    Arc::new(Function { name: LOST_NAME.into(), ..Function::default() })
+}
+
 fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }

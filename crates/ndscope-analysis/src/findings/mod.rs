@@ -230,7 +230,7 @@ fn estimated(facts: &Facts<'_>) -> Option<String> {
 
 fn window(facts: &Facts<'_>) -> Option<String> {
     let limits = || facts.info.runs.iter().map(|run| &run.limits);
-    let limits = limits().find(|limits| limits.has_window() || limits.profiler_api)?;
+    let limits = limits().find(|limits| limits.records_part())?;
     let from = limits.delay_ns.map_or("the start".into(), duration);
     let length =
         limits.duration_ns.map_or("to the end".into(), |ns| format!("for {}", duration(ns)));

@@ -117,13 +117,12 @@ impl Buffers {
     }
 
     fn record_size(&mut self, cupti: &Cupti, kind: u32) -> Option<usize> {
-        let known = self.sizes.iter().find(|known| known.0 == kind).copied();
-        known
-            .unwrap_or_else(|| {
-                self.sizes.push((kind, cupti.record_size(kind)));
-                self.sizes[self.sizes.len() - 1]
-            })
-            .1
+        if let Some(&(_, size)) = self.sizes.iter().find(|known| known.0 == kind) {
+            return size;
+        }
+        let size = cupti.record_size(kind);
+        self.sizes.push((kind, size));
+        size
     }
 }
 

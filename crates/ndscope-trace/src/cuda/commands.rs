@@ -3,6 +3,7 @@
 use super::calls::Open;
 use super::describe;
 use super::names::Name;
+use crate::lost_function;
 use ndscope_format::cuda::errors;
 use ndscope_format::cuda::records::{self as r, Activity, Direction, Stamps};
 use ndscope_model::{
@@ -85,11 +86,10 @@ impl Commands {
     }
 
     pub fn launch(&mut self, record: r::Launch, origin_ns: u64, now: u64, fold: &mut impl Fold) {
-        let lost = || Arc::new(Function { name: "(name lost)".into(), ..Function::default() });
         let (grid, block) = (record.grid.map(u64::from), record.block.map(u64::from));
         let global = std::array::from_fn(|axis| grid[axis] * block[axis]);
         let launch = Launch {
-            function: self.functions.get(&record.function).map_or_else(lost, Arc::clone),
+            function: self.functions.get(&record.function).map_or_else(lost_function, Arc::clone),
             dimensions: global.iter().rposition(|&size| size > 1).map_or(1, |axis| axis as u8 + 1),
             offset: [0; 3],
             global,

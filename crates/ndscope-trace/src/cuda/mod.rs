@@ -122,9 +122,11 @@ impl Cuda {
         }
         process.profiled = std::mem::take(&mut self.profiled);
         let held_up = self.commands.finish(process, fold);
-        let (collected_ns, late_launches) = (self.collected_ns, self.commands.late_launches());
-        process.tracer =
-            process.tracer.take().map(|it| Tracer { collected_ns, late_launches, held_up, ..it });
+        if let Some(tracer) = &mut process.tracer {
+            tracer.collected_ns = self.collected_ns;
+            tracer.late_launches = self.commands.late_launches();
+            tracer.held_up = held_up;
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The names of CUDA's functions. They come from the trace, since every release adds some.
 
+use crate::LOST_NAME;
 use ndscope_format::cuda::functions;
 use ndscope_format::opencl::FUNCTION_NUMBERS;
 use std::collections::BTreeMap;
@@ -8,7 +9,6 @@ use std::sync::{Mutex, PoisonError};
 /// Names are kept for good, so a damaged trace must not be able to invent them without end.
 const MAX_NAMES: usize = 8192;
 const MAX_NAME_BYTES: usize = 128;
-const LOST: &str = "(name lost)";
 
 #[derive(Clone, Copy)]
 pub struct Name {
@@ -24,7 +24,7 @@ pub struct Name {
 
 impl Name {
     pub fn lost() -> Self {
-        Self::new(LOST, FUNCTION_NUMBERS)
+        Self::new(LOST_NAME, FUNCTION_NUMBERS)
     }
 
     pub fn of(bytes: &[u8]) -> Self {

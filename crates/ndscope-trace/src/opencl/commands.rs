@@ -3,10 +3,11 @@
 use super::calls::Decoded;
 use super::display::error_name;
 use crate::clock::{DeviceClock, Observed, Stamps};
+use crate::lost_function;
 use ndscope_format::opencl::arguments::{Handle, List, Value};
 use ndscope_format::opencl::{Kind, Operation, Role};
 use ndscope_format::records::{self as r, ObjectKind, Timing};
-use ndscope_model::{Annotation, Command, CommandKind, Fold, Function, Launch, Outcome, Process};
+use ndscope_model::{Annotation, Command, CommandKind, Fold, Launch, Outcome, Process};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -208,10 +209,9 @@ fn kind(operation: Operation, call: &Decoded<'_>) -> CommandKind {
 /// A launch of one work-item, as `clEnqueueTask` makes it. The sizes follow on return.
 fn launch(call: &Decoded<'_>) -> Launch {
     let kernel = call.id("kernel").and_then(|id| call.objects.kernels.get(&id));
-    let unknown = || Arc::new(Function { name: "(name lost)".into(), ..Function::default() });
     let local_sizes = kernel.into_iter().flat_map(|kernel| kernel.arguments.iter().flatten());
     Launch {
-        function: kernel.map_or_else(unknown, |kernel| kernel.function.clone()),
+        function: kernel.map_or_else(lost_function, |kernel| kernel.function.clone()),
         dimensions: 1,
         offset: [0; 3],
         global: [1; 3],
