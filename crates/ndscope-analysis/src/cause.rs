@@ -32,6 +32,7 @@ pub fn cause(info: &TraceInfo, totals: &Totals, summary: &Summary) -> Option<Fin
         })
         .unwrap_or_else(|| never_attached(info, end, summary));
     Some(Finding {
+        advice: None,
         id,
         message: format!("no kernels were recorded: {}", lines.join("\n")),
         topic: Topic::Cause,

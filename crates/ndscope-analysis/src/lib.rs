@@ -17,10 +17,11 @@ mod summary;
 mod totals;
 mod wall;
 
+pub use objects::Objects;
 pub use occupancy::{Limiter, Needs, Occupancy, occupancy};
 pub use summary::{
-    BuildRow, CallRow, CommandRow, Configuration, FailedCall, Finding, KernelRow, Launcher, Leak,
-    LeakSite, ProcessRow, RangeRow, Summary, Timing, Topic, Wall,
+    Advice, BuildRow, CallRow, CommandRow, Configuration, FailedCall, Finding, KernelRow, Launcher,
+    Leak, LeakSite, ProcessRow, RangeRow, SiteRow, Summary, Timing, Topic, Wall,
 };
 pub use totals::Totals;
 

@@ -53,8 +53,13 @@ impl Objects {
         }
     }
 
+    /// The device memory in use now.
+    pub fn device_bytes(&self) -> u64 {
+        self.device_bytes
+    }
+
     /// The count and bytes of what is still held, by kind and site.
-    pub fn held(&self) -> FxHashMap<(ObjectKind, SiteId), (u64, u64)> {
+    pub(crate) fn held(&self) -> FxHashMap<(ObjectKind, SiteId), (u64, u64)> {
         let mut held = FxHashMap::<_, (u64, u64)>::default();
         for Live { object, .. } in self.live.values().filter(|live| live.is_held) {
             let (count, bytes) = held.entry((object.kind, object.site)).or_default();

@@ -4,7 +4,7 @@ use crate::totals::{Activity, Totals};
 use crate::wall::wall;
 use crate::{Occupancy, cause, findings, names, sum};
 use ndscope_model::{
-    CommandKind, Device, Ending, OpenCall, Process, Route, Status, TraceInfo, Tracer,
+    CommandKind, Device, Ending, Machine, OpenCall, Process, Route, Status, TraceInfo, Tracer,
 };
 use serde::{Serialize, Serializer};
 use std::cmp::Reverse;
@@ -16,12 +16,15 @@ pub struct Summary {
     /// `None` where the command's own process is in `processes`, or was not seen to end.
     pub launcher: Option<Launcher>,
     pub wall: Wall,
+    pub machine: Option<Machine>,
     pub devices: Vec<Device>,
     pub kernels: Vec<KernelRow>,
     pub transfers: Vec<CommandRow>,
     pub fills: Vec<CommandRow>,
     pub other_commands: Vec<CommandRow>,
     pub ranges: Vec<RangeRow>,
+    /// Empty unless the run had `--stacks`.
+    pub sites: Vec<SiteRow>,
     pub calls: Vec<CallRow>,
     pub failed_calls: Vec<FailedCall>,
     pub builds: Vec<BuildRow>,
@@ -224,6 +227,41 @@ pub struct Finding {
     pub message: String,
     #[serde(skip)]
     pub topic: Topic,
+    /// For [`Topic::Advice`]. The message holds the same as text.
+    #[serde(flatten)]
+    pub advice: Option<Advice>,
+}
+
+/// A way to make the program faster.
+#[derive(Clone, Debug, Serialize)]
+pub struct Advice {
+    /// What is wrong, in a few words.
+    pub title: String,
+    /// An estimate of the wall time that the fix would save.
+    pub saving_ns: u64,
+    /// The trace shows only that it cannot be more.
+    pub saving_is_upper_bound: bool,
+    pub evidence: String,
+    /// `None` if no stack of these calls was recorded.
+    pub site: Option<String>,
+    pub fix: String,
+    /// The full name of the kernel that it is about, if it is about one.
+    pub kernel: Option<String>,
+}
+
+/// The work that was enqueued from one place in the program, and the waiting there.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct SiteRow {
+    pub location: String,
+    /// The frames of the stack that took the most time, innermost first.
+    pub stack: Vec<String>,
+    /// The kernel's name, the kind of command or the call that took the most time.
+    pub subject: String,
+    pub launches: u64,
+    pub commands: u64,
+    pub device_ns: u64,
+    pub waits: u64,
+    pub wait_ns: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -234,6 +272,8 @@ pub enum Topic {
     Caveat,
     /// A fault of the program, which has a table of its own.
     Program,
+    /// What to fix for speed. These come last, the largest saving first.
+    Advice,
 }
 
 fn ending_name<S: Serializer>(ending: &Ending, serializer: S) -> Result<S::Ok, S::Error> {
@@ -280,6 +320,8 @@ impl Summary {
             command: command.cloned().unwrap_or_default(),
             launcher: launcher(info, &totals),
             wall: Wall::default(),
+            machine: info.runs.first().and_then(|run| run.machine.clone()),
+            sites: Vec::new(),
             devices: totals.devices.iter().cloned().collect(),
             kernels: totals.kernels.iter().map(|(name, kernel)| kernel.row(name.clone())).collect(),
             transfers: commands(CommandKind::is_transfer),

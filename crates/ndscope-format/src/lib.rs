@@ -12,6 +12,7 @@ pub mod layout;
 pub mod linux;
 pub mod opencl;
 pub mod records;
+pub mod samples;
 pub mod session;
 pub mod wire;
 pub mod writer;

@@ -172,8 +172,8 @@ records! {
         frames: Vec<u64>,
     }
 
-    /// Where the thread's open call, which failed, was made.
-    8 FailedAt {
+    /// Where the thread's open call was made.
+    8 CalledAt {
         site: u64,
     }
 
@@ -302,5 +302,11 @@ records! {
     /// A fault in ndscope itself.
     23 Fault<'a> {
         message: &'a [u8],
+    }
+
+    /// `CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE`. It follows the function's `Resources`.
+    45 Lanes {
+        function: u64,
+        multiple: u64,
     }
 }

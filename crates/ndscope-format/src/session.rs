@@ -29,6 +29,7 @@ const STOP: usize = 9;
 const NO_CALLS: usize = 10;
 const PROFILER_API: usize = 11;
 const DEADLINE: usize = 12;
+const STACKS: usize = 13;
 
 /// The most disk space that a recording leaves for the program's own files.
 const MAX_KEEP_FREE: u64 = 64 << 20;
@@ -49,6 +50,8 @@ pub struct Wishes {
     pub no_calls: bool,
     /// Record only between `cudaProfilerStart` and `cudaProfilerStop`.
     pub profiler_api: bool,
+    /// Record the site of every enqueue and wait, not only of a sample.
+    pub stacks: bool,
     /// When `--timeout` ends the program, on the monotonic clock.
     pub deadline_ns: Option<u64>,
 }
@@ -103,6 +106,7 @@ impl Session {
     pub fn set_wishes(&self, wishes: Wishes) {
         self.page.word(NO_CALLS).store(wishes.no_calls.into(), Relaxed);
         self.page.word(PROFILER_API).store(wishes.profiler_api.into(), Relaxed);
+        self.page.word(STACKS).store(wishes.stacks.into(), Relaxed);
         self.page.word(DEADLINE).store(wishes.deadline_ns.unwrap_or(0), Relaxed);
     }
 
@@ -111,6 +115,7 @@ impl Session {
         Wishes {
             no_calls: get(NO_CALLS) != 0,
             profiler_api: get(PROFILER_API) != 0,
+            stacks: get(STACKS) != 0,
             deadline_ns: Some(get(DEADLINE)).filter(|&ns| ns != 0),
         }
     }
@@ -127,18 +132,25 @@ impl Session {
         self.settings.window.contains(&monotonic_ns())
     }
 
-    /// Adds `size` bytes to `file` at `offset`, within `--max-size` and the disk's room.
-    pub(crate) fn grow(&self, file: &File, offset: u64, size: u64) -> Result<(), Stop> {
+    /// Counts `size` more bytes of `file`, if `--max-size` and the disk's room allow them.
+    pub fn take_room(&self, file: &File, size: u64) -> Result<(), Stop> {
         let keep_free = self.page.word(KEEP_FREE).load(Relaxed);
         let used = self.page.word(USED_BYTES);
         let within_limit =
             |bytes: u64| bytes.checked_add(size).filter(|&total| total <= self.settings.max_bytes);
         used.fetch_update(Relaxed, Relaxed, within_limit).map_err(|_| Stop::MaxSize)?;
-        let grown = match linux::free_bytes(file) {
-            Some(free) if free < size + keep_free => Err(Stop::DiskFull),
-            _ => linux::allocate(file, offset, size).map_err(Stop::from),
-        };
-        grown.inspect_err(|_| _ = used.fetch_sub(size, Relaxed))
+        if linux::free_bytes(file).is_some_and(|free| free < size + keep_free) {
+            used.fetch_sub(size, Relaxed);
+            return Err(Stop::DiskFull);
+        }
+        Ok(())
+    }
+
+    /// Adds `size` bytes to `file` at `offset`, if there is [room](Self::take_room).
+    pub(crate) fn grow(&self, file: &File, offset: u64, size: u64) -> Result<(), Stop> {
+        self.take_room(file, size)?;
+        let grown = linux::allocate(file, offset, size).map_err(Stop::from);
+        grown.inspect_err(|_| _ = self.page.word(USED_BYTES).fetch_sub(size, Relaxed))
     }
 
     pub(crate) fn count_dropped(&self, reason: Stop) {

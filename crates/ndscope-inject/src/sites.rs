@@ -7,6 +7,7 @@ use crate::linux::{self, Frame};
 use crate::modules::{self, Loaded, ModuleMap};
 use crate::thread::Thread;
 use ndscope_format::records::Site;
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -16,6 +17,11 @@ const MAX_FRAMES: usize = 32;
 /// Further sites of a process are recorded as unknown.
 const MAX_SITES: usize = 1 << 15;
 const MAX_REMEMBERED: usize = 512;
+/// Without `--stacks`, a thread's first calls of each function or kernel get their site, and then
+/// one in a prime number, which few loops keep step with.
+const FIRST_SAMPLED: u8 = 8;
+const SAMPLE_PERIOD: u8 = 61;
+const SAMPLE_COUNTER_BITS: u32 = 10;
 
 static THIS_LIBRARY: LazyLock<Range<usize>> =
     LazyLock::new(|| Loaded::this_library().map(|library| library.addresses).unwrap_or_default());
@@ -32,6 +38,29 @@ pub struct Sites {
 pub struct RecentSites {
     by_stack_pointer: BTreeMap<usize, Vec<(u64, Vec<Frame>)>>,
     count: usize,
+}
+
+/// How many enqueues and waits one thread has made, by a hash of their function and kernel.
+pub struct CallCounts([Cell<u8>; 1 << SAMPLE_COUNTER_BITS]);
+
+impl Default for CallCounts {
+    fn default() -> Self {
+        Self([const { Cell::new(0) }; _])
+    }
+}
+
+/// The site of an enqueue or a wait, if it is to be recorded. `kernel` tells kernels apart.
+#[inline(always)]
+pub fn sampled(thread: &Thread, function: usize, kernel: usize) -> Option<u64> {
+    let hash = (kernel ^ function).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let counter = &thread.call_counts.0[hash >> (usize::BITS - SAMPLE_COUNTER_BITS)];
+    let count = counter.get();
+    counter.set(if count == FIRST_SAMPLED + SAMPLE_PERIOD - 2 {
+        FIRST_SAMPLED - 1
+    } else {
+        count + 1
+    });
+    (count < FIRST_SAMPLED || thread.process.wishes.stacks).then(|| here(thread))
 }
 
 /// The id of the present site, or 0 if it is unknown.

@@ -2,7 +2,7 @@
 
 use crate::checkers::{self, RaceChecker};
 use crate::process::{self, Process};
-use crate::sites::RecentSites;
+use crate::sites::{CallCounts, RecentSites};
 use crate::{cuda, linux, nvtx};
 use ndscope_format::records::{self, Fault, Record, Stop};
 use ndscope_format::writer::Writer;
@@ -15,6 +15,7 @@ use std::sync::LazyLock;
 pub struct Thread {
     pub process: &'static Process,
     pub recent_sites: RefCell<RecentSites>,
+    pub call_counts: CallCounts,
     /// True below a layer's hook, where a patched driver table would see the call a second time.
     pub below_layer: Cell<bool>,
     pub cuda: RefCell<cuda::Calls>,
@@ -68,6 +69,7 @@ fn start<'a>() -> Option<&'a Thread> {
         let thread: &Thread = Box::leak(Box::new(Thread {
             process,
             recent_sites: RefCell::default(),
+            call_counts: CallCounts::default(),
             below_layer: Cell::new(false),
             cuda: RefCell::default(),
             pushed: RefCell::default(),

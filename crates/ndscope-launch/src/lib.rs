@@ -6,6 +6,7 @@ mod folder;
 mod library;
 mod linux;
 mod recording;
+mod sampler;
 mod sightings;
 mod supervisor;
 mod tracked;

@@ -2,7 +2,7 @@
 
 use crate::folder::{Destination, unwritable};
 use crate::linux::signals::Signals;
-use crate::linux::{NewFiles, process, procfs, streams};
+use crate::linux::{NewFiles, machine, process, procfs, streams};
 use crate::sightings::Sightings;
 use crate::supervisor::{Notice, Supervisor};
 use crate::tracked::Tracked;
@@ -74,6 +74,7 @@ impl Store {
                 as u64,
             start_ns: monotonic_ns(),
             limits: request.limits.clone(),
+            machine: Some(machine::machine()),
             end: None,
         };
         let window = run.limits.window(run.start_ns);
@@ -124,7 +125,7 @@ impl Recording {
             store => store?,
         };
 
-        let Limits { no_calls, profiler_api, timeout_ns, .. } = request.limits;
+        let Limits { no_calls, profiler_api, stacks, timeout_ns, .. } = request.limits;
         let program = find_program(request);
         let variables = environment::variables(
             &library,
@@ -148,10 +149,10 @@ impl Recording {
         signals.restore_for(&mut command);
         process::adopt_orphans();
         let deadline_ns = timeout_ns.map(|ns| monotonic_ns().saturating_add(ns));
-        store.session.set_wishes(Wishes { no_calls, profiler_api, deadline_ns });
+        store.session.set_wishes(Wishes { no_calls, profiler_api, stacks, deadline_ns });
         let mut supervisor = Supervisor {
             signals,
-            tracked: Tracked::new(&store.folder, store.session.settings.run),
+            tracked: Tracked::new(&store.folder, &store.session_file, store.session.settings.run),
             sightings: Sightings::new(&store.session_file),
             new_files: NewFiles::watch(&store.folder),
             root: 0,
@@ -184,6 +185,7 @@ impl Recording {
         let end_ns = monotonic_ns();
         let Supervisor { signals, tracked, mut sightings, root, root_end, was_outlived, .. } =
             self.supervisor;
+        drop(tracked.sampler);
         let Store { folder, mut run, session, session_file, stand_in, _lock } = self.store;
         let outlived_ns = root_end
             .as_ref()

@@ -2,6 +2,7 @@
 
 use crate::linux::process::{self, Handle};
 use crate::linux::procfs;
+use crate::sampler::Sampler;
 use ndscope_format::clock::monotonic_ns;
 use ndscope_model::{Exit, Status};
 use ndscope_trace::{ProcessFile, process_files};
@@ -24,6 +25,7 @@ pub struct Tracked {
     alive: HashMap<Key, Alive>,
     pub exits: Vec<Exit>,
     pub timed_out: bool,
+    pub sampler: Sampler,
 }
 
 struct Alive {
@@ -35,7 +37,7 @@ struct Alive {
 }
 
 impl Tracked {
-    pub fn new(folder: &Path, run: u64) -> Self {
+    pub fn new(folder: &Path, session_file: &Path, run: u64) -> Self {
         let (files, known, annotating, alive, exits) = Default::default();
         Self {
             folder: folder.to_owned(),
@@ -46,6 +48,7 @@ impl Tracked {
             alive,
             exits,
             timed_out: false,
+            sampler: Sampler::new(session_file),
         }
     }
 
@@ -62,15 +65,16 @@ impl Tracked {
                 continue;
             };
             let key = (file.identity.pid, file.identity.birth);
-            self.files.insert(path);
             // Opened first, so that the handle belongs to the process whose birth is checked.
             let handle = Handle::open(key.0);
             let is_alive = procfs::stat(key.0).is_some_and(|stat| stat.birth == key.1);
             if file.only_annotates() { &mut self.annotating } else { &mut self.known }.insert(key);
             if is_alive {
+                self.sampler.watch(key, &path);
                 self.alive
                     .insert(key, Alive { file, handle, seen_after_exec: false, own_name: None });
             }
+            self.files.insert(path);
         }
     }
 

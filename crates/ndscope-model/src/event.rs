@@ -1,38 +1,8 @@
-//! What happened inside one process.
+//! What happened inside one process, besides its [commands](crate::Command).
 
-use crate::Process;
+use crate::SiteId;
 use serde::Serialize;
 use std::sync::Arc;
-
-/// An analysis of a trace. It sees one process's events in the order of time, each once, and
-/// keeps only what it needs. A command comes when its outcome is known.
-pub trait Fold {
-    fn device(&mut self, _device: &Device) {}
-    fn queue(&mut self, _queue: &Queue) {}
-    /// A call that returned.
-    fn call(&mut self, _call: &Call<'_>) {}
-    /// Follows the [call](Self::call) that failed.
-    fn failure(&mut self, _failure: &Failure) {}
-    fn command(&mut self, _command: &Command) {}
-    fn created(&mut self, _object: &Object) {}
-    /// The program gave up its last reference. The object may be one that was never `created`.
-    fn released(&mut self, _id: u64, _at_ns: u64) {}
-    fn text(&mut self, _text: &ProgramText<'_>) {}
-    fn build(&mut self, _build: &Build) {}
-    /// A range that the program annotated, once it has ended or its process has.
-    fn range(&mut self, _range: &Range) {}
-    /// Ends the process. The next event, if any, belongs to another, whose ids start afresh.
-    fn finish(&mut self, _process: &Process, _sites: &dyn Locate) {}
-}
-
-/// A place in the program from which calls were made.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct SiteId(pub u64);
-
-pub trait Locate {
-    /// The source line or function, as a person would name it. This may read debug information.
-    fn locate(&self, site: SiteId) -> String;
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Device {
@@ -71,17 +41,63 @@ pub struct Queue {
     pub id: u64,
     pub device: u64,
     pub in_order: bool,
+    /// CUDA's number for it; `None` for OpenCL.
+    pub stream: Option<u32>,
+}
+
+impl Queue {
+    pub fn name(&self) -> String {
+        self.stream.map_or_else(|| format!("queue {}", self.id), |it| format!("stream {it}"))
+    }
 }
 
 pub struct Call<'a> {
     /// A small number that is the same for all calls of this name.
     pub index: usize,
     pub name: &'static str,
+    pub kind: CallKind,
     pub thread: u32,
     pub start_ns: u64,
     pub end_ns: u64,
     pub failed: bool,
+    /// Known for failures and a sample of the enqueues and waits; for all of those with `--stacks`.
+    pub site: SiteId,
     pub details: &'a dyn CallDetails,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CallKind {
+    /// Enqueues a kernel, a graph or a command buffer.
+    Launch,
+    /// Enqueues a command that moves or fills memory, and may wait for it.
+    Transfer,
+    /// Enqueues another command, such as a marker.
+    Enqueue,
+    /// Does nothing but wait for the device.
+    Wait,
+    /// Allocates or releases memory.
+    Memory,
+    Build,
+    Other,
+}
+
+impl CallKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Launch => "launch",
+            Self::Transfer => "transfer",
+            Self::Enqueue => "enqueue",
+            Self::Wait => "wait",
+            Self::Memory => "memory",
+            Self::Build => "build",
+            Self::Other => "other",
+        }
+    }
+
+    /// Whether commands may name such a call by its thread and start.
+    pub fn enqueues(self) -> bool {
+        matches!(self, Self::Launch | Self::Transfer | Self::Enqueue)
+    }
 }
 
 /// What takes time to decode, and so is decoded on request.
@@ -103,164 +119,6 @@ pub struct Failure {
     pub is_query: bool,
     /// The error says that no driver is installed.
     pub no_platform: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum CommandKind {
-    Kernel,
-    Write,
-    Read,
-    Copy,
-    Map,
-    Unmap,
-    Migrate,
-    Fill,
-    NativeKernel,
-    CommandBuffer,
-    Marker,
-    Barrier,
-    Acquire,
-    Release,
-    Free,
-    Other,
-}
-
-impl CommandKind {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Kernel => "kernel",
-            Self::Write => "write",
-            Self::Read => "read",
-            Self::Copy => "copy",
-            Self::Map => "map",
-            Self::Unmap => "unmap",
-            Self::Migrate => "migrate",
-            Self::Fill => "fill",
-            Self::NativeKernel => "native-kernel",
-            Self::CommandBuffer => "command-buffer",
-            Self::Marker => "marker",
-            Self::Barrier => "barrier",
-            Self::Acquire => "acquire",
-            Self::Release => "release",
-            Self::Free => "free",
-            Self::Other => "other",
-        }
-    }
-
-    pub fn is_transfer(self) -> bool {
-        matches!(
-            self,
-            Self::Write | Self::Read | Self::Copy | Self::Map | Self::Unmap | Self::Migrate
-        )
-    }
-
-    /// Whether the device computes during the command, as opposed to moving data or waiting.
-    pub fn is_work(self) -> bool {
-        matches!(self, Self::Kernel | Self::Fill | Self::NativeKernel | Self::CommandBuffer)
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Command {
-    /// Also the id of its event.
-    pub id: u64,
-    pub kind: CommandKind,
-    /// Empty, and the thread 0, if the call that enqueued it was not recorded.
-    pub call: &'static str,
-    pub thread: u32,
-    pub queue: u64,
-    pub device: u64,
-    /// When the call that enqueued it began.
-    pub enqueued_ns: u64,
-    /// When its outcome was learnt, or else the end of its process.
-    pub settled_ns: u64,
-    pub launch: Option<Launch>,
-    pub bytes: Option<u64>,
-    /// The ids of the events in its wait list.
-    pub waits_for: Vec<u64>,
-    /// It copies from or to host memory that is known not to be pinned.
-    pub is_pageable: bool,
-    /// The graph that it ran as a node of.
-    pub graph: Option<u32>,
-    /// The innermost range that its thread had pushed when it was enqueued.
-    pub within: Option<Arc<Annotation>>,
-    pub outcome: Outcome,
-}
-
-#[derive(Clone, Debug)]
-pub struct Launch {
-    pub function: Arc<Function>,
-    pub dimensions: u8,
-    pub offset: [u64; 3],
-    pub global: [u64; 3],
-    /// `None` where the driver chose.
-    pub local: Option<[u64; 3]>,
-    /// Local memory that the arguments add to the kernel's own.
-    pub dynamic_local_bytes: u64,
-}
-
-/// A kernel as one build compiled it.
-#[derive(Clone, Debug, Default)]
-pub struct Function {
-    /// Demangled.
-    pub name: String,
-    /// The linker's name for it, where that differs.
-    pub symbol: Option<String>,
-    pub program: u64,
-    pub argument_count: u32,
-    /// Empty if the driver keeps none.
-    pub argument_names: Vec<String>,
-    pub resources: Vec<Resources>,
-}
-
-impl Function {
-    pub fn resources_on(&self, device: u64) -> Option<&Resources> {
-        // A sub-device has the resources of its parent, for which the program was built.
-        self.resources.iter().find(|on| on.device == device).or(self.resources.first())
-    }
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Resources {
-    pub device: u64,
-    pub local_memory_bytes: Option<u64>,
-    pub private_memory_bytes: Option<u64>,
-    pub max_group_size: Option<u64>,
-    pub required_group: Option<[u64; 3]>,
-    /// For each work-item.
-    pub registers: Option<u32>,
-    /// The share of a compute unit's on-chip memory that it asks to have as local memory.
-    pub carveout_percent: Option<u32>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Outcome {
-    Timed(Times),
-    /// Left out by `--time-every`.
-    Skipped,
-    /// The call gives no event to time it by, or the driver leaves such commands' stamps blank.
-    Unstamped,
-    /// It finished, and the driver answered the request for its stamps with this error.
-    Refused(String),
-    /// The driver's stamps cannot be true.
-    Impossible,
-    /// It ended with this error.
-    Failed(String),
-    /// It had not finished when the trace ends.
-    Unfinished,
-    /// Its times would be in a part of the trace that was dropped or damaged.
-    Lost,
-}
-
-/// Each moment is at or after the one before it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Times {
-    pub queued_ns: u64,
-    pub submit_ns: u64,
-    pub start_ns: u64,
-    pub end_ns: u64,
-    /// By the device's own clock, so exactly what the program would measure.
-    pub duration_ns: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -349,4 +207,28 @@ pub struct Range {
     pub end_ns: u64,
     /// It had not ended when the trace does.
     pub is_open: bool,
+}
+
+/// A counter's mean over a stretch of time. A stretch without a sample had the value 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sample {
+    pub counter: Counter,
+    pub thread: u32,
+    pub start_ns: u64,
+    pub end_ns: u64,
+    pub value: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Counter {
+    /// The share of one core that a thread used, from 0 to 1.
+    Cpu,
+}
+
+impl Counter {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cpu => "cpu",
+        }
+    }
 }

@@ -2,15 +2,18 @@
 //!
 //! Times named `…_ns` that mark a moment are on the host's monotonic clock.
 
+mod command;
 mod event;
+mod fold;
 mod process;
 mod run;
 pub mod text;
 
+pub use command::{Argument, Command, CommandKind, Function, Launch, Outcome, Resources, Times};
 pub use event::{
-    Annotation, Build, Call, CallDetails, Command, CommandKind, Device, Failure, Fold, Function,
-    Launch, Locate, Multiprocessor, Object, ObjectKind, Outcome, ProgramText, Queue, Range,
-    Resources, SiteId, TextKind, Times,
+    Annotation, Build, Call, CallDetails, CallKind, Counter, Device, Failure, Multiprocessor,
+    Object, ObjectKind, ProgramText, Queue, Range, Sample, TextKind,
 };
-pub use process::{Ending, Gap, Loss, LossReason, OpenCall, Process, Route, Tracer};
-pub use run::{Exit, Limits, Obstacle, Run, RunEnd, Sighting, Status, TraceInfo};
+pub use fold::{Fold, Locate, SiteId};
+pub use process::{Ending, Gap, Loss, LossReason, OpenCall, Process, Route, Thread, Tracer};
+pub use run::{Exit, Limits, Machine, Obstacle, Run, RunEnd, Sighting, Status, TraceInfo};

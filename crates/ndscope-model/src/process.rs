@@ -17,6 +17,8 @@ pub struct Process {
     pub ending: Ending,
     /// `None` if ndscope was loaded and found no driver to attach to.
     pub route: Option<Route>,
+    /// Those that made a call or were sampled, in the order of their ids.
+    pub threads: Vec<Thread>,
     /// The calls that had not returned when the trace ends, by thread, outermost first.
     pub open_calls: Vec<OpenCall>,
     pub loss: Option<Loss>,
@@ -38,6 +40,12 @@ pub struct Process {
     pub profiled: Vec<std::ops::Range<u64>>,
     /// It annotated ranges, and never reached a device's API.
     pub only_annotates: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Thread {
+    pub id: u32,
+    pub name: String,
 }
 
 /// CUPTI hands over the device's work after the fact, and so the last of it can be missing.

@@ -14,8 +14,25 @@ pub struct Run {
     pub started_unix_ms: u64,
     pub start_ns: u64,
     pub limits: Limits,
+    /// `None` before version 1.2 of the format.
+    #[serde(default)]
+    pub machine: Option<Machine>,
     /// `None` while the run goes on, and if ndscope was killed.
     pub end: Option<RunEnd>,
+}
+
+/// What Linux says of the host. A text that it does not give is empty.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Machine {
+    pub system: String,
+    pub kernel: String,
+    pub processor: String,
+    /// Those that the program may use.
+    pub cores: u32,
+    pub memory_bytes: u64,
+    /// Whether or not they have a driver for OpenCL or CUDA.
+    pub gpus: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -29,6 +46,8 @@ pub struct Limits {
     pub no_calls: bool,
     /// Only what lies between `cudaProfilerStart` and `cudaProfilerStop` is recorded.
     pub profiler_api: bool,
+    /// Every enqueue and wait has its site.
+    pub stacks: bool,
 }
 
 impl Limits {
@@ -131,6 +150,8 @@ pub enum Obstacle {
 #[derive(Clone, Debug, Default)]
 pub struct TraceInfo {
     pub runs: Vec<Run>,
+    /// When the first run or process started. The times that users see count from here.
+    pub origin_ns: u64,
     /// Some `ndscope run` is still writing it.
     pub is_live: bool,
     /// Of processes that could not create a file.

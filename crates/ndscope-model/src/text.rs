@@ -73,6 +73,34 @@ pub fn percent(part: u64, whole: u64) -> String {
     }
 }
 
+/// A value whose type is unknown. One that is an unlikely integer and a likely float shows as both.
+pub fn untyped(bytes: &[u8]) -> String {
+    let both = |bits: u64, float: f64, shown: String| match (1e-12..1e12).contains(&float.abs()) {
+        true => format!("{bits:#x} ({shown})"),
+        false if bits > u32::MAX.into() => format!("{bits:#x}"),
+        false => (bits as u32 as i32).to_string(),
+    };
+    match *bytes {
+        [a] => a.to_string(),
+        [a, b] => u16::from_le_bytes([a, b]).to_string(),
+        [a, b, c, d] => {
+            let float = f32::from_le_bytes([a, b, c, d]);
+            both(float.to_bits().into(), float.into(), format!("{float:?}f"))
+        }
+        [a, b, c, d, e, f, g, h] => {
+            let float = f64::from_le_bytes([a, b, c, d, e, f, g, h]);
+            both(float.to_bits(), float, format!("{float:?}"))
+        }
+        _ => format!("<{}>", bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>()),
+    }
+}
+
+/// "16×16", without the trailing extents of 1.
+pub fn extents(sizes: [u64; 3]) -> String {
+    let used = sizes.iter().rposition(|&size| size != 1).unwrap_or(0);
+    sizes[..=used].iter().map(u64::to_string).collect::<Vec<_>>().join("×")
+}
+
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
@@ -98,6 +126,13 @@ mod tests {
         assert_eq!([4, 4096, 3 << 30].map(bytes), ["4 B", "4.00 KiB", "3.00 GiB"]);
         assert_eq!(counted(1_234_567, "launch"), "1,234,567 launches");
         assert_eq!([percent(1, 5000), percent(1, 40), percent(1, 2)], ["<0.1%", "2.5%", "50%"]);
+    }
+
+    #[test]
+    fn untyped_values_show_as_what_they_probably_are() {
+        assert_eq!(untyped(&(-3_i32).to_le_bytes()), "-3");
+        assert_eq!(untyped(&1.5_f32.to_le_bytes()), "0x3fc00000 (1.5f)");
+        assert_eq!(untyped(&[1, 2, 3]), "<010203>");
     }
 
     #[test]

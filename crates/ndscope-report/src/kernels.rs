@@ -6,7 +6,7 @@ use crate::page::Page;
 use crate::summary::{notes, or_unknown, untimed};
 use crate::verdict::estimate;
 use ndscope_analysis::{Configuration, KernelRow, Limiter, Occupancy, Summary};
-use ndscope_model::text::{bytes, count, duration, percent};
+use ndscope_model::text::{self, bytes, count, duration, percent};
 
 /// For each kernel, with `--all`. JSON has the others.
 const MAX_CONFIGURATIONS: usize = 8;
@@ -71,9 +71,7 @@ fn occupancy(occupancy: Option<Occupancy>) -> [String; 2] {
 }
 
 fn extents(sizes: Option<[u64; 3]>) -> String {
-    let Some(sizes) = sizes else { return "?".into() };
-    let used = sizes.iter().rposition(|&size| size != 1).unwrap_or(0);
-    sizes[..=used].iter().map(u64::to_string).collect::<Vec<_>>().join("×")
+    sizes.map_or("?".into(), text::extents)
 }
 
 fn configurations(page: &mut Page, summary: &Summary, view: &View<'_>) {

@@ -3,7 +3,8 @@
 use crate::file::{Identity, is_locked};
 use crate::stream::Stream;
 use crate::symbols::{Sites, Symbolizer};
-use crate::{Error, ProcessFile, ending, manifest};
+use crate::{Error, ProcessFile, ending, manifest, samples};
+use ndscope_format::samples::EXTENSION as SAMPLES_EXTENSION;
 use ndscope_format::session::{self, Session};
 use ndscope_format::{clock, layout};
 use ndscope_model::{Ending, Exit, Fold, Process, Run, TraceInfo};
@@ -16,6 +17,14 @@ pub struct Trace {
     pub info: TraceInfo,
     /// Each file's path, its process, and when it was created; oldest first.
     files: Vec<(PathBuf, Identity, u64)>,
+}
+
+/// A process's file, and what is known of it from outside.
+struct Source<'a> {
+    path: &'a Path,
+    seen: Option<&'a Exit>,
+    /// The process went on in another file.
+    has_successor: bool,
 }
 
 fn has_extension(path: &Path, wanted: &str) -> bool {
@@ -31,7 +40,7 @@ fn is_of_run(path: &Path, extension: &str) -> bool {
 
 /// Whether ndscope gives files such names.
 pub fn is_part_of_trace(path: &Path) -> bool {
-    has_extension(path, layout::EXTENSION)
+    [layout::EXTENSION, SAMPLES_EXTENSION].iter().any(|extension| has_extension(path, extension))
         || ["json", "draft", session::EXTENSION].iter().any(|extension| is_of_run(path, extension))
 }
 
@@ -73,6 +82,8 @@ impl Trace {
         trace.info.runs.sort_by_key(|run| run.started_unix_ms);
         trace.info.losses.extend(trace.info.runs.iter().filter_map(|run| run.end.as_ref()?.loss));
         trace.files.sort_by_key(|&(_, _, created_ns)| created_ns);
+        let runs_start = trace.info.runs.iter().map(|run| run.start_ns).min();
+        trace.info.origin_ns = runs_start.or(trace.files.first().map(|file| file.2)).unwrap_or(0);
         trace.note_missing_files();
         Ok(trace)
     }
@@ -120,23 +131,13 @@ impl Trace {
     /// Runs folds over the processes in parallel. Each process goes to exactly one of the folds
     /// that are returned, and there is always at least one.
     pub fn fold<F: Fold + Send>(&self, new: impl Fn() -> F + Sync) -> Vec<F> {
-        let exits: HashMap<_, _> = (self.info.runs.iter())
-            .flat_map(|run| run.end.iter().flat_map(|end| &end.exits).map(move |exit| (run, exit)))
-            .map(|(run, exit)| {
-                ((u64::from_str_radix(&run.id, 16).unwrap_or(0), exit.pid, exit.birth), exit)
-            })
-            .collect();
-        let latest: HashMap<_, _> =
-            self.files.iter().enumerate().map(|(index, file)| (&file.1, index)).collect();
-        let next = AtomicUsize::new(0);
+        let (sources, next) = (self.sources(), AtomicUsize::new(0));
         let work = || {
             let (mut fold, symbolizer) = (new(), Symbolizer::default());
-            loop {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some((path, who, _)) = self.files.get(index) else { return fold };
-                let seen = exits.get(&(who.run, who.pid, who.birth)).copied();
-                self.fold_file(path, seen, latest[who] != index, &symbolizer, &mut fold);
+            while let Some(source) = sources.get(next.fetch_add(1, Ordering::Relaxed)) {
+                self.fold_file(source, &symbolizer, &mut fold);
             }
+            fold
         };
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         std::thread::scope(|scope| {
@@ -150,23 +151,43 @@ impl Trace {
         })
     }
 
-    fn fold_file(
-        &self,
-        path: &Path,
-        seen: Option<&Exit>,
-        has_successor: bool,
-        symbolizer: &Symbolizer,
-        fold: &mut impl Fold,
-    ) {
+    /// Runs one fold over all processes, the oldest first.
+    pub fn fold_in_order(&self, fold: &mut impl Fold) {
+        let symbolizer = Symbolizer::default();
+        self.sources().iter().for_each(|source| self.fold_file(source, &symbolizer, fold));
+    }
+
+    fn sources(&self) -> Vec<Source<'_>> {
+        let exits: HashMap<_, _> = (self.info.runs.iter())
+            .flat_map(|run| run.end.iter().flat_map(|end| &end.exits).map(move |exit| (run, exit)))
+            .map(|(run, exit)| {
+                ((u64::from_str_radix(&run.id, 16).unwrap_or(0), exit.pid, exit.birth), exit)
+            })
+            .collect();
+        let files = || self.files.iter().enumerate();
+        let latest: HashMap<_, _> = files().map(|(index, file)| (&file.1, index)).collect();
+        files()
+            .map(|(index, (path, who, _))| Source {
+                path,
+                seen: exits.get(&(who.run, who.pid, who.birth)).copied(),
+                has_successor: latest[who] != index,
+            })
+            .collect()
+    }
+
+    fn fold_file(&self, source: &Source<'_>, symbolizer: &Symbolizer, fold: &mut impl Fold) {
+        let Source { path, seen, has_successor } = *source;
         let file = match ProcessFile::open(path) {
             Ok(file) => file,
             Err(error) => {
                 let process = Process { damage: vec![error.to_string()], ..Process::default() };
+                fold.start(&process);
                 return fold.finish(&process, &Sites::default().with(symbolizer));
             }
         };
         // Judged before reading, so that a process that ends meanwhile is not taken for whole.
         let ending = ending::ending(&file, seen, has_successor, self.info.is_live);
+        fold.start(&Process { start_ns: file.syncs()[0].ns, ..file.process.clone() });
         let mut stream = Stream::new(file);
         stream.read(fold);
         let ended_ns = match ending {
@@ -176,7 +197,8 @@ impl Trace {
             Ending::Exec => None,
             _ => seen.map(|exit| exit.end_ns),
         };
-        let process = stream.finish(ending, ended_ns, fold);
+        let mut process = stream.finish(ending, ended_ns, fold);
+        samples::read(&path.with_extension(SAMPLES_EXTENSION), &mut process, fold);
         fold.finish(&process, &stream.interpreter.sites.with(symbolizer));
     }
 }

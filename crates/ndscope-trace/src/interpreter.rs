@@ -9,7 +9,7 @@ use crate::text;
 use ndscope_format::cuda::records::{Mark, RangeBegin, RangeEnd};
 use ndscope_format::records::{self as r, ENTER, RETURN, Record};
 use ndscope_format::wire::{Field, Frame};
-use ndscope_model::{Fold, Process, Route, SiteId};
+use ndscope_model::{Fold, Process, Route, SiteId, Thread};
 use std::collections::BTreeSet;
 
 /// Further distinct faults and uncovered functions are not listed.
@@ -89,11 +89,12 @@ impl Interpreter {
                 thread.note_released(id);
                 fold.released(id, now);
             }
-            r::FailedAt::KIND => thread.failed_at(SiteId(r::FailedAt::decode(from)?.site)),
+            r::CalledAt::KIND => thread.called_at(SiteId(r::CalledAt::decode(from)?.site)),
             r::Device::KIND => fold.device(self.objects.device(Field::decode(from)?)),
             r::Queue::KIND => fold.queue(&self.objects.queue(Field::decode(from)?)),
             r::Memory::KIND => self.objects.memory(Field::decode(from)?),
             r::Resources::KIND => self.objects.resources(Field::decode(from)?),
+            r::Lanes::KIND => self.objects.lanes(Field::decode(from)?),
             r::Function::KIND => self.objects.function(Field::decode(from)?),
             r::Kernel::KIND => self.objects.kernel(Field::decode(from)?),
             r::Text::KIND => Self::text(Field::decode(from)?, thread, fold),
@@ -139,6 +140,7 @@ impl Interpreter {
         self.commands.finish(process, fold);
         self.ranges.finish(process.end_ns, fold);
         for thread in threads {
+            process.threads.push(Thread { id: thread.id, name: thread.name.clone() });
             thread.builds_of_open_calls().for_each(|build| fold.build(build));
             // Where records were lost, a call without its return may well have returned.
             if process.is_whole() {

@@ -4,9 +4,9 @@ use ndscope_model::text::file_name;
 use ndscope_model::{Locate, SiteId};
 use object::{Object, ReadCache};
 use rustc_hash::FxHashMap;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 /// Bindings and runtimes. The interesting line is the one that called into them.
 const WRAPPER_FUNCTIONS: [&str; 15] = [
@@ -63,12 +63,24 @@ impl Sites {
 /// Debug information, opened on first use and shared among processes.
 #[derive(Default)]
 pub struct Symbolizer {
-    opened: RefCell<FxHashMap<(String, Vec<u8>), Symbols>>,
+    opened: RefCell<FxHashMap<(String, Vec<u8>), Opened>>,
 }
 
 /// The error says why there are none.
-type Symbols = Result<Rc<addr2line::Loader>, &'static str>;
+type Opened = Result<Symbols, &'static str>;
 
+struct Symbols {
+    loader: addr2line::Loader,
+    /// Stripped libraries still name the functions that they export. Read on first use.
+    exported: OnceCell<Exported>,
+    /// Stacks share most of their frames.
+    looked_up: FxHashMap<u64, Vec<Place>>,
+}
+
+/// The sizes and names of exported symbols, by their addresses.
+type Exported = BTreeMap<u64, (u64, String)>;
+
+#[derive(Clone)]
 struct Place {
     function: Option<String>,
     line: Option<(String, u32)>,
@@ -81,20 +93,26 @@ impl Symbolizer {
     fn places(&self, module: &Module, return_address: u64) -> Vec<Place> {
         let address = return_address.wrapping_sub(module.bias).wrapping_sub(1);
         let key = (module.path.clone(), module.build_id.clone());
-        let symbols = self.opened.borrow_mut().entry(key).or_insert_with(|| open(module)).clone();
         let binary = format!("{}+{address:#x}", file_name(&module.path));
-        let loader = match symbols {
-            Ok(loader) => loader,
-            Err(why) => {
-                return vec![Place {
-                    function: None,
-                    line: None,
-                    binary: format!("{binary} ({why})"),
-                }];
+        match self.opened.borrow_mut().entry(key).or_insert_with(|| open(module)) {
+            Ok(symbols) => {
+                if !symbols.looked_up.contains_key(&address) {
+                    let places = symbols.look_up(module, address, binary);
+                    symbols.looked_up.insert(address, places);
+                }
+                symbols.looked_up[&address].clone()
             }
-        };
+            Err(why) => {
+                vec![Place { function: None, line: None, binary: format!("{binary} ({why})") }]
+            }
+        }
+    }
+}
+
+impl Symbols {
+    fn look_up(&self, module: &Module, address: u64, binary: String) -> Vec<Place> {
         let mut places = Vec::new();
-        if let Ok(mut frames) = loader.find_frames(address) {
+        if let Ok(mut frames) = self.loader.find_frames(address) {
             while let Ok(Some(frame)) = frames.next() {
                 let function =
                     frame.function.and_then(|name| Some(name.demangle().ok()?.into_owned()));
@@ -106,11 +124,25 @@ impl Symbolizer {
             places.push(Place { function: None, line: None, binary });
         }
         if let Some(outermost @ Place { function: None, .. }) = places.last_mut() {
-            let symbol = symbol(module, address, loader.find_symbol(address));
+            let symbol = self.symbol(module, address);
             outermost.function =
                 symbol.map(|name| addr2line::demangle_auto(name.into(), None).into_owned());
         }
         places
+    }
+
+    /// In a stripped library, the nearest symbol before an address may be an exported one that
+    /// ends long before it.
+    fn symbol(&self, module: &Module, address: u64) -> Option<&str> {
+        let exported = self.exported.get_or_init(|| exported(module).unwrap_or_default());
+        match (self.loader.find_symbol_info(address), exported.range(..=address).next_back()) {
+            (Some(nearest), before) if before.is_none_or(|it| *it.0 < nearest.address()) => {
+                Some(nearest.name())
+            }
+            (_, before) => {
+                before.filter(|(start, (size, _))| address - **start < *size).map(|it| &*it.1.1)
+            }
+        }
     }
 }
 
@@ -123,20 +155,17 @@ fn with_elf<T>(
     read(&object::File::parse(&file).ok()?)
 }
 
-/// Stripped libraries still name the functions that they export. There, the `nearest` symbol before
-/// an address may be an exported one that ends long before it.
-fn symbol(module: &Module, address: u64, nearest: Option<&str>) -> Option<String> {
+fn exported(module: &Module) -> Option<Exported> {
     use object::ObjectSymbol;
-    let exported = with_elf(Path::new(&module.path), |elf| {
-        let covers = |it: &object::Symbol<_>| address.wrapping_sub(it.address()) < it.size();
-        let covering = elf.dynamic_symbols().find(covers).and_then(|it| it.name().ok());
-        let nearest_is_exported = elf.dynamic_symbols().any(|it| it.name().ok() == nearest);
-        (nearest.is_none() || nearest_is_exported).then(|| covering.map(str::to_owned))
-    });
-    exported.unwrap_or(nearest.map(str::to_owned))
+    with_elf(Path::new(&module.path), |elf| {
+        let defined = elf.dynamic_symbols().filter(|it| it.is_definition());
+        let named =
+            defined.filter_map(|it| Some((it.address(), (it.size(), it.name().ok()?.into()))));
+        Some(named.collect())
+    })
 }
 
-fn open(module: &Module) -> Symbols {
+fn open(module: &Module) -> Opened {
     let path = PathBuf::from(&module.path);
     let build_id =
         |path: &Path| with_elf(path, |elf| Some(elf.build_id().ok()?.unwrap_or_default().to_vec()));
@@ -151,7 +180,7 @@ fn open(module: &Module) -> Symbols {
     let mut candidates = by_id.map(PathBuf::from).into_iter().chain(beside).chain([path.clone()]);
     match candidates.find(|candidate| build_id(candidate).as_ref() == Some(&module.build_id)) {
         Some(matching) => addr2line::Loader::new(matching)
-            .map(Rc::new)
+            .map(|loader| Symbols { loader, exported: OnceCell::new(), looked_up: <_>::default() })
             .map_err(|_| "its debug information is unreadable"),
         None if path.is_file() => Err("rebuilt since the run"),
         None => Err("not on this machine"),
@@ -163,26 +192,38 @@ struct Located<'a> {
     symbolizer: &'a Symbolizer,
 }
 
-impl Locate for Located<'_> {
-    fn locate(&self, site: SiteId) -> String {
-        let Some((frames, known_modules)) = self.sites.stacks.get(&site.0) else {
-            return "an unknown place (no stack was recorded)".into();
-        };
+impl Located<'_> {
+    /// The program's own, innermost first. `None` if the site was not recorded.
+    fn places(&self, site: SiteId) -> Option<impl Iterator<Item = Place>> {
+        let (frames, known_modules) = self.sites.stacks.get(&site.0)?;
         // An address may have been reused, so the latest module known at the time comes first.
         let (earlier, later) = self.sites.modules.split_at(*known_modules);
-        let module_at = |at: &u64| {
+        let module_at = move |at: &u64| {
             earlier.iter().rev().chain(later).find(|module| module.addresses.contains(at))
         };
         let is_wrapper = |module: &Module| {
             WRAPPER_MODULES.iter().any(|name| file_name(&module.path).starts_with(name))
                 || self.sites.loaders.contains(&module.path)
         };
-        let mut places = (frames.iter())
-            .filter_map(|address| {
+        let places = (frames.iter())
+            .filter_map(move |address| {
                 Some((module_at(address).filter(|module| !is_wrapper(module))?, *address))
             })
             .flat_map(|(module, address)| self.symbolizer.places(module, address))
             .filter(|place| !place.is_wrapper());
+        Some(places)
+    }
+}
+
+impl Locate for Located<'_> {
+    fn stack(&self, site: SiteId) -> Vec<String> {
+        self.places(site).into_iter().flatten().map(|place| place.show()).collect()
+    }
+
+    fn locate(&self, site: SiteId) -> String {
+        let Some(mut places) = self.places(site) else {
+            return "an unknown place (no stack was recorded)".into();
+        };
         let Some(first) = places.next() else {
             return "an unknown place (generated code, or no unwind tables)".into();
         };

@@ -53,7 +53,9 @@ pub fn findings(info: &TraceInfo, totals: &Totals, summary: &Summary) -> Vec<Fin
     let facts = Facts { info, totals, summary };
     RULES
         .into_iter()
-        .filter_map(|(id, topic, rule)| Some(Finding { id, message: rule(&facts)?, topic }))
+        .filter_map(|(id, topic, rule)| {
+            Some(Finding { id, message: rule(&facts)?, topic, advice: None })
+        })
         .collect()
 }
 

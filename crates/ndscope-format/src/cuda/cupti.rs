@@ -102,6 +102,7 @@ layouts! {
         site: u32 = 0 "callbackSite",
         parameters: usize = 16 "functionParams",
         result: usize = 24 "functionReturnValue",
+        symbol: usize = 32 "symbolName",
         context: usize = 40 "context",
         correlation: u32 = 64 "correlationId",
     }

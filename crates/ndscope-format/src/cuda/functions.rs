@@ -112,6 +112,25 @@ pub fn is_of_driver(name: &str) -> bool {
     !name.trim_start_matches('_').starts_with("cuda")
 }
 
+/// "Memcpy" for `cudaMemcpy` and for `cuMemcpy`.
+pub fn verb(name: &str) -> &str {
+    name.trim_start_matches('_').trim_start_matches("cuda").trim_start_matches("cu")
+}
+
+pub fn launches_kernels(name: &str) -> bool {
+    let verb = verb(name);
+    verb == "GraphLaunch" || verb.starts_with("Launch") && !verb.starts_with("LaunchHostFunc")
+}
+
+pub fn transfers(name: &str) -> bool {
+    ["Memcpy", "Memset"].iter().any(|start| verb(name).starts_with(start))
+}
+
+/// Whether it does nothing but wait for the device.
+pub fn is_wait(name: &str) -> bool {
+    name.ends_with("Synchronize")
+}
+
 pub fn returns_status(name: &str) -> bool {
     !matches!(name, "cudaGetErrorName" | "cudaGetErrorString" | "cudaCreateChannelDesc")
 }

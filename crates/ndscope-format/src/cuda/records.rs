@@ -193,6 +193,11 @@ records! {
     43 OtherCupti<'a> {
         path: &'a [u8],
     }
+
+    /// Where the thread's open call was made.
+    44 CalledAt {
+        site: u64,
+    }
 }
 
 impl Launches {

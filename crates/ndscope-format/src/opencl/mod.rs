@@ -155,6 +155,11 @@ pub enum Operation {
 }
 
 impl Function {
+    /// Whether it does nothing but wait for the device.
+    pub const fn is_wait(&self) -> bool {
+        matches!(self.number, number::clFinish | number::clWaitForEvents)
+    }
+
     pub const fn position(&self, name: &str) -> Option<usize> {
         let mut index = 0;
         while index < self.parameters.len() {

@@ -11,7 +11,7 @@ use ndscope_format::cuda::cupti::{
 };
 use ndscope_format::cuda::errors::NOT_READY;
 use ndscope_format::cuda::functions::{self, Effect};
-use ndscope_format::cuda::records::{ApiFunction, Enter, Failed, Profiling, Return};
+use ndscope_format::cuda::records::{ApiFunction, CalledAt, Enter, Failed, Profiling, Return};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Twice the ids that CUPTI 13.5 has in either domain.
@@ -35,6 +35,9 @@ struct Function {
     effect: Option<Effect>,
     returns_status: bool,
     repeats_errors: bool,
+    launches_kernels: bool,
+    /// It enqueues or waits.
+    has_site: bool,
 }
 
 /// By their numbers, which interleave the ids of the two domains.
@@ -57,6 +60,10 @@ impl Functions {
                 effect: functions::effect(&full_name),
                 returns_status: functions::returns_status(name),
                 repeats_errors: functions::repeats_errors(name),
+                launches_kernels: functions::launches_kernels(name),
+                has_site: [functions::launches_kernels, functions::transfers, functions::is_wait]
+                    .iter()
+                    .any(|holds| holds(name)),
                 name: name.to_owned(),
             })
         };
@@ -105,7 +112,7 @@ pub unsafe fn on_call(tracer: &Tracer, domain: u32, id: u32, data: *const u8) {
     // SAFETY: an effect is defined by the parameters of its function.
     let parameters = unsafe { Parameters::at(call.parameters) };
     if call.site == API_ENTER {
-        return thread.fenced(|| enter(thread, number, function, call.correlation, parameters));
+        return thread.fenced(|| enter(thread, number, function, &call, parameters));
     }
     let result = if function.returns_status { call.result } else { 0 };
     // SAFETY: on exit, a result that is not null points to the function's status.
@@ -123,8 +130,8 @@ pub unsafe fn on_call(tracer: &Tracer, domain: u32, id: u32, data: *const u8) {
 }
 
 #[inline(always)]
-fn enter(thread: &Thread, number: u32, function: &Function, correlation: u32, with: Parameters) {
-    let mut calls = thread.cuda.borrow_mut();
+fn enter(thread: &Thread, number: u32, function: &Function, call: &Callback, with: Parameters) {
+    let (mut calls, correlation) = (thread.cuda.borrow_mut(), call.correlation);
     if let Some(Effect::Destroy(resource)) = function.effect {
         // Now, because another thread may get the same address before this call has returned.
         calls.being_destroyed = thread.process.cuda.take(resource, with);
@@ -142,9 +149,13 @@ fn enter(thread: &Thread, number: u32, function: &Function, correlation: u32, wi
         if calls.named.get(number as usize) != Some(&true) {
             name(thread, &mut calls.named, number, function);
         }
+        // CUPTI sets the symbol only for launches.
+        let kernel = if function.launches_kernels { call.symbol } else { 0 };
+        let site = function.has_site.then(|| sites::sampled(thread, number as usize, kernel));
         let mut writer = thread.writer();
         writer.make_room_for_call();
         writer.write(&Enter { function: number, correlation });
+        site.flatten().into_iter().for_each(|site| writer.append(&CalledAt { site }));
     }
 }
 

@@ -7,7 +7,7 @@ use super::{attach, encode, hooks};
 use crate::{sites, thread};
 use ndscope_format::opencl::constants::{CL_INVALID_VALUE, CL_SUCCESS};
 use ndscope_format::opencl::{self, Function, Kind, Returns, Role, number};
-use ndscope_format::records::{ENTER, FailedAt, RETURN};
+use ndscope_format::records::{CalledAt, ENTER, RETURN};
 use std::mem::MaybeUninit;
 
 /// The longest queue property list, with its end, that ndscope adds profiling to.
@@ -77,6 +77,9 @@ pub struct Shape<const F: usize>;
 impl<const F: usize> Shape<F> {
     pub const FUNCTION: &'static Function = opencl::function(F).expect("a number from the table");
     const ERROR: Option<usize> = Self::FUNCTION.position("errcode_ret");
+    const KERNEL: Option<usize> = Self::FUNCTION.position("kernel");
+    const HAS_SITE: bool =
+        matches!(Self::FUNCTION.role, Role::Enqueue(_)) || Self::FUNCTION.is_wait();
     const DESCRIBES_COMMANDS: bool = matches!(Self::FUNCTION.role, Role::Enqueue(_))
         || matches!(
             F,
@@ -137,6 +140,10 @@ pub fn intercept<const F: usize, const N: usize>(
         #[inline(always)]
         || {
             if thread.records_call(Shape::<F>::DESCRIBES_COMMANDS) {
+                // Before the call's time begins.
+                let kernel = Shape::<F>::KERNEL.map_or(0, |index| arguments[index]);
+                let site =
+                    if Shape::<F>::HAS_SITE { sites::sampled(thread, F, kernel) } else { None };
                 let mut writer = thread.writer();
                 writer.make_room_for_call();
                 writer.write_now(
@@ -144,6 +151,7 @@ pub fn intercept<const F: usize, const N: usize>(
                     #[inline(always)]
                     |encoder| encode::entry::<F>(encoder, &arguments),
                 );
+                site.into_iter().for_each(|site| writer.append(&CalledAt { site }));
                 call.recorded = true;
             }
             hooks::before::<F>(&mut call);
@@ -168,7 +176,7 @@ pub fn intercept<const F: usize, const N: usize>(
             let ticks = hooks::after::<F>(&mut call);
             if call.recorded {
                 if !call.succeeded() {
-                    thread.append(&FailedAt { site: sites::here(thread) });
+                    thread.append(&CalledAt { site: sites::here(thread) });
                 }
                 let mut writer = thread.writer();
                 let ticks = ticks.unwrap_or_else(|| writer.clock.ticks());

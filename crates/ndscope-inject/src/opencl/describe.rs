@@ -150,6 +150,9 @@ fn function(driver: Driver<'_>, kernel: usize, program: usize, id: u64, key: &(u
             max_group_size: info.value(cl::CL_KERNEL_WORK_GROUP_SIZE).ok(),
             required_group: required.unwrap_or_default().to_vec(),
         });
+        if let Ok(multiple) = info.value(cl::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE) {
+            driver.thread.append(&records::Lanes { function: id, multiple });
+        }
     }
     let info = driver.ask(number::clGetKernelInfo, kernel);
     let argument_count: u32 = info.value(cl::CL_KERNEL_NUM_ARGS).unwrap_or(0);

@@ -1,5 +1,6 @@
 //! The Linux calls of this crate.
 
+pub mod machine;
 pub mod process;
 pub mod procfs;
 pub mod signals;
@@ -124,4 +125,12 @@ pub fn wait_for_any<'a>(
         libc::ppoll(entries.as_mut_ptr(), entries.len() as libc::nfds_t, &limit, std::ptr::null())
             > 0
     }
+}
+
+/// The CPU time that the calling thread has used.
+pub fn thread_cpu_time() -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a live `timespec`.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }

@@ -80,6 +80,29 @@ pub fn has_pending_signal(pid: u32, signal: i32) -> Option<bool> {
     Some(u64::from_str_radix(pending.trim(), 16).ok()? >> (signal - 1) & 1 == 1)
 }
 
+/// Each thread's id, and the microseconds that it has run for.
+pub fn thread_cpu_times(pid: u32) -> impl Iterator<Item = (u32, u64)> {
+    const MICROSECONDS_A_TICK: u64 = 10_000;
+    numbered(&format!("/proc/{pid}/task")).filter_map(move |thread| {
+        let exact = || {
+            let text = read_text(pid, &format!("task/{thread}/schedstat"))?;
+            text.split(' ').next()?.parse::<u64>().ok().filter(|&ns| ns != 0).map(|ns| ns / 1000)
+        };
+        // Not every kernel keeps the scheduler's figures.
+        let by_ticks = || {
+            let text = read_text(pid, &format!("task/{thread}/stat"))?;
+            let user_and_system = text.rsplit_once(')')?.1.split_whitespace().skip(11).take(2);
+            let ticks: Option<u64> = user_and_system.map(|it| it.parse::<u64>().ok()).sum();
+            Some(ticks? * MICROSECONDS_A_TICK)
+        };
+        Some((thread, exact().or_else(by_ticks)?))
+    })
+}
+
+pub fn thread_name(pid: u32, thread: u32) -> Option<Vec<u8>> {
+    Some(read(pid, &format!("task/{thread}/comm"))?.strip_suffix(b"\n")?.to_vec())
+}
+
 pub fn host_name() -> String {
     std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default().trim_end().to_owned()
 }

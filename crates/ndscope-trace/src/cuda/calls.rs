@@ -24,6 +24,7 @@ pub struct Open {
     pub name: Name,
     pub correlation: u32,
     start_ns: u64,
+    site: SiteId,
     was_shown: bool,
 }
 
@@ -55,7 +56,15 @@ impl OpenCalls {
         if self.calls.len() == MAX_OPEN_CALLS {
             self.calls.clear();
         }
-        self.calls.push(Open { name, correlation, start_ns, was_shown: false });
+        let site = SiteId::default();
+        self.calls.push(Open { name, correlation, start_ns, site, was_shown: false });
+    }
+
+    /// Returns the correlation id of the innermost call, whose site this is.
+    pub(super) fn called_at(&mut self, site: SiteId) -> Option<u32> {
+        let open = self.calls.last_mut()?;
+        open.site = site;
+        Some(open.correlation)
     }
 
     pub(super) fn was_refused(&mut self, refused: Refused) {
@@ -81,6 +90,8 @@ impl OpenCalls {
         fold.call(&Call {
             index: name.index,
             name: name.text,
+            kind: name.kind,
+            site: site.unwrap_or(open.site),
             thread,
             start_ns,
             end_ns: now.max(start_ns),

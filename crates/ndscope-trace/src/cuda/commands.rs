@@ -7,7 +7,8 @@ use crate::lost_function;
 use ndscope_format::cuda::errors;
 use ndscope_format::cuda::records::{self as r, Activity, Direction, Stamps};
 use ndscope_model::{
-    Annotation, Command, CommandKind, Fold, Function, Launch, Outcome, Process, Queue, Times,
+    Annotation, Command, CommandKind, Fold, Function, Launch, Outcome, Process, Queue, SiteId,
+    Times,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
@@ -37,6 +38,8 @@ pub struct Commands {
 struct Origin {
     call: &'static str,
     launches_one: bool,
+    blocks: bool,
+    site: SiteId,
     thread: u32,
     start_ns: u64,
     within: Option<Arc<Annotation>>,
@@ -63,14 +66,19 @@ impl Commands {
             self.origins.swap(0, 1);
             self.origins[0].clear();
         }
-        let Name { text: call, launches_one, .. } = name;
-        self.origins[0]
-            .insert(correlation, Origin { call, launches_one, thread, start_ns, within });
+        let (Name { text: call, launches_one, blocks, .. }, site) = (name, SiteId::default());
+        let origin = Origin { call, launches_one, blocks, site, thread, start_ns, within };
+        self.origins[0].insert(correlation, origin);
+    }
+
+    pub fn called_at(&mut self, correlation: u32, site: SiteId) {
+        self.origins[0].entry(correlation).and_modify(|origin| origin.site = site);
     }
 
     #[inline]
     pub fn call_returned(&mut self, call: &Open, status: u32, is_late: bool) {
-        if status == 0 && is_late && call.name.launches && self.late.len() < CALLS_IN_A_GENERATION {
+        let launches = call.name.kind.enqueues();
+        if status == 0 && is_late && launches && self.late.len() < CALLS_IN_A_GENERATION {
             self.late.insert(call.correlation);
         } else if errors::is_device_fault(status) && self.fault.is_none() {
             self.fault = Some(errors::name(call.name.is_of_driver, status));
@@ -95,6 +103,7 @@ impl Commands {
             global,
             local: Some(block),
             dynamic_local_bytes: record.dynamic_shared_bytes.into(),
+            arguments: None,
         };
         let work = Work {
             kind: CommandKind::Kernel,
@@ -139,12 +148,13 @@ impl Commands {
         let (queue, device) =
             (describe::queue_id(activity.stream), describe::device_id(activity.device));
         if self.streams.insert(activity.stream) {
-            fold.queue(&Queue { id: queue, device, in_order: true });
+            fold.queue(&Queue { id: queue, device, in_order: true, stream: Some(activity.stream) });
         }
         let start_ns = origin_ns.saturating_add_signed(activity.start);
         let (id, origin) = match self.pending.remove(&activity.token) {
-            Some(Command { id, call, thread, enqueued_ns, within, .. }) => {
-                (id, Origin { call, thread, start_ns: enqueued_ns, within, launches_one: false })
+            Some(Command { id, call, thread, site, is_blocking, enqueued_ns, within, .. }) => {
+                let (start_ns, blocks) = (enqueued_ns, is_blocking);
+                (id, Origin { call, thread, site, blocks, start_ns, within, launches_one: false })
             }
             None => {
                 self.count += 1;
@@ -170,6 +180,8 @@ impl Commands {
             kind: work.kind,
             call: origin.call,
             thread: origin.thread,
+            site: origin.site,
+            is_blocking: origin.blocks,
             queue,
             device,
             enqueued_ns,

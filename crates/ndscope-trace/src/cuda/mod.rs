@@ -50,7 +50,7 @@ impl Interpreter {
                 let r::Enter { function, correlation } = Field::decode(from)?;
                 let name = cuda.names.get(&function).copied().unwrap_or_else(Name::lost);
                 thread.cuda.enter(name, correlation, now);
-                if name.launches {
+                if name.kind.enqueues() {
                     let within = self.ranges.innermost(thread.id);
                     cuda.commands.launching(correlation, name, thread.id, within, now);
                 }
@@ -70,6 +70,12 @@ impl Interpreter {
             r::Transfer::KIND => cuda.commands.transfer(Field::decode(from)?, origin_ns, now, fold),
             r::Memset::KIND => cuda.commands.memset(Field::decode(from)?, origin_ns, now, fold),
             r::Failed::KIND => thread.cuda.fails_at(SiteId(r::Failed::decode(from)?.site)),
+            r::CalledAt::KIND => {
+                let site = SiteId(r::CalledAt::decode(from)?.site);
+                if let Some(correlation) = thread.cuda.called_at(site) {
+                    cuda.commands.called_at(correlation, site);
+                }
+            }
             r::Refused::KIND => thread.cuda.was_refused(Field::decode(from)?),
             r::Function::KIND => cuda.commands.function(&Field::decode(from)?),
             r::ApiFunction::KIND => {

@@ -3,12 +3,15 @@
 use crate::LOST_NAME;
 use ndscope_format::cuda::functions;
 use ndscope_format::opencl::FUNCTION_NUMBERS;
+use ndscope_model::CallKind;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 /// Names are kept for good, so a damaged trace must not be able to invent them without end.
 const MAX_NAMES: usize = 8192;
 const MAX_NAME_BYTES: usize = 128;
+const MEMORY_VERBS: [&str; 6] =
+    ["Malloc", "Free", "HostAlloc", "MemAlloc", "MemFree", "MemHostAlloc"];
 
 #[derive(Clone, Copy)]
 pub struct Name {
@@ -16,8 +19,9 @@ pub struct Name {
     /// As in [`Call::index`](ndscope_model::Call::index).
     pub index: usize,
     pub is_of_driver: bool,
-    /// Work on a device may name a call of it as its origin.
-    pub launches: bool,
+    pub kind: CallKind,
+    /// A copy that the call waits for, as far as CUDA says.
+    pub blocks: bool,
     /// Each call launches one kernel at most.
     pub launches_one: bool,
 }
@@ -46,14 +50,21 @@ impl Name {
     }
 
     fn new(text: &'static str, index: usize) -> Self {
-        let verb = text.trim_start_matches('_').trim_start_matches("cuda").trim_start_matches("cu");
-        let launches =
-            ["Launch", "GraphLaunch", "Memcpy", "Memset"].iter().any(|it| verb.starts_with(it));
+        let verb = functions::verb(text);
+        let starts = |prefixes: &[&str]| prefixes.iter().any(|it| verb.starts_with(it));
+        let kind = match () {
+            _ if functions::launches_kernels(text) => CallKind::Launch,
+            _ if functions::transfers(text) => CallKind::Transfer,
+            _ if functions::is_wait(text) => CallKind::Wait,
+            _ if starts(&MEMORY_VERBS) => CallKind::Memory,
+            _ => CallKind::Other,
+        };
         Self {
             text,
             index,
             is_of_driver: functions::is_of_driver(text),
-            launches: launches && !verb.starts_with("LaunchHostFunc"),
+            kind,
+            blocks: verb.starts_with("Memcpy") && !verb.contains("Async"),
             launches_one: verb.starts_with("LaunchKernel"),
         }
     }

@@ -5,14 +5,46 @@ use super::{blame, display};
 use crate::cuda;
 use crate::interpreter::Interpreter;
 use ndscope_format::opencl::arguments::{Arguments, Handle, List, Value};
-use ndscope_format::opencl::{self, Function, Kind, constants, number};
-use ndscope_format::records;
+use ndscope_format::opencl::{
+    self, FUNCTION_NUMBERS, Function, Kind, Operation, Returns, Role, constants, number,
+};
+use ndscope_format::records::{self, ObjectKind};
 use ndscope_format::wire::Decoder;
-use ndscope_model::{Build, Call, CallDetails, Failure, Fold, OpenCall, SiteId};
+use ndscope_model::{Build, Call, CallDetails, CallKind, Failure, Fold, OpenCall, SiteId};
 use std::ops::Range;
 
 /// Callbacks nest calls, but a deeper stack than this means that returns were lost.
 const MAX_OPEN_CALLS: usize = 64;
+
+/// By the functions' numbers.
+const KINDS: [CallKind; FUNCTION_NUMBERS] = {
+    let (mut kinds, mut index) = ([CallKind::Other; FUNCTION_NUMBERS], 0);
+    while index < FUNCTION_NUMBERS {
+        if let Some(function) = opencl::function(index) {
+            kinds[index] = kind(function);
+        }
+        index += 1;
+    }
+    kinds
+};
+
+const fn kind(function: &Function) -> CallKind {
+    use Operation::*;
+    match (function.role, function.returns) {
+        _ if function.is_wait() => CallKind::Wait,
+        (Role::Enqueue(Kernel | NativeKernel | CommandBuffer), _) => CallKind::Launch,
+        (Role::Enqueue(Read | Write | Copy | Memcpy | Fill | Map | Unmap | Migrate), _) => {
+            CallKind::Transfer
+        }
+        (Role::Enqueue(_), _) => CallKind::Enqueue,
+        (Role::Build, _) => CallKind::Build,
+        (Role::Allocate { .. } | Role::Free, _) | (_, Returns::New(ObjectKind::Mem)) => {
+            CallKind::Memory
+        }
+        _ if function.number == number::clReleaseMemObject => CallKind::Memory,
+        _ => CallKind::Other,
+    }
+}
 
 pub struct ThreadState {
     pub id: u32,
@@ -62,7 +94,7 @@ impl ThreadState {
         Some(())
     }
 
-    pub(crate) fn failed_at(&mut self, site: SiteId) {
+    pub(crate) fn called_at(&mut self, site: SiteId) {
         self.open.last_mut().into_iter().for_each(|open| open.site = site);
     }
 
@@ -215,22 +247,23 @@ impl Interpreter {
         let start_ns = self.clock.ns(ticks.start);
         let end_ns = self.clock.ns(ticks.end).max(start_ns);
         let (index, name, failed) = (function.number, function.name, status != 0);
-        fold.call(&Call { index, name, thread, start_ns, end_ns, failed, details: &details });
+        let (kind, site) = (KINDS[index], open.map(|open| open.site).unwrap_or_default());
+        let details = &details;
+        fold.call(&Call { index, name, kind, thread, start_ns, end_ns, failed, site, details });
 
         if failed {
-            fold.failure(&failure(
-                &details,
-                status,
-                open.map(|open| open.site).unwrap_or_default(),
-            ));
+            fold.failure(&failure(details, status, site));
         } else if let Some(command) = open.and_then(|open| open.command) {
-            self.commands.call_returned(command, &details, fold);
+            self.commands.call_returned(command, details, fold);
         } else {
             match function.number {
                 number::clSetKernelArg
                 | number::clSetKernelArgSVMPointer
                 | number::clSetKernelArgMemPointerINTEL => {
                     self.objects.argument_set(arguments);
+                    if fold.wants_arguments() {
+                        self.objects.keep_argument(arguments);
+                    }
                 }
                 number::clCloneKernel => self.objects.kernel_cloned(arguments),
                 _ => {}
@@ -253,7 +286,7 @@ impl Interpreter {
             let call = Decoded { arguments, status: None, objects: &self.objects, released: None };
             let (within, during) =
                 (self.ranges.innermost(thread.id), call_start..now.max(call_start));
-            self.commands.enqueued(command, &call, thread.id, within, during);
+            self.commands.enqueued(command, &call, (thread.id, open.site), within, during);
         }
     }
 

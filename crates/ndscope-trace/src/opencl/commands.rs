@@ -7,7 +7,7 @@ use crate::lost_function;
 use ndscope_format::opencl::arguments::{Handle, List, Value};
 use ndscope_format::opencl::{Kind, Operation, Role};
 use ndscope_format::records::{self as r, ObjectKind, Timing};
-use ndscope_model::{Annotation, Command, CommandKind, Fold, Launch, Outcome, Process};
+use ndscope_model::{Annotation, Command, CommandKind, Fold, Launch, Outcome, Process, SiteId};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -32,7 +32,7 @@ impl Commands {
         &mut self,
         record: r::Command,
         call: &Decoded<'_>,
-        thread: u32,
+        (thread, site): (u32, SiteId),
         within: Option<Arc<Annotation>>,
         during: Range<u64>,
     ) {
@@ -42,6 +42,8 @@ impl Commands {
             kind: kind(operation, call),
             call: call.function().name,
             thread,
+            site,
+            is_blocking: operation != Operation::Kernel && call.parameters().any(blocks),
             queue: record.queue,
             device: call.objects.queues.get(&record.queue).map_or(0, |queue| queue.device),
             enqueued_ns: during.start,
@@ -168,6 +170,10 @@ fn awaiting(pending: &mut FxHashMap<u64, Pending>, id: u64) -> Option<&mut Pendi
     pending.get_mut(&id).filter(|pending| pending.command.outcome == Outcome::Unfinished)
 }
 
+fn blocks((_, kind, value): (&str, Kind, Value<'_>)) -> bool {
+    kind == Kind::Blocking && !matches!(value, Value::Number(0))
+}
+
 fn ids(list: List<'_>) -> impl Iterator<Item = u64> {
     list.filter_map(|code| Handle::from_code(code).id())
 }
@@ -217,6 +223,7 @@ fn launch(call: &Decoded<'_>) -> Launch {
         global: [1; 3],
         local: None,
         dynamic_local_bytes: local_sizes.fold(0, |total, &bytes| total.saturating_add(bytes)),
+        arguments: kernel.and_then(|kernel| kernel.values.clone()),
     }
 }
 

@@ -5,7 +5,7 @@ use ndscope_format::opencl::arguments::{Handle, List, Value};
 use ndscope_format::opencl::constants::{self as cl, Group};
 use ndscope_format::opencl::{Kind, Returns};
 use ndscope_format::records::ObjectKind;
-use ndscope_model::text::printable;
+use ndscope_model::text::{printable, untyped};
 
 const MAX_LISTED: usize = 16;
 const MAX_TEXT_CHARACTERS: usize = 200;
@@ -58,7 +58,10 @@ pub fn value(call: &Decoded<'_>, kind: Kind, value: Value<'_>) -> String {
             let start: String = text.chars().take(MAX_TEXT_CHARACTERS).collect();
             format!("\"{}{}\"", printable(&start), if start.len() < text.len() { "…" } else { "" })
         }
-        Value::Bytes(bytes) => raw_value(bytes),
+        Value::Bytes(bytes) if [1, 2, 4, 8].contains(&bytes.len()) => {
+            format!("&{}", untyped(bytes))
+        }
+        Value::Bytes(bytes) => untyped(bytes),
     }
 }
 
@@ -140,28 +143,6 @@ fn flags(group: Group, mut value: u64) -> String {
     names.join("|")
 }
 
-/// The type is unknown, so a value that is an unlikely integer and a likely float shows as both.
-fn raw_value(bytes: &[u8]) -> String {
-    let both = |bits: u64, float: f64, shown: String| match (1e-12..1e12).contains(&float.abs()) {
-        true => format!("&{bits:#x} ({shown})"),
-        false if bits > u32::MAX.into() => format!("&{bits:#x}"),
-        false => format!("&{}", bits as u32 as i32),
-    };
-    match *bytes {
-        [a] => format!("&{a}"),
-        [a, b] => format!("&{}", u16::from_le_bytes([a, b])),
-        [a, b, c, d] => {
-            let float = f32::from_le_bytes([a, b, c, d]);
-            both(float.to_bits().into(), float.into(), format!("{float:?}f"))
-        }
-        [a, b, c, d, e, f, g, h] => {
-            let float = f64::from_le_bytes([a, b, c, d, e, f, g, h]);
-            both(float.to_bits(), float, format!("{float:?}"))
-        }
-        _ => format!("<{}>", bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>()),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -174,12 +155,5 @@ mod tests {
         );
         assert_eq!(flags(Group::DeviceType, 0xffff_ffff), "CL_DEVICE_TYPE_ALL");
         assert_eq!(flags(Group::Map, 0), "0");
-    }
-
-    #[test]
-    fn untyped_values_show_as_what_they_probably_are() {
-        assert_eq!(raw_value(&(-3_i32).to_le_bytes()), "&-3");
-        assert_eq!(raw_value(&1.5_f32.to_le_bytes()), "&0x3fc00000 (1.5f)");
-        assert_eq!(raw_value(&[1, 2, 3]), "<010203>");
     }
 }

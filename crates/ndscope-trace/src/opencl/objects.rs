@@ -4,7 +4,7 @@ use crate::text;
 use ndscope_format::opencl::arguments::{Arguments, Handle, Value};
 use ndscope_format::opencl::constants as cl;
 use ndscope_format::records::{self as r, ObjectKind};
-use ndscope_model::{self as model, Device, Fold, Function, Queue, Resources, SiteId};
+use ndscope_model::{self as model, Argument, Device, Fold, Function, Queue, Resources, SiteId};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -32,6 +32,8 @@ pub struct Kernel {
     pub function: Arc<Function>,
     /// For each argument that was set, the local memory that it asks for.
     pub arguments: Vec<Option<u64>>,
+    /// Only for folds that want them. Launches share them until one changes.
+    pub values: Option<Arc<Vec<Argument>>>,
 }
 
 impl Objects {
@@ -81,6 +83,7 @@ impl Objects {
             id,
             device,
             in_order: properties & cl::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
+            stream: None,
         };
         self.queues.insert(id, queue);
         queue
@@ -105,6 +108,12 @@ impl Objects {
         });
     }
 
+    pub fn lanes(&mut self, r::Lanes { function, multiple }: r::Lanes) {
+        if let Some(resources) = self.resources.get_mut(&function).and_then(|all| all.last_mut()) {
+            resources.lanes = Some(multiple).filter(|&lanes| lanes != 0);
+        }
+    }
+
     pub fn function(&mut self, function: r::Function<'_>) {
         let described = Function {
             name: text(function.name),
@@ -119,8 +128,8 @@ impl Objects {
 
     pub fn kernel(&mut self, kernel: r::Kernel) {
         if let Some(function) = self.functions.get(&kernel.function) {
-            self.kernels
-                .insert(kernel.id, Kernel { function: function.clone(), arguments: Vec::new() });
+            let function = function.clone();
+            self.kernels.insert(kernel.id, Kernel { function, ..Kernel::default() });
         }
     }
 
@@ -148,6 +157,38 @@ impl Objects {
             kernel.arguments.resize(index as usize + 1, None);
         }
         kernel.arguments[index as usize] = Some(local_bytes);
+    }
+
+    pub fn keep_argument(&mut self, call: Arguments<'_>) {
+        let mut values = call.values();
+        let (Some(Value::Number(kernel)), Some(Value::Number(index @ ..MAX_ARGUMENTS))) =
+            (values.next(), values.next())
+        else {
+            return;
+        };
+        let argument = match (values.next(), values.next()) {
+            (Some(Value::Number(0)), None) | (Some(Value::Number(8)), Some(Value::Null)) => {
+                Argument::Null
+            }
+            (Some(Value::Number(address)), None) => Argument::Pointer(address),
+            (Some(Value::Number(bytes)), Some(Value::Null)) => Argument::Local { bytes },
+            (_, Some(Value::Object(id))) => match self.memory.get(&id) {
+                Some(memory) => Argument::Memory { id, bytes: memory.bytes },
+                None => Argument::Object(id),
+            },
+            (_, Some(Value::Bytes(bytes))) => Argument::Value(bytes.into()),
+            _ => Argument::Unknown,
+        };
+        let Some(kernel) = Handle::from_code(kernel).id().and_then(|id| self.kernels.get_mut(&id))
+        else {
+            return;
+        };
+        let (kept, index) = (kernel.values.get_or_insert_default(), index as usize);
+        if kept.get(index) != Some(&argument) {
+            let kept = Arc::make_mut(kept);
+            kept.resize(kept.len().max(index + 1), Argument::Unknown);
+            kept[index] = argument;
+        }
     }
 
     pub fn kernel_cloned(&mut self, call: Arguments<'_>) {

@@ -45,6 +45,9 @@ pub struct Arguments {
     /// Record the device's work and memory without the calls, which costs less
     #[arg(long, conflicts_with = "log_calls")]
     no_calls: bool,
+    /// Record the stack of every enqueue and wait, to give device time by source line
+    #[arg(long, conflicts_with = "no_calls")]
+    stacks: bool,
     /// Time one launch in N of each OpenCL kernel; counts stay exact, and totals become estimates
     #[arg(long, value_name = "N", value_parser = values::positive_count)]
     time_every: Option<u64>,
@@ -85,6 +88,7 @@ pub fn execute(mut arguments: Arguments) -> anyhow::Result<u8> {
             max_bytes: arguments.max_size,
             no_calls: arguments.no_calls,
             profiler_api: arguments.profiler_api,
+            stacks: arguments.stacks,
         },
         attach: match arguments.attach {
             AttachChoice::Auto => Attach::Auto,

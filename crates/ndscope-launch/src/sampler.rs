@@ -1,0 +1,156 @@
+//! Measures each recorded thread's CPU use from outside the program, on a thread of its own.
+
+use crate::linux::{self, procfs};
+use crate::tracked::Key;
+use ndscope_format::clock::monotonic_ns;
+use ndscope_format::samples::{self, CpuUse, ThreadName};
+use ndscope_format::session::Session;
+use std::collections::HashMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+const SHORTEST_PERIOD: Duration = Duration::from_millis(10);
+/// With many threads, looking takes at most one part in this many of a core.
+const PAUSE_FOR_EACH_LOOK: u32 = 100;
+const SAVE_PERIOD_NS: u64 = 200_000_000;
+/// Threads name themselves just after they start, and rarely later.
+const LOOKS_FOR_NAME: u32 = 4;
+
+/// With the path for its samples.
+type NewProcess = (Key, PathBuf);
+
+/// Saves the last samples when it is dropped.
+pub struct Sampler {
+    session_file: PathBuf,
+    /// Started with the first process.
+    running: Option<(Sender<NewProcess>, JoinHandle<()>)>,
+}
+
+impl Sampler {
+    pub fn new(session_file: &Path) -> Self {
+        Self { session_file: session_file.to_owned(), running: None }
+    }
+
+    /// `file` is the process's own, and replaces one that it had before `exec`.
+    pub fn watch(&mut self, key: Key, file: &Path) {
+        if self.running.is_none() {
+            let (sender, receiver) = mpsc::channel();
+            let session_file = self.session_file.clone();
+            let work = move || _ = Session::open(&session_file).map(|it| sample(&it, &receiver));
+            self.running = std::thread::Builder::new().spawn(work).ok().map(|it| (sender, it));
+        }
+        if let Some((sender, _)) = &self.running {
+            _ = sender.send((key, file.with_extension(samples::EXTENSION)));
+        }
+    }
+}
+
+impl Drop for Sampler {
+    fn drop(&mut self) {
+        if let Some((sender, thread)) = self.running.take() {
+            drop(sender);
+            _ = thread.join();
+        }
+    }
+}
+
+fn sample(session: &Session, new: &mpsc::Receiver<NewProcess>) {
+    let (mut watched, mut due) = (HashMap::<Key, Watched>::new(), Instant::now());
+    loop {
+        match new.recv_timeout(due.saturating_duration_since(Instant::now())) {
+            Ok((key, path)) => {
+                let mut process = Watched::new(path);
+                process.look(key);
+                watched.insert(key, process).map(|mut before_exec| before_exec.save(session));
+            }
+            Err(RecvTimeoutError::Timeout) => {
+                let started = linux::thread_cpu_time();
+                watched.retain(|&key, process| {
+                    let is_alive = process.look(key);
+                    let is_due = process.looked_ns - process.saved_ns >= SAVE_PERIOD_NS;
+                    let is_full = (is_due || !is_alive) && process.save(session).is_none();
+                    is_alive && !is_full
+                });
+                let cost = linux::thread_cpu_time().saturating_sub(started);
+                due = Instant::now() + SHORTEST_PERIOD.max(cost * PAUSE_FOR_EACH_LOOK);
+            }
+            Err(RecvTimeoutError::Disconnected) => {
+                return watched.values_mut().for_each(|process| _ = process.save(session));
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+struct Watched {
+    path: PathBuf,
+    threads: HashMap<u32, Thread>,
+    unsaved: Vec<u8>,
+    looked_ns: u64,
+    /// The time of the last record.
+    written_ns: u64,
+    saved_ns: u64,
+}
+
+#[derive(Default)]
+struct Thread {
+    used_us: u64,
+    name: Vec<u8>,
+    /// The looks at which it had run.
+    looks: u32,
+}
+
+impl Watched {
+    fn new(path: PathBuf) -> Self {
+        Self { path, saved_ns: monotonic_ns(), ..Self::default() }
+    }
+
+    /// False once the process has ended. The first look only notes the times so far.
+    fn look(&mut self, (pid, birth): Key) -> bool {
+        let now = monotonic_ns();
+        let before_ns = std::mem::replace(&mut self.looked_ns, now);
+        if procfs::stat(pid).is_none_or(|stat| stat.birth != birth) {
+            return false;
+        }
+        let (mut known, mut used) = (std::mem::take(&mut self.threads), Vec::new());
+        for (id, total_us) in procfs::thread_cpu_times(pid) {
+            let thread = self.threads.entry(id).or_insert(known.remove(&id).unwrap_or_default());
+            let more_us = total_us.saturating_sub(std::mem::replace(&mut thread.used_us, total_us));
+            if more_us == 0 || before_ns == 0 {
+                continue;
+            }
+            used.extend([id.into(), more_us]);
+            thread.looks += 1;
+            if (thread.looks <= LOOKS_FOR_NAME || thread.looks.is_power_of_two())
+                && let Some(name) = procfs::thread_name(pid, id).filter(|it| *it != thread.name)
+            {
+                samples::append(&mut self.unsaved, 0, &ThreadName { thread: id, name: &name });
+                thread.name = name;
+            }
+        }
+        if !used.is_empty() {
+            let elapsed_ns = now - std::mem::replace(&mut self.written_ns, now);
+            let length_us = (now - before_ns) / 1000;
+            samples::append(&mut self.unsaved, elapsed_ns, &CpuUse { length_us, used });
+        }
+        true
+    }
+
+    /// `None` if there is no more room. The process's own recording then says why.
+    fn save(&mut self, session: &Session) -> Option<()> {
+        self.saved_ns = self.looked_ns;
+        if self.unsaved.is_empty() {
+            return Some(());
+        }
+        let mut file = std::fs::File::options().create(true).append(true).open(&self.path).ok()?;
+        if file.metadata().ok()?.len() == 0 {
+            self.unsaved.splice(..0, *samples::MAGIC);
+        }
+        let bytes = std::mem::take(&mut self.unsaved);
+        session.take_room(&file, bytes.len() as u64).ok()?;
+        file.write_all(&bytes).ok()
+    }
+}

@@ -1,0 +1,76 @@
+//! Reads what `run` measured of a process from outside.
+
+use crate::text;
+use ndscope_format::records::Record;
+use ndscope_format::samples::{CpuUse, MAGIC, ThreadName};
+use ndscope_format::wire::{Field, Frame};
+use ndscope_model::{Counter, Fold, Process, Sample, Thread};
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+/// More than any record takes.
+const PIECE_BYTES: u64 = 1 << 20;
+/// Linux adds to a running thread's time only at its tick, which comes at least this often.
+const LONGEST_TICK_US: u64 = 10_000;
+
+/// Also completes the process's threads. A file that is missing or cut gives what it has.
+pub fn read(path: &Path, process: &mut Process, fold: &mut impl Fold) {
+    let mut names: BTreeMap<_, _> = process.threads.drain(..).map(|it| (it.id, it.name)).collect();
+    // What a thread was charged late, beyond the length of a stretch.
+    let mut carried = BTreeMap::<u32, u64>::new();
+    let lifetime = process.start_ns..=process.end_ns;
+    each_record(path, |kind, mut fields, now| {
+        match kind {
+            ThreadName::KIND => {
+                let ThreadName { thread, name } = Field::decode(&mut fields)?;
+                names.insert(thread, text(name));
+            }
+            CpuUse::KIND => {
+                let CpuUse { length_us, used } = Field::decode(&mut fields)?;
+                let start_ns = now.checked_sub(length_us.checked_mul(1000)?)?;
+                let end_ns = now.min(*lifetime.end());
+                for &[thread, used_us] in used.as_chunks().0 {
+                    let thread = u32::try_from(thread).ok()?;
+                    let due_us = used_us.saturating_add(carried.remove(&thread).unwrap_or(0));
+                    if due_us > length_us {
+                        carried.insert(thread, (due_us - length_us).min(LONGEST_TICK_US));
+                    }
+                    if start_ns < end_ns && lifetime.contains(&start_ns) {
+                        names.entry(thread).or_default();
+                        let value = due_us.min(length_us) as f64 / length_us as f64;
+                        let counter = Counter::Cpu;
+                        fold.sample(&Sample { counter, thread, start_ns, end_ns, value });
+                    }
+                }
+            }
+            _ => {}
+        }
+        Some(())
+    });
+    process.threads = names.into_iter().map(|(id, name)| Thread { id, name }).collect();
+}
+
+/// Stops at the first record that is not whole, or for which `visit` gives `None`.
+fn each_record(
+    path: &Path,
+    mut visit: impl FnMut(u8, ndscope_format::wire::Decoder<'_>, u64) -> Option<()>,
+) -> Option<()> {
+    // Opening a pipe could block.
+    let mut file = path.is_file().then(|| File::open(path))?.ok()?;
+    let mut magic = [0; MAGIC.len()];
+    file.read_exact(&mut magic).ok().filter(|()| magic == *MAGIC)?;
+    let (mut bytes, mut now) = (Vec::new(), 0_u64);
+    loop {
+        (&mut file).take(PIECE_BYTES).read_to_end(&mut bytes).ok()?;
+        let mut used = 0;
+        while let Some(frame) = Frame::at_start_of(&bytes[used..]) {
+            (used, now) = (used + frame.length, now.checked_add(frame.elapsed)?);
+            visit(frame.kind, frame.fields, now)?;
+        }
+        if bytes.drain(..used).len() == 0 {
+            return Some(());
+        }
+    }
+}
