@@ -1,6 +1,8 @@
 //! Shows ndscope's results. Text from a program or a trace never reaches a terminal unescaped.
 
+pub mod export;
 mod faults;
+pub mod html;
 mod json;
 mod kernels;
 mod page;

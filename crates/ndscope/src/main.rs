@@ -4,11 +4,14 @@
 mod call_log;
 mod commands;
 mod gate;
+mod output;
 mod terminal;
 mod values;
 
 use clap::{Parser, Subcommand};
-use commands::{completions, demo, devices, doctor, probe, run, summary};
+use commands::{
+    completions, demo, devices, diff, doctor, export, probe, query, report, run, summary,
+};
 use std::process::ExitCode;
 
 /// A profiler for OpenCL and CUDA programs that keeps its data however they end.
@@ -25,6 +28,14 @@ enum Command {
     Run(run::Arguments),
     /// Say where a recorded program's time went; works while it still runs
     Summary(summary::Arguments),
+    /// Write one HTML page with the timeline, the kernels and what to fix
+    Report(report::Arguments),
+    /// Ask a trace a question in SQL
+    Query(query::Arguments),
+    /// Write a trace for Perfetto, Chrome, SQLite, DuckDB or a spreadsheet
+    Export(export::Arguments),
+    /// Say what got slower between two traces, and whether it is noise
+    Diff(diff::Arguments),
     /// List this machine's OpenCL and CUDA devices
     Devices(devices::Arguments),
     /// Try every feature on every device, and say what to do where one does not work
@@ -41,6 +52,10 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(arguments) => run::execute(arguments),
         Command::Summary(arguments) => summary::execute(&arguments),
+        Command::Report(arguments) => report::execute(&arguments),
+        Command::Query(arguments) => query::execute(&arguments),
+        Command::Export(arguments) => export::execute(&arguments),
+        Command::Diff(arguments) => diff::execute(&arguments),
         Command::Devices(arguments) => devices::execute(&arguments),
         Command::Doctor(arguments) => doctor::execute(&arguments),
         Command::Demo(arguments) => demo::execute(&arguments),

@@ -3,7 +3,11 @@
 pub mod completions;
 pub mod demo;
 pub mod devices;
+pub mod diff;
 pub mod doctor;
+pub mod export;
 pub mod probe;
+pub mod query;
+pub mod report;
 pub mod run;
 pub mod summary;

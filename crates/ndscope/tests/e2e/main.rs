@@ -1,6 +1,7 @@
 //! End-to-end tests: the `ndscope` binary on the C programs of `tests/programs`, on PoCL or on a
 //! mock driver.
 
+mod advice;
 mod callbacks;
 mod causes;
 mod checkers;
@@ -9,8 +10,10 @@ mod clocks;
 mod commands;
 mod cuda;
 mod damage;
+mod diff;
 mod disturbances;
 mod events;
+mod export;
 mod fixtures;
 mod invisible;
 mod limits;
@@ -18,8 +21,10 @@ mod loaders;
 mod options;
 mod piglit;
 mod processes;
+mod query;
 mod ranges;
 mod real_programs;
+mod report;
 mod signals;
 mod summary;
 mod support;

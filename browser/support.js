@@ -1,0 +1,89 @@
+// Records real programs, makes their reports, and opens them from disk in headless Chromium.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { delimiter, join, resolve } from "node:path";
+import { after } from "node:test";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+
+export const ROOT = fileURLToPath(new URL("..", import.meta.url));
+export const NDSCOPE = resolve(process.env.NDSCOPE ?? join(ROOT, "target/debug/ndscope"));
+export const FIXTURES = join(ROOT, "crates/ndscope/tests/fixtures");
+
+const SHARED = join(ROOT, "target/tmp");
+mkdirSync(SHARED, { recursive: true });
+const scratch = mkdtempSync(join(SHARED, "browser-"));
+let browser;
+let files = 0;
+
+after(async () => {
+  await browser?.close();
+  rmSync(scratch, { recursive: true });
+});
+
+/** A path that nothing has yet. */
+export function fresh(name) {
+  return join(scratch, `${files++}-${name}`);
+}
+
+/** Runs ndscope, which must end with `status`, and returns its stdout. */
+export function ndscope(words, status = 0) {
+  const env = { ...process.env, POCL_CACHE_DIR: join(SHARED, "pocl-cache") };
+  const outcome = spawnSync(NDSCOPE, words, { cwd: scratch, encoding: "utf8", env });
+  assert.equal(outcome.status, status, outcome.error ?? outcome.stderr);
+  return outcome.stdout;
+}
+
+/** The executable of the end-to-end tests' program `name`. */
+export function program(name) {
+  const [source, path] = [join(ROOT, `crates/ndscope/tests/programs/${name}.c`), fresh(name)];
+  execFileSync("cc", ["-g", "-o", path, source, "-lOpenCL", "-lpthread", "-ldl"]);
+  return path;
+}
+
+/** Returns the trace's folder. */
+export function record(command, options = [], status = 0) {
+  const trace = fresh("trace");
+  ndscope(["run", "-o", trace, ...options, "--", ...command], status);
+  return trace;
+}
+
+/** Returns the page's path. */
+export function report(trace, options = []) {
+  const path = fresh("report.html");
+  ndscope(["report", trace, "-o", path, ...options]);
+  return path;
+}
+
+export function launchBrowser() {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const names = ["chromium", "chromium-browser", "google-chrome"];
+  const found = names.flatMap((name) => folders.map((it) => join(it, name))).find(existsSync);
+  const executablePath = process.env.CHROMIUM ?? found;
+  assert.ok(executablePath, "install Chromium, or name it in CHROMIUM");
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
+
+/**
+ * Opens a report for test `t`, which fails if the page logs a problem, opens a dialog or makes a
+ * request. `options` are those of Playwright's contexts.
+ */
+export async function open(t, path, options = {}) {
+  browser ??= await launchBrowser();
+  const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...options });
+  const [page, url, problems] = [await context.newPage(), pathToFileURL(path).href, []];
+  page.on("console", (message) => problems.push(`console: ${message.text()}`));
+  page.on("pageerror", (error) => problems.push(`error: ${error.stack}`));
+  page.on("dialog", (dialog) => problems.push("a dialog") && dialog.dismiss());
+  page.on("request", (request) => {
+    if (request.url() !== url) problems.push(`request: ${request.url().slice(0, 100)}`);
+  });
+  t.after(async () => {
+    await context.close();
+    assert.deepEqual(problems, []);
+  });
+  await page.goto(url);
+  return page;
+}

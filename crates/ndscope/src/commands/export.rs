@@ -1,0 +1,6 @@
+#[derive(clap::Args)]
+pub struct Arguments {}
+
+pub fn execute(_arguments: &Arguments) -> anyhow::Result<u8> {
+    anyhow::bail!("this version cannot export")
+}

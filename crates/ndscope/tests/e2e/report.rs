@@ -1,0 +1,1 @@
+//! `report`, without a browser.
