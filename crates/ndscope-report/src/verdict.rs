@@ -45,12 +45,21 @@ pub fn verdict(page: &mut Page, summary: &Summary, view: &View<'_>) {
 }
 
 fn how_it_ran(summary: &Summary, view: &View<'_>) -> String {
+    let command = view.shorten(&command(summary), MAX_COMMAND_CHARACTERS);
+    let part = if summary.wall.windowed { " recorded" } else { "" };
+    format!("{command}: {}{part}, {}", duration(summary.wall.total_ns), how_it_ended(summary))
+}
+
+/// The program's name and its arguments.
+pub fn command(summary: &Summary) -> String {
     let word = |(index, word): (usize, &String)| {
         shell_word(if index == 0 { file_name(word) } else { word })
     };
-    let words: Vec<_> = summary.command.iter().enumerate().map(word).collect();
-    let command = view.shorten(&words.join(" "), MAX_COMMAND_CHARACTERS);
-    let endings = match (&summary.launcher, &summary.processes[..]) {
+    summary.command.iter().enumerate().map(word).collect::<Vec<_>>().join(" ")
+}
+
+pub fn how_it_ended(summary: &Summary) -> String {
+    match (&summary.launcher, &summary.processes[..]) {
         (None, [only]) => ending(&only.ending),
         (None, several) => endings(several),
         (Some(launcher), [only]) if launcher.ending == only.ending => ending(&only.ending),
@@ -59,9 +68,7 @@ fn how_it_ran(summary: &Summary, view: &View<'_>) -> String {
             format!("{}; {name}: {}", ending(&launcher.ending), ending(&only.ending))
         }
         (Some(launcher), several) => format!("{}; {}", ending(&launcher.ending), endings(several)),
-    };
-    let part = if summary.wall.windowed { " recorded" } else { "" };
-    format!("{command}: {}{part}, {endings}", duration(summary.wall.total_ns))
+    }
 }
 
 fn split(summary: &Summary) -> String {
@@ -79,7 +86,7 @@ fn split(summary: &Summary) -> String {
     parts.into_iter().map(part).collect::<Vec<_>>().join(" · ")
 }
 
-fn largest_part(summary: &Summary) -> String {
+pub fn largest_part(summary: &Summary) -> String {
     let wall = &summary.wall;
     let share = |ns| format!("{}{}", estimate(wall.estimated), percent(ns, wall.total_ns));
     let parts = [wall.device_ns, wall.transfer_ns, wall.build_ns, wall.unknown_ns, wall.host_ns];

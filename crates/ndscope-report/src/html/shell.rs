@@ -1,0 +1,45 @@
+//! What surrounds the views: the head, the bar with the tabs, the styles and the scripts.
+
+use super::{Context, timeline};
+use askama::Template;
+use ndscope_model::text::file_name;
+
+const STYLES: &[&str] = &[
+    include_str!("../../assets/theme.css"),
+    include_str!("../../assets/page/shell.css"),
+    timeline::STYLE,
+];
+/// These run before anything is drawn.
+const HEAD_SCRIPTS: &[&str] = &[include_str!("../../assets/page/theme.js")];
+const SCRIPTS: &[&str] =
+    &[include_str!("../../assets/page/tabs.js"), include_str!("../../assets/page/main.js")];
+
+/// A view, rendered.
+pub struct Section {
+    pub id: &'static str,
+    pub title: &'static str,
+    /// How many things in it want the reader's attention.
+    pub badge: usize,
+    pub html: String,
+}
+
+#[derive(Template)]
+#[template(path = "shell.html")]
+struct Shell<'a> {
+    program: &'a str,
+    sections: &'a [Section],
+}
+
+pub fn page(context: &Context<'_>, sections: &[Section]) -> String {
+    let program = file_name(context.summary.command.first().map_or(context.trace, String::as_str));
+    Shell { program, sections }.to_string()
+}
+
+/// Joins ES modules, given in the order of their dependencies, into one function's body. Their
+/// top-level names must differ, and each `import` must stand on one line.
+fn bundle(modules: &[&str]) -> String {
+    let lines = modules.iter().flat_map(|module| module.lines());
+    let kept = lines.filter(|line| !line.starts_with("import "));
+    let body: Vec<_> = kept.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect();
+    format!("(() => {{\n\"use strict\";\n{}\n}})();", body.join("\n"))
+}
