@@ -155,13 +155,15 @@ def check_complete(
             )
 
 
-def compile_c(name: str, folder: Path, libraries: Sequence[str]) -> str:
+def compile_c(
+    name: str, folder: Path, libraries: Sequence[str], sources: Path = SOURCES
+) -> str:
     def words(variable: str, default: str = "") -> list[str]:
         return shlex.split(os.environ.get(variable, default))
 
     program = str(folder / name)
     flags = ["-O2", "-Wall", "-Wextra", "-Werror", *words("CFLAGS")]
-    files = [str(SOURCES / f"{name}.c"), "-o", program]
+    files = [str(sources / f"{name}.c"), "-o", program]
     execute([*words("CC", "cc"), *flags, *files, *words("LDFLAGS"), *libraries])
     return program
 

@@ -2,6 +2,7 @@
 //!
 //! [`Totals`] is a fold over a trace's events; [`Summary::new`] merges any number of them.
 
+mod advice;
 mod cause;
 mod commands;
 mod configurations;
@@ -13,6 +14,7 @@ mod names;
 mod objects;
 mod occupancy;
 mod ranges;
+mod sites;
 mod summary;
 mod totals;
 mod wall;

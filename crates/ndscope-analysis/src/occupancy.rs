@@ -1,7 +1,7 @@
 //! How many groups of a kernel one compute unit of an NVIDIA GPU can hold at once, and what stops
 //! it from holding more. This is the theoretical occupancy; a small grid achieves less.
 
-use ndscope_model::Multiprocessor;
+use ndscope_model::{Multiprocessor, Resources};
 use serde::Serialize;
 
 /// Registers are given to a warp in multiples of this.
@@ -17,6 +17,18 @@ pub struct Needs {
     pub registers: u32,
     pub shared_bytes: u64,
     pub carveout_percent: Option<u32>,
+}
+
+impl Needs {
+    /// `None` if the kernel's registers or shared memory are not known.
+    pub fn of(threads: u64, resources: &Resources, dynamic_shared_bytes: u64) -> Option<Self> {
+        Some(Self {
+            threads,
+            registers: resources.registers?,
+            shared_bytes: resources.local_memory_bytes?.saturating_add(dynamic_shared_bytes),
+            carveout_percent: resources.carveout_percent,
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

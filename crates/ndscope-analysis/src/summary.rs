@@ -321,7 +321,7 @@ impl Summary {
             launcher: launcher(info, &totals),
             wall: Wall::default(),
             machine: info.runs.first().and_then(|run| run.machine.clone()),
-            sites: Vec::new(),
+            sites: totals.sites.rows(),
             devices: totals.devices.iter().cloned().collect(),
             kernels: totals.kernels.iter().map(|(name, kernel)| kernel.row(name.clone())).collect(),
             transfers: commands(CommandKind::is_transfer),
@@ -359,6 +359,8 @@ impl Summary {
         summary.findings.extend(cause::cause(info, &totals, &summary));
         let findings = findings::findings(info, &totals, &summary);
         summary.findings.extend(findings);
+        let advice = totals.advisor.findings(&summary, &mut totals.busy[3]);
+        summary.findings.extend(advice);
         summary
     }
 

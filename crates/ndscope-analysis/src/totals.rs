@@ -1,14 +1,16 @@
 //! The fold behind the summary. Its memory grows with what is distinct, not with the trace.
 
 use crate::add;
+use crate::advice::Advisor;
 use crate::commands::{CommandTotals, KernelTotals};
 use crate::coverage::Coverage;
 use crate::objects::Objects;
 use crate::ranges::Ranges;
+use crate::sites::Sites;
 use crate::summary::{BuildRow, CallRow, FailedCall};
 use ndscope_model::{
-    Build, Call, Command, CommandKind, Device, Failure, Fold, Locate, Multiprocessor, Object,
-    ObjectKind, Outcome, Process, Range, SiteId,
+    Build, Call, CallKind, Command, CommandKind, Device, Failure, Fold, Locate, Multiprocessor,
+    Object, ObjectKind, Outcome, Process, ProgramText, Range, SiteId,
 };
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -33,6 +35,8 @@ pub struct Totals {
     pub(crate) command_errors: BTreeSet<String>,
     pub(crate) stamp_errors: BTreeSet<String>,
     pub(crate) ranges: Ranges,
+    pub(crate) sites: Sites,
+    pub(crate) advisor: Advisor,
     pub(crate) processes: Vec<(Process, Activity)>,
     present: Present,
 }
@@ -55,6 +59,7 @@ pub struct Activity {
 /// What is kept for the process being read, until its sites can be named.
 #[derive(Default)]
 struct Present {
+    has_all_sites: bool,
     activity: Activity,
     objects: Objects,
     /// The first, their count, and whether another had a different reason.
@@ -65,7 +70,12 @@ struct Present {
 }
 
 impl Fold for Totals {
+    fn start(&mut self, process: &Process) {
+        self.present.has_all_sites = process.has_all_sites;
+    }
+
     fn device(&mut self, device: &Device) {
+        self.advisor.device(device);
         self.present.devices.insert(device.id, Device { id: 0, ..device.clone() });
         self.present.units.extend(device.multiprocessor.map(|unit| (device.id, unit)));
     }
@@ -80,6 +90,10 @@ impl Fold for Totals {
             u64::from(call.failed);
         self.present.activity.calls += 1;
         self.present.activity.last_call = Some(call.name);
+        self.advisor.call(call);
+        if call.kind == CallKind::Wait && self.present.has_all_sites {
+            self.sites.wait(call);
+        }
     }
 
     fn failure(&mut self, failure: &Failure) {
@@ -106,6 +120,10 @@ impl Fold for Totals {
             None => self.commands.entry(command.kind).or_default().add(command),
         }
         self.ranges.add_command(command);
+        self.advisor.command(command);
+        if self.present.has_all_sites {
+            self.sites.command(command);
+        }
         match &command.outcome {
             Outcome::Timed(times) if command.kind.is_work() => {
                 self.cover(0, times.start_ns, times.end_ns)
@@ -129,10 +147,16 @@ impl Fold for Totals {
     fn created(&mut self, object: &Object) {
         self.present.activity.created.insert(object.kind);
         self.present.objects.created(object);
+        self.advisor.created(object);
     }
 
-    fn released(&mut self, id: u64, _at_ns: u64) {
+    fn released(&mut self, id: u64, at_ns: u64) {
         self.present.objects.released(id);
+        self.advisor.released(id, at_ns);
+    }
+
+    fn text(&mut self, text: &ProgramText<'_>) {
+        self.advisor.text(text);
     }
 
     fn range(&mut self, range: &Range) {
@@ -140,6 +164,7 @@ impl Fold for Totals {
     }
 
     fn build(&mut self, build: &Build) {
+        self.advisor.build(build);
         self.cover(2, build.start_ns, build.end_ns);
         let mut key = (build.error.clone(), build.options.clone(), build.log.clone());
         if self.builds.len() >= MAX_DISTINCT_BUILDS && !self.builds.contains_key(&key) {
@@ -165,6 +190,8 @@ impl Fold for Totals {
     fn finish(&mut self, process: &Process, sites: &dyn Locate) {
         let Present { mut activity, objects, failures, new_builds, .. } =
             std::mem::take(&mut self.present);
+        self.advisor.finish(process, sites);
+        self.sites.finish(sites);
         if process.only_annotates && process.is_whole() {
             return;
         }
@@ -267,6 +294,8 @@ impl Totals {
             add(&mut row.total_ns, build.total_ns);
         }
         self.ranges.merge(other.ranges);
+        self.sites.merge(other.sites);
+        self.advisor.merge(other.advisor);
         self.devices.extend(other.devices);
         self.command_errors.extend(other.command_errors);
         self.stamp_errors.extend(other.stamp_errors);

@@ -22,7 +22,7 @@ pub fn wall(info: &TraceInfo, totals: &mut Totals) -> Wall {
     Wall { total_ns, device_ns, transfer_ns, build_ns, unknown_ns, host_ns, estimated, windowed }
 }
 
-/// The times in which anything was recorded: in order, apart, and none of them empty.
+/// The times in which anything was recorded.
 fn recorded(info: &TraceInfo, totals: &Totals) -> Vec<Range<u64>> {
     let processes = || totals.processes.iter().map(|(process, _)| process);
     let start =
@@ -45,6 +45,11 @@ fn recorded(info: &TraceInfo, totals: &Totals) -> Vec<Range<u64>> {
         });
         ranges = asked.map(|it| it.start.max(whole.start)..it.end.min(whole.end)).collect();
     }
+    joined(ranges)
+}
+
+/// The same times in order, apart, and none of them empty.
+pub fn joined(mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
     ranges.retain(|range| !range.is_empty());
     ranges.sort_by_key(|range| range.start);
     ranges.dedup_by(|next, range| {

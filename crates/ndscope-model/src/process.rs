@@ -38,6 +38,8 @@ pub struct Process {
     pub gap: Option<Gap>,
     /// When it had asked to be recorded, in a run that waits for that.
     pub profiled: Vec<std::ops::Range<u64>>,
+    /// Its run had `--stacks`.
+    pub has_all_sites: bool,
     /// It annotated ranges, and never reached a device's API.
     pub only_annotates: bool,
 }

@@ -1,10 +1,10 @@
 //! The summary for a terminal: the verdict first, one screen in all, the next command last.
 
 use crate::page::Column::{Left, Right};
-use crate::page::Page;
+use crate::page::{Page, hide_after};
 use crate::verdict::{ending, verdict};
 use crate::{faults, kernels};
-use ndscope_analysis::{CommandRow, ProcessRow, RangeRow, Summary, Timing, Topic};
+use ndscope_analysis::{CommandRow, ProcessRow, RangeRow, SiteRow, Summary, Timing, Topic};
 use ndscope_model::Ending;
 use ndscope_model::text::{bandwidth, bytes, count, duration, file_name, shell_word};
 
@@ -47,10 +47,12 @@ pub fn summary(summary: &Summary, view: &View<'_>) -> String {
     });
     let errors = if summary.failed_calls.is_empty() { "" } else { "failed" };
     page.table([Left("call"), Right("count"), Right("total"), Right(errors)], calls, view.limit(3));
+    sites(&mut page, summary, view);
     faults::failed_calls(&mut page, summary, view);
     faults::builds(&mut page, summary, view);
     faults::leaks(&mut page, summary, view);
     processes(&mut page, summary, view);
+    advice(&mut page, summary, view);
 
     page.gap();
     for finding in summary.findings.iter().filter(|finding| finding.topic == Topic::Caveat) {
@@ -152,6 +154,41 @@ fn ranges(page: &mut Page, summary: &Summary, view: &View<'_>) {
         Left(""),
     ];
     page.table(columns, summary.ranges.iter().map(row), view.limit(3));
+}
+
+fn sites(page: &mut Page, summary: &Summary, view: &View<'_>) {
+    let row = |site: &SiteRow| {
+        let kernel = summary.kernels.iter().find(|kernel| kernel.name == site.subject);
+        let time = |number: u64, ns| if number == 0 { String::new() } else { duration(ns) };
+        [
+            view.shorten(&site.location, 2 * MAX_NAME_CHARACTERS),
+            kernel.map_or(&site.subject, |kernel| &kernel.short_name).clone(),
+            count(site.commands + site.waits),
+            time(site.commands, site.device_ns),
+            time(site.waits, site.wait_ns),
+        ]
+    };
+    let columns =
+        [Left("called at"), Left("mostly"), Right("count"), Right("device"), Right("waiting")];
+    page.table(columns, summary.sites.iter().map(row), view.limit(5));
+}
+
+/// The largest saving in full, and the headlines of the next.
+fn advice(page: &mut Page, summary: &Summary, view: &View<'_>) {
+    let mut advice: Vec<_> =
+        summary.findings.iter().filter(|it| it.topic == Topic::Advice).collect();
+    let hidden = hide_after(&mut advice, view.limit(2));
+    for (index, finding) in advice.into_iter().enumerate() {
+        let (headline, detail) = finding.message.split_once('\n').unwrap_or((&finding.message, ""));
+        if index == 0 {
+            page.gap();
+        }
+        page.heading(headline);
+        if index == 0 || view.all {
+            page.message("  ", detail);
+        }
+    }
+    page.more(hidden);
 }
 
 fn processes(page: &mut Page, summary: &Summary, view: &View<'_>) {

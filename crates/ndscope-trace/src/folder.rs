@@ -177,7 +177,7 @@ impl Trace {
 
     fn fold_file(&self, source: &Source<'_>, symbolizer: &Symbolizer, fold: &mut impl Fold) {
         let Source { path, seen, has_successor } = *source;
-        let file = match ProcessFile::open(path) {
+        let mut file = match ProcessFile::open(path) {
             Ok(file) => file,
             Err(error) => {
                 let process = Process { damage: vec![error.to_string()], ..Process::default() };
@@ -187,6 +187,7 @@ impl Trace {
         };
         // Judged before reading, so that a process that ends meanwhile is not taken for whole.
         let ending = ending::ending(&file, seen, has_successor, self.info.is_live);
+        file.process.has_all_sites = self.info.runs.iter().any(|run| run.limits.stacks);
         fold.start(&Process { start_ns: file.syncs()[0].ns, ..file.process.clone() });
         let mut stream = Stream::new(file);
         stream.read(fold);

@@ -9,6 +9,7 @@ use ndscope_format::opencl::{Kind, Operation, Role};
 use ndscope_format::records::{self as r, ObjectKind, Timing};
 use ndscope_model::{Annotation, Command, CommandKind, Fold, Launch, Outcome, Process, SiteId};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -17,7 +18,7 @@ pub struct Commands {
     pending: FxHashMap<u64, Pending>,
     clocks: FxHashMap<u64, DeviceClock>,
     /// The sizes of the regions that are mapped, by address; the latest comes last.
-    mapped: FxHashMap<u64, Vec<u64>>,
+    mapped: BTreeMap<u64, Vec<u64>>,
 }
 
 struct Pending {
@@ -97,6 +98,9 @@ impl Commands {
             }
             _ => bytes(call),
         };
+        if matches!(command.kind, CommandKind::Read | CommandKind::Write) {
+            command.is_pageable = is_pageable(call, command.device, &self.mapped);
+        }
         if let (CommandKind::Map, Some(bytes)) = (command.kind, command.bytes)
             && let Some(address) = call.arguments.returned().or(call.number("svm_ptr"))
         {
@@ -168,6 +172,16 @@ impl Commands {
 /// `None` for the second record of a command, which two threads may both have written.
 fn awaiting(pending: &mut FxHashMap<u64, Pending>, id: u64) -> Option<&mut Pending> {
     pending.get_mut(&id).filter(|pending| pending.command.outcome == Outcome::Unfinished)
+}
+
+/// NVIDIA's driver pins only what it maps. What other drivers do is not known.
+fn is_pageable(call: &Decoded<'_>, device: u64, mapped: &BTreeMap<u64, Vec<u64>>) -> bool {
+    let is_mapped = |address: u64| {
+        let before = mapped.range(..=address).next_back();
+        before.is_some_and(|(start, sizes)| sizes.iter().any(|&size| address - start < size))
+    };
+    call.objects.devices.get(&device).is_some_and(|device| device.platform.starts_with("NVIDIA"))
+        && call.number("ptr").is_some_and(|address| !is_mapped(address))
 }
 
 fn blocks((_, kind, value): (&str, Kind, Value<'_>)) -> bool {

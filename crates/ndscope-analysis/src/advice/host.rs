@@ -1,0 +1,103 @@
+//! What each thread did between one enqueue and the next, kept until the command is reported.
+
+use crate::add;
+use ndscope_model::{Call, CallKind, Command, SiteId};
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+
+/// A call may enqueue nothing, as while a graph is captured, so the oldest are forgotten.
+const MAX_WAITING: usize = 1 << 16;
+
+/// What led up to a command, on the thread that enqueued it.
+#[derive(Clone, Copy, Default)]
+pub struct Lead {
+    /// The time in the call that enqueued it.
+    pub call_ns: u64,
+    /// The time in the program's own code, since the thread last enqueued or waited.
+    pub own_ns: u64,
+    /// The time in calls that wait, and in those that allocate or free, since it last enqueued.
+    pub wait_ns: u64,
+    pub memory_ns: u64,
+    pub wait_site: SiteId,
+    /// The thread's last enqueue was a launch, and it waited both before and after that.
+    pub follows_lone_launch: bool,
+}
+
+#[derive(Default)]
+struct Thread {
+    last_end_ns: Option<u64>,
+    next: Lead,
+    last_was_lone_launch: bool,
+    /// By the starts of their calls; `None` once taken.
+    waiting: VecDeque<(u64, Option<Lead>)>,
+}
+
+#[derive(Default)]
+pub struct Threads {
+    /// Calls come in runs from one thread, so that thread is kept at hand.
+    current: (u32, Thread),
+    others: FxHashMap<u32, Thread>,
+}
+
+impl Threads {
+    #[inline(always)]
+    pub fn call(&mut self, call: &Call<'_>) {
+        if self.current.0 != call.thread {
+            self.switch_to(call.thread);
+        }
+        let thread = &mut self.current.1;
+        let last_end_ns = thread.last_end_ns.replace(call.end_ns).unwrap_or(call.start_ns);
+        add(&mut thread.next.own_ns, call.start_ns.saturating_sub(last_end_ns));
+        if call.kind != CallKind::Other {
+            thread.note(call);
+        }
+    }
+
+    fn switch_to(&mut self, id: u32) {
+        let next = (id, self.others.remove(&id).unwrap_or_default());
+        let (last_id, last) = std::mem::replace(&mut self.current, next);
+        self.others.insert(last_id, last);
+    }
+
+    /// `None` if its call was not recorded, and for all but the first command of a call.
+    pub fn take_lead(&mut self, command: &Command) -> Option<Lead> {
+        let waiting = match &mut self.current {
+            (id, thread) if *id == command.thread => &mut thread.waiting,
+            _ => &mut self.others.get_mut(&command.thread)?.waiting,
+        };
+        let index = match waiting.front()?.0 == command.enqueued_ns {
+            true => 0,
+            false => waiting.binary_search_by_key(&command.enqueued_ns, |entry| entry.0).ok()?,
+        };
+        let lead = waiting[index].1.take();
+        while waiting.front().is_some_and(|entry| entry.1.is_none()) {
+            waiting.pop_front();
+        }
+        lead
+    }
+}
+
+impl Thread {
+    fn note(&mut self, call: &Call<'_>) {
+        let call_ns = call.end_ns - call.start_ns;
+        match call.kind {
+            CallKind::Wait => {
+                add(&mut self.next.wait_ns, call_ns);
+                (self.next.own_ns, self.next.wait_site) = (0, call.site);
+            }
+            CallKind::Memory => add(&mut self.next.memory_ns, call_ns),
+            CallKind::Launch | CallKind::Transfer if !call.failed => {
+                let (mut lead, waited) = (self.next, self.next.wait_ns != 0);
+                lead.call_ns = call_ns;
+                lead.follows_lone_launch = waited && self.last_was_lone_launch;
+                self.last_was_lone_launch = waited && call.kind == CallKind::Launch;
+                self.next = Lead::default();
+                if self.waiting.len() == MAX_WAITING {
+                    self.waiting.pop_front();
+                }
+                self.waiting.push_back((call.start_ns, Some(lead)));
+            }
+            _ => {}
+        }
+    }
+}

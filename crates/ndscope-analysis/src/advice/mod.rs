@@ -1,0 +1,191 @@
+//! What to fix for speed. Each [rule](rules) looks at every timed command in its setting, and
+//! tallies the time that a fix would save.
+
+mod host;
+mod rules;
+mod step;
+mod tally;
+
+use crate::coverage::Coverage;
+use crate::sum;
+use crate::summary::{Advice, Finding, Summary, Topic};
+use host::Threads;
+use ndscope_model::text::{duration, percent, printable};
+use ndscope_model::{Build, Call, Command, Device, Fold, Locate, Object, Process, ProgramText};
+use rules::{Basis, RULES, Watcher};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+use std::ops::Range;
+use step::DeviceState;
+use tally::{Cases, Tally};
+
+/// A smaller saving is not worth the reader's time.
+const LEAST_SAVING_NS: u64 = 10_000_000;
+const LEAST_PERCENT_OF_WALL: u64 = 1;
+
+#[derive(Default)]
+pub struct Advisor {
+    cases: [Cases; RULES.len()],
+    /// From the first command to the last, for each device of each process.
+    active: Vec<Range<u64>>,
+    /// The GPUs that some process listed.
+    gpus: BTreeSet<String>,
+    present: Present,
+}
+
+/// What is kept for the process being read.
+struct Present {
+    watchers: [(Box<dyn Watcher>, Tally); RULES.len()],
+    threads: Threads,
+    devices: FxHashMap<u64, DeviceState>,
+}
+
+impl Default for Present {
+    fn default() -> Self {
+        let watchers = RULES.each_ref().map(|rule| ((rule.watcher)(), Tally::default()));
+        Self { watchers, threads: Threads::default(), devices: FxHashMap::default() }
+    }
+}
+
+/// What a rule may use to word its advice.
+struct Facts<'a> {
+    summary: &'a Summary,
+    gpus: &'a BTreeSet<String>,
+    active_ns: u64,
+    /// The part of that in which no device worked and nothing was built.
+    idle_ns: u64,
+}
+
+impl Facts<'_> {
+    /// A kernel's short name, or else `subject` itself.
+    fn short<'a>(&'a self, subject: &'a str) -> &'a str {
+        let kernel = self.summary.kernels.iter().find(|kernel| kernel.name == subject);
+        kernel.map_or(subject, |kernel| &kernel.short_name)
+    }
+
+    /// The word for a thing in the API that the program uses.
+    fn word(&self, opencl: &'static str, cuda: &'static str) -> &'static str {
+        if self.summary.devices.iter().any(|it| it.platform == "CUDA") { cuda } else { opencl }
+    }
+}
+
+impl Fold for Advisor {
+    fn device(&mut self, device: &Device) {
+        self.gpus.extend((device.kind == "GPU").then(|| device.name.clone()));
+        self.present.devices.entry(device.id).or_default().device = device.clone();
+        self.each_watcher(|watcher, _| watcher.device(device));
+    }
+
+    #[inline(always)]
+    fn call(&mut self, call: &Call<'_>) {
+        self.present.threads.call(call);
+    }
+
+    fn command(&mut self, command: &Command) {
+        let Present { watchers, threads, devices } = &mut self.present;
+        let lead = threads.take_lead(command);
+        if let Some(step) = devices.entry(command.device).or_default().step(command, lead) {
+            watchers.iter_mut().for_each(|(watcher, tally)| watcher.step(&step, tally));
+        }
+    }
+
+    fn created(&mut self, object: &Object) {
+        self.each_watcher(|watcher, _| watcher.created(object));
+    }
+
+    fn released(&mut self, id: u64, _at_ns: u64) {
+        self.each_watcher(|watcher, _| watcher.released(id));
+    }
+
+    fn text(&mut self, text: &ProgramText<'_>) {
+        self.each_watcher(|watcher, _| watcher.text(text));
+    }
+
+    fn build(&mut self, build: &Build) {
+        self.each_watcher(|watcher, tally| watcher.build(build, tally));
+    }
+
+    fn finish(&mut self, _process: &Process, sites: &dyn Locate) {
+        let Present { watchers, devices, .. } = std::mem::take(&mut self.present);
+        let spans: Vec<_> = devices.values().filter_map(DeviceState::active).collect();
+        let active_ns = spans.iter().map(|span| span.end - span.start).max().unwrap_or(0);
+        self.active.extend(spans);
+        for (((mut watcher, mut tally), cases), rule) in
+            watchers.into_iter().zip(&mut self.cases).zip(&RULES)
+        {
+            watcher.finish(&mut tally);
+            // Naming a site reads debug information, so only for advice that may be given.
+            let may_be_given = tally.saving_ns() >= active_ns / 200 * rule.least_percent;
+            cases.merge(tally.close(may_be_given.then_some(sites)));
+        }
+    }
+}
+
+impl Advisor {
+    fn each_watcher(&mut self, tell: impl Fn(&mut dyn Watcher, &mut Tally)) {
+        self.present.watchers.iter_mut().for_each(|(watcher, tally)| tell(&mut **watcher, tally));
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.cases.iter_mut().zip(other.cases).for_each(|(ours, theirs)| ours.merge(theirs));
+        self.active.extend(other.active);
+        self.gpus.extend(other.gpus);
+    }
+
+    /// The largest saving comes first. `busy` is the time in which devices or compilers worked.
+    pub fn findings(&self, summary: &Summary, busy: &mut Coverage) -> Vec<Finding> {
+        let spans = crate::wall::joined(self.active.clone());
+        let length = |spans: &[Range<u64>]| sum(spans.iter().map(|span| span.end - span.start));
+        let (active_ns, each_ns) = (length(&spans), length(&self.active));
+        let idle_ns = active_ns.saturating_sub(busy.within(&spans));
+        let facts = Facts { summary, gpus: &self.gpus, active_ns, idle_ns };
+        let wall_ns = summary.wall.total_ns;
+
+        let mut findings = Vec::new();
+        for (rule, cases) in RULES.iter().zip(&self.cases) {
+            let Some((subject, top)) = cases.top() else { continue };
+            let all = cases.total();
+            // Devices and processes that work side by side save their time side by side.
+            let shared = (u128::from(all.saving_ns) * u128::from(active_ns))
+                .checked_div(each_ns.into())
+                .map_or(all.saving_ns, |ns| ns as u64);
+            let saving_ns = shared.min(wall_ns);
+            let least_ns = (active_ns / 100 * rule.least_percent)
+                .max(wall_ns / 100 * LEAST_PERCENT_OF_WALL)
+                .max(LEAST_SAVING_NS);
+            if saving_ns < least_ns || all.count < rule.least_count {
+                continue;
+            }
+            let found = rules::Found { subject, top, all: &all, subjects: cases.len() };
+            let Some([evidence, fix]) = (rule.words)(&found, &facts) else { continue };
+            let is_kernel = summary.kernels.iter().any(|kernel| kernel.name == subject);
+            let advice = Advice {
+                title: rule.title.into(),
+                saving_ns,
+                saving_is_upper_bound: rule.basis == Basis::UpperBound,
+                evidence: printable(&evidence),
+                site: top.site.as_ref().map(|(_, site)| site.clone()),
+                fix: printable(&fix),
+                kernel: is_kernel.then(|| subject.into()),
+            };
+            let message = message(&advice, wall_ns);
+            findings.push(Finding {
+                id: rule.id,
+                message,
+                topic: Topic::Advice,
+                advice: Some(advice),
+            });
+        }
+        findings.sort_by_key(|it| std::cmp::Reverse(it.advice.as_ref().map(|it| it.saving_ns)));
+        findings
+    }
+}
+
+fn message(advice: &Advice, wall_ns: u64) -> String {
+    let Advice { title, saving_ns, evidence, fix, .. } = advice;
+    let roughly = if advice.saving_is_upper_bound { "at most" } else { "about" };
+    let (saving, share) = (duration(*saving_ns), percent(*saving_ns, wall_ns));
+    let site =
+        advice.site.as_ref().map_or("a place that `run --stacks` shows".into(), |it| printable(it));
+    format!("{title}: a fix saves {roughly} {saving} ({share})\n{evidence}\nat {site}\n{fix}")
+}

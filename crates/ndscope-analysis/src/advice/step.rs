@@ -1,0 +1,108 @@
+//! A timed command in its setting: what its device and its thread did before it.
+
+use super::host::Lead;
+use ndscope_model::{Command, CommandKind, Device, Launch, Outcome};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// No driver needs longer to pass on a command. More than this has another cause.
+const LONGEST_OVERHEAD_NS: u64 = 100_000;
+
+pub struct Step<'a> {
+    pub command: &'a Command,
+    pub device: &'a Device,
+    /// All zeros if the call was not recorded.
+    pub lead: Lead,
+    pub duration_ns: u64,
+    /// The part of that in which the device did nothing else.
+    pub exposed_ns: u64,
+    /// How long the device had been idle, and the part of that in the program's own code.
+    pub idle_ns: u64,
+    pub own_idle_ns: u64,
+    /// The part of its call in which the device was through with earlier work.
+    pub unhidden_call_ns: u64,
+    /// The device has run a kernel, so the program is past its setup.
+    pub follows_kernel: bool,
+}
+
+impl Step<'_> {
+    /// The same for all launches of a function, and for all other commands of a kind.
+    pub fn key(&self) -> u64 {
+        // The reader keeps a process's functions, so no address comes twice.
+        let address = |launch: &Launch| Arc::as_ptr(&launch.function) as u64;
+        self.command.launch.as_ref().map_or(self.command.kind as u64, address)
+    }
+
+    /// The device's idle time before it that can be the cost of enqueueing it.
+    pub fn gap_ns(&self) -> u64 {
+        self.idle_ns.min(LONGEST_OVERHEAD_NS)
+    }
+
+    /// What a short command costs on the host or on the device, whichever is more.
+    pub fn round_trip_ns(&self) -> u64 {
+        let on_device = (self.idle_ns - self.own_idle_ns).saturating_add(self.exposed_ns);
+        on_device.max(self.unhidden_call_ns).min(LONGEST_OVERHEAD_NS)
+    }
+
+    /// Its size, if it moves data between the host and the device.
+    pub fn host_transfer_bytes(&self) -> Option<u64> {
+        let crosses = matches!(self.command.kind, CommandKind::Read | CommandKind::Write);
+        self.command.bytes.filter(|_| crosses)
+    }
+
+    /// The work-items of a group and the number of groups, unless the driver chose them.
+    pub fn groups(&self) -> Option<(u64, u64)> {
+        let launch = self.command.launch.as_ref()?;
+        let (mut size, mut groups) = (1_u64, 1_u64);
+        for (global, local) in launch.global.into_iter().zip(launch.local?) {
+            size = size.saturating_mul(local.max(1));
+            groups = groups.saturating_mul(global.div_ceil(local.max(1)));
+        }
+        Some((size, groups))
+    }
+}
+
+#[derive(Default)]
+pub struct DeviceState {
+    pub device: Device,
+    /// From its first command's start to the latest end.
+    active: Option<Range<u64>>,
+    has_run_kernel: bool,
+    /// Some launches were not timed, so a gap between timed commands need not be idle.
+    has_unseen_work: bool,
+}
+
+impl DeviceState {
+    pub fn active(&self) -> Option<Range<u64>> {
+        self.active.clone()
+    }
+
+    /// Commands come in the order of each queue, and nearly so across queues.
+    pub fn step<'a>(&'a mut self, command: &'a Command, lead: Option<Lead>) -> Option<Step<'a>> {
+        self.has_unseen_work |= command.outcome == Outcome::Skipped;
+        let is_busy = command.kind.is_work() || command.kind.is_transfer();
+        let times = command.outcome.times().filter(|_| is_busy)?;
+        let active = self.active.get_or_insert(times.start_ns..times.start_ns);
+        let busy_until_ns = active.end;
+        *active = active.start.min(times.start_ns)..active.end.max(times.end_ns);
+
+        let lead = lead.unwrap_or_default();
+        let seen = |ns: u64| if self.has_unseen_work { 0 } else { ns };
+        let idle_ns = seen(times.start_ns.saturating_sub(busy_until_ns));
+        let unasked_ns = command.enqueued_ns.saturating_sub(busy_until_ns);
+        let behind_ns = busy_until_ns.saturating_sub(command.enqueued_ns);
+        let follows_kernel = self.has_run_kernel;
+        self.has_run_kernel |= command.launch.is_some();
+        Some(Step {
+            command,
+            device: &self.device,
+            lead,
+            duration_ns: times.duration_ns,
+            exposed_ns: times.end_ns.saturating_sub(times.start_ns.max(busy_until_ns)),
+            idle_ns,
+            own_idle_ns: idle_ns.min(unasked_ns).min(lead.own_ns),
+            unhidden_call_ns: seen(lead.call_ns.saturating_sub(behind_ns)),
+            follows_kernel,
+        })
+    }
+}
