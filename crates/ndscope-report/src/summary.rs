@@ -9,6 +9,7 @@ use ndscope_model::Ending;
 use ndscope_model::text::{bandwidth, bytes, count, duration, file_name, shell_word};
 
 const MAX_NAME_CHARACTERS: usize = 36;
+const MAX_PLACE_CHARACTERS: usize = 56;
 
 pub struct View<'a> {
     /// The trace's path, as the user would type it; `None` if it was not kept.
@@ -161,8 +162,8 @@ fn sites(page: &mut Page, summary: &Summary, view: &View<'_>) {
         let kernel = summary.kernels.iter().find(|kernel| kernel.name == site.subject);
         let time = |number: u64, ns| if number == 0 { String::new() } else { duration(ns) };
         [
-            view.shorten(&site.location, 2 * MAX_NAME_CHARACTERS),
-            kernel.map_or(&site.subject, |kernel| &kernel.short_name).clone(),
+            view.shorten(&site.location, MAX_PLACE_CHARACTERS),
+            view.shorten(kernel.map_or(&site.subject, |it| &it.short_name), MAX_NAME_CHARACTERS),
             count(site.commands + site.waits),
             time(site.commands, site.device_ns),
             time(site.waits, site.wait_ns),

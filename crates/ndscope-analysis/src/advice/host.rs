@@ -1,8 +1,8 @@
 //! What each thread did between one enqueue and the next, kept until the command is reported.
 
 use crate::add;
-use ndscope_model::{Call, CallKind, Command, SiteId};
-use rustc_hash::FxHashMap;
+use ndscope_model::{Call, CallKind, Command, Object, ObjectKind, SiteId};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 
 /// A call may enqueue nothing, as while a graph is captured, so the oldest are forgotten.
@@ -19,6 +19,9 @@ pub struct Lead {
     pub wait_ns: u64,
     pub memory_ns: u64,
     pub wait_site: SiteId,
+    /// The process's latest allocation, and whether it has freed one since the last enqueue.
+    pub allocation: (SiteId, u64),
+    pub follows_free: bool,
     /// The thread's last enqueue was a launch, and it waited both before and after that.
     pub follows_lone_launch: bool,
 }
@@ -37,6 +40,15 @@ pub struct Threads {
     /// Calls come in runs from one thread, so that thread is kept at hand.
     current: (u32, Thread),
     others: FxHashMap<u32, Thread>,
+    memory: Memory,
+}
+
+#[derive(Default)]
+struct Memory {
+    live: FxHashSet<u64>,
+    /// The site and the bytes.
+    latest: (SiteId, u64),
+    was_freed: bool,
 }
 
 impl Threads {
@@ -49,8 +61,19 @@ impl Threads {
         let last_end_ns = thread.last_end_ns.replace(call.end_ns).unwrap_or(call.start_ns);
         add(&mut thread.next.own_ns, call.start_ns.saturating_sub(last_end_ns));
         if call.kind != CallKind::Other {
-            thread.note(call);
+            thread.note(call, &mut self.memory);
         }
+    }
+
+    pub fn created(&mut self, object: &Object) {
+        if matches!(object.kind, ObjectKind::Mem | ObjectKind::Svm) && object.parent.is_none() {
+            self.memory.live.insert(object.id);
+            self.memory.latest = (object.site, object.bytes.unwrap_or(0));
+        }
+    }
+
+    pub fn released(&mut self, id: u64) {
+        self.memory.was_freed |= self.memory.live.remove(&id);
     }
 
     fn switch_to(&mut self, id: u32) {
@@ -78,7 +101,7 @@ impl Threads {
 }
 
 impl Thread {
-    fn note(&mut self, call: &Call<'_>) {
+    fn note(&mut self, call: &Call<'_>, memory: &mut Memory) {
         let call_ns = call.end_ns - call.start_ns;
         match call.kind {
             CallKind::Wait => {
@@ -88,7 +111,8 @@ impl Thread {
             CallKind::Memory => add(&mut self.next.memory_ns, call_ns),
             CallKind::Launch | CallKind::Transfer if !call.failed => {
                 let (mut lead, waited) = (self.next, self.next.wait_ns != 0);
-                lead.call_ns = call_ns;
+                (lead.call_ns, lead.allocation) = (call_ns, memory.latest);
+                lead.follows_free = std::mem::take(&mut memory.was_freed);
                 lead.follows_lone_launch = waited && self.last_was_lone_launch;
                 self.last_was_lone_launch = waited && call.kind == CallKind::Launch;
                 self.next = Lead::default();

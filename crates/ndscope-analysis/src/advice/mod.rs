@@ -9,7 +9,7 @@ mod tally;
 use crate::coverage::Coverage;
 use crate::sum;
 use crate::summary::{Advice, Finding, Summary, Topic};
-use host::Threads;
+use host::{Lead, Threads};
 use ndscope_model::text::{duration, percent, printable};
 use ndscope_model::{Build, Call, Command, Device, Fold, Locate, Object, Process, ProgramText};
 use rules::{Basis, RULES, Watcher};
@@ -22,11 +22,14 @@ use tally::{Cases, Tally};
 /// A smaller saving is not worth the reader's time.
 const LEAST_SAVING_NS: u64 = 10_000_000;
 const LEAST_PERCENT_OF_WALL: u64 = 1;
+/// Queues report their commands in turns, and CUDA its kernels apart from its copies. This many
+/// are held back to be put in order.
+const HELD_COMMANDS: usize = 8192;
 
 #[derive(Default)]
 pub struct Advisor {
     cases: [Cases; RULES.len()],
-    /// From the first command to the last, for each device of each process.
+    /// From the first kernel to the last command, for each device of each process.
     active: Vec<Range<u64>>,
     /// The GPUs that some process listed.
     gpus: BTreeSet<String>,
@@ -37,13 +40,28 @@ pub struct Advisor {
 struct Present {
     watchers: [(Box<dyn Watcher>, Tally); RULES.len()],
     threads: Threads,
+    held: Vec<(u64, Command, Lead)>,
     devices: FxHashMap<u64, DeviceState>,
 }
 
 impl Default for Present {
     fn default() -> Self {
         let watchers = RULES.each_ref().map(|rule| ((rule.watcher)(), Tally::default()));
-        Self { watchers, threads: Threads::default(), devices: FxHashMap::default() }
+        let (threads, held, devices) = Default::default();
+        Self { watchers, threads, held, devices }
+    }
+}
+
+impl Present {
+    /// Shows the rules all but the latest `kept` commands, in the order of their starts.
+    fn release(&mut self, kept: usize) {
+        self.held.sort_by_key(|entry| entry.0);
+        for (_, command, lead) in self.held.drain(..self.held.len() - kept) {
+            if let Some(step) = self.devices.entry(command.device).or_default().step(&command, lead)
+            {
+                self.watchers.iter_mut().for_each(|(watcher, tally)| watcher.step(&step, tally));
+            }
+        }
     }
 }
 
@@ -82,19 +100,21 @@ impl Fold for Advisor {
     }
 
     fn command(&mut self, command: &Command) {
-        let Present { watchers, threads, devices } = &mut self.present;
-        let lead = threads.take_lead(command);
-        if let Some(step) = devices.entry(command.device).or_default().step(command, lead) {
-            watchers.iter_mut().for_each(|(watcher, tally)| watcher.step(&step, tally));
+        let present = &mut self.present;
+        let lead = present.threads.take_lead(command).unwrap_or_default();
+        let start_ns = command.outcome.times().map_or(command.enqueued_ns, |times| times.start_ns);
+        present.held.push((start_ns, command.clone(), lead));
+        if present.held.len() == 2 * HELD_COMMANDS {
+            present.release(HELD_COMMANDS);
         }
     }
 
     fn created(&mut self, object: &Object) {
-        self.each_watcher(|watcher, _| watcher.created(object));
+        self.present.threads.created(object);
     }
 
     fn released(&mut self, id: u64, _at_ns: u64) {
-        self.each_watcher(|watcher, _| watcher.released(id));
+        self.present.threads.released(id);
     }
 
     fn text(&mut self, text: &ProgramText<'_>) {
@@ -106,6 +126,7 @@ impl Fold for Advisor {
     }
 
     fn finish(&mut self, _process: &Process, sites: &dyn Locate) {
+        self.present.release(0);
         let Present { watchers, devices, .. } = std::mem::take(&mut self.present);
         let spans: Vec<_> = devices.values().filter_map(DeviceState::active).collect();
         let active_ns = spans.iter().map(|span| span.end - span.start).max().unwrap_or(0);

@@ -65,34 +65,34 @@ impl Step<'_> {
 #[derive(Default)]
 pub struct DeviceState {
     pub device: Device,
-    /// From its first command's start to the latest end.
-    active: Option<Range<u64>>,
-    has_run_kernel: bool,
+    first_kernel_ns: Option<u64>,
+    busy_until_ns: Option<u64>,
     /// Some launches were not timed, so a gap between timed commands need not be idle.
     has_unseen_work: bool,
 }
 
 impl DeviceState {
+    /// From its first kernel to its last command.
     pub fn active(&self) -> Option<Range<u64>> {
-        self.active.clone()
+        Some(self.first_kernel_ns?..self.busy_until_ns?)
     }
 
-    /// Commands come in the order of each queue, and nearly so across queues.
-    pub fn step<'a>(&'a mut self, command: &'a Command, lead: Option<Lead>) -> Option<Step<'a>> {
+    /// Commands come in the order of their starts, unless one was reported very late.
+    pub fn step<'a>(&'a mut self, command: &'a Command, lead: Lead) -> Option<Step<'a>> {
         self.has_unseen_work |= command.outcome == Outcome::Skipped;
         let is_busy = command.kind.is_work() || command.kind.is_transfer();
         let times = command.outcome.times().filter(|_| is_busy)?;
-        let active = self.active.get_or_insert(times.start_ns..times.start_ns);
-        let busy_until_ns = active.end;
-        *active = active.start.min(times.start_ns)..active.end.max(times.end_ns);
+        let busy_until_ns = self.busy_until_ns.unwrap_or(times.start_ns);
+        self.busy_until_ns = Some(busy_until_ns.max(times.end_ns));
 
-        let lead = lead.unwrap_or_default();
         let seen = |ns: u64| if self.has_unseen_work { 0 } else { ns };
         let idle_ns = seen(times.start_ns.saturating_sub(busy_until_ns));
         let unasked_ns = command.enqueued_ns.saturating_sub(busy_until_ns);
         let behind_ns = busy_until_ns.saturating_sub(command.enqueued_ns);
-        let follows_kernel = self.has_run_kernel;
-        self.has_run_kernel |= command.launch.is_some();
+        let follows_kernel = self.first_kernel_ns.is_some();
+        if command.launch.is_some() {
+            self.first_kernel_ns.get_or_insert(times.start_ns);
+        }
         Some(Step {
             command,
             device: &self.device,

@@ -223,7 +223,9 @@ fn estimated(facts: &Facts<'_>) -> Option<String> {
     if facts.summary.kernels.iter().any(|kernel| kernel.estimated) {
         let share =
             every.map_or("some launches were".into(), |every| format!("one launch in {every} was"));
-        return Some(format!("{share} timed: counts are exact, and totals marked ~ are estimates"));
+        return Some(format!(
+            "{share} timed: counts are exact, and totals marked ~ are estimates\nfindings about idle time need every launch timed, and are left out"
+        ));
     }
     let why =
         "the split of wall time, marked ~, is an estimate: too many commands overlap to keep each";
@@ -245,7 +247,10 @@ fn window(facts: &Facts<'_>) -> Option<String> {
 
 fn no_calls(facts: &Facts<'_>) -> Option<String> {
     let is_asked = facts.info.runs.iter().any(|run| run.limits.no_calls);
-    is_asked.then(|| "--no-calls left out the calls, and so which of them failed".into())
+    is_asked.then(|| {
+        "--no-calls left out the calls, and so which of them failed or kept the device waiting"
+            .into()
+    })
 }
 
 fn ending_unknown(facts: &Facts<'_>) -> Option<String> {

@@ -186,7 +186,7 @@ static void too_few_groups(bool fixed) {
 // The flaw is in the choice of the device.
 static void cpu_device_used(UNUSED bool fixed) {
   cl_kernel kernel = stirring_all(1 << 20, 2);
-  for (int round = 0; round < 4; round++) enqueue(kernel, 0, 1 << 20, 256);
+  for (int round = 0; round < 8; round++) enqueue(kernel, 0, 1 << 20, 256);
 }
 
 static cl_device_id device_of_type(cl_device_type type) {

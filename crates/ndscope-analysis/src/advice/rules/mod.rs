@@ -17,7 +17,7 @@ use super::Facts;
 use super::step::Step;
 use super::tally::{Case, Tally};
 use ndscope_model::text::counted;
-use ndscope_model::{Build, Device, Object, ProgramText};
+use ndscope_model::{Build, Device, ProgramText};
 
 pub const RULES: [Rule; 12] = [
     starved::RULE,
@@ -44,7 +44,7 @@ pub struct Rule {
     pub title: &'static str,
     pub basis: Basis,
     /// It stays quiet below this many instances, and below this share of the time from the first
-    /// command to the last.
+    /// kernel to the last command.
     pub least_count: u64,
     pub least_percent: u64,
     /// Makes the watcher for one process.
@@ -62,8 +62,6 @@ pub enum Basis {
 pub trait Watcher: Send {
     fn step(&mut self, _step: &Step<'_>, _tally: &mut Tally) {}
     fn device(&mut self, _device: &Device) {}
-    fn created(&mut self, _object: &Object) {}
-    fn released(&mut self, _id: u64) {}
     fn text(&mut self, _text: &ProgramText<'_>) {}
     fn build(&mut self, _build: &Build, _tally: &mut Tally) {}
     fn finish(&mut self, _tally: &mut Tally) {}
