@@ -5,6 +5,7 @@ mod call_log;
 mod commands;
 mod gate;
 mod output;
+mod reading;
 mod terminal;
 mod values;
 

@@ -1,6 +1,113 @@
-#[derive(clap::Args)]
-pub struct Arguments {}
+use crate::output::{self, Folder, Output};
+use crate::reading::Reading;
+use crate::terminal;
+use anyhow::{bail, ensure};
+use clap::ValueHint;
+use clap::builder::{PossibleValue, PossibleValuesParser};
+use ndscope_report::export::tables::{TABLES, Table};
+use ndscope_report::export::{CreateFile, chrome, csv, parquet, perfetto, sqlite};
+use std::io;
+use std::path::{Path, PathBuf};
 
-pub fn execute(_arguments: &Arguments) -> anyhow::Result<u8> {
-    anyhow::bail!("this version cannot export")
+/// What a single CSV file holds, unless another table is asked for.
+const USUAL_TABLE: &str = "commands";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The folder that `ndscope run` wrote
+    #[arg(value_hint = ValueHint::DirPath)]
+    trace: PathBuf,
+    /// The format to write
+    #[arg(long, value_name = "FORMAT")]
+    to: Format,
+    /// The file or folder to write; - is stdout
+    #[arg(short, long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    output: PathBuf,
+    /// Write only these tables
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',', value_parser = table_names())]
+    table: Vec<String>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// A timeline for ui.perfetto.dev
+    Perfetto,
+    /// A timeline in Chrome's JSON
+    Chrome,
+    /// A database with the tables of `ndscope query`
+    Sqlite,
+    /// A folder with a file for each table
+    Parquet,
+    /// A folder with a file for each table; to FILE.csv or -, the table of commands
+    Csv,
+}
+
+fn table_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(TABLES.map(|table| PossibleValue::new(table.name)))
+}
+
+pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
+    let (path, named) = (arguments.output.as_path(), arguments.table.as_slice());
+    let mut reading = Reading::open(&arguments.trace)?;
+    output::ensure_outside(path, &arguments.trace)?;
+    let source = &mut reading;
+    match arguments.to {
+        Format::Perfetto | Format::Chrome if !named.is_empty() => {
+            bail!("a timeline has no tables; --table is for sqlite, parquet and csv")
+        }
+        Format::Perfetto => binary(path)?.write(|file| perfetto::write(source, file))?,
+        Format::Chrome => Output::create(path)?.write(|file| chrome::write(source, file))?,
+        Format::Sqlite => {
+            binary(path)?.write_by_name(|file| sqlite::write(source, &tables(named), file))?;
+        }
+        // Other tools also name a folder of Parquet files NAME.parquet.
+        Format::Parquet
+            if output::is_stream(path) || named.len() == 1 && is_file(path, "parquet") =>
+        {
+            one_table(binary(path)?, &tables(named), |it, to| parquet::write(source, it, to))?;
+        }
+        Format::Parquet => Folder(path).write(|to| parquet::write(source, &tables(named), to))?,
+        Format::Csv if output::is_stream(path) || is_file(path, "csv") => {
+            let table =
+                if named.is_empty() { tables(&[USUAL_TABLE.into()]) } else { tables(named) };
+            one_table(Output::create(path)?, &table, |it, to| csv::write(source, it, to))?;
+            if named.is_empty() {
+                terminal::say(&format!(
+                    "wrote the table `{USUAL_TABLE}`; --table chooses another, and a folder gets all"
+                ));
+            }
+        }
+        Format::Csv => Folder(path).write(|to| csv::write(source, &tables(named), to))?,
+    }
+    reading.warn();
+    Ok(terminal::DONE)
+}
+
+/// All, if none is named.
+fn tables(names: &[String]) -> Vec<&'static Table> {
+    let is_named = |table: &&Table| names.is_empty() || names.iter().any(|it| it == table.name);
+    TABLES.into_iter().filter(is_named).collect()
+}
+
+fn is_file(path: &Path, extension: &str) -> bool {
+    let name = path.to_string_lossy().to_ascii_lowercase();
+    name.ends_with(&format!(".{extension}")) && !path.is_dir()
+}
+
+fn binary(path: &Path) -> anyhow::Result<Output> {
+    let output = Output::create(path)?;
+    ensure!(!output.is_terminal(), "this format is not for a terminal; give -o a file or a pipe");
+    Ok(output)
+}
+
+fn one_table(
+    output: Output,
+    tables: &[&'static Table],
+    write: impl FnOnce(&[&'static Table], CreateFile<'_>) -> io::Result<()>,
+) -> anyhow::Result<()> {
+    ensure!(
+        tables.len() == 1,
+        "a file holds one table: name one with --table, or give -o a folder"
+    );
+    output.write(|file| write(tables, &mut |_| file.try_clone()))
 }

@@ -1,0 +1,198 @@
+//! Turns a trace's events into rows.
+
+use super::commands::{CommandRow, KernelRow, WaitRow};
+use super::events::{CallEnd, CallHead, CallRow, CounterRow, ObjectRow};
+use super::setting::SiteRow;
+use super::{Batch, Row, Scope, Selection};
+use crate::export::Source;
+use crate::export::memory::{Level, MemoryInUse};
+use ndscope_model::{
+    Build, Call, Command, Device, Failure, Fold, Locate, Multiprocessor, Object, Process, Queue,
+    Range, Sample, SiteId,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::mpsc::{SyncSender, sync_channel};
+
+const BATCHES_UNDER_WAY: usize = 8;
+
+/// Gives `write` all rows of the selections, while another thread reads the trace.
+pub(in crate::export) fn stream<E>(
+    source: &mut impl Source,
+    selections: &[Selection],
+    write: impl FnMut(Batch) -> Result<(), E>,
+) -> Result<(), E> {
+    let (sender, receiver) = sync_channel(BATCHES_UNDER_WAY);
+    let has_arguments = |it: &Selection| it.columns().any(|column| column.name == "arguments");
+    let rows = Rows {
+        wants_arguments: selections.iter().any(has_arguments),
+        scope: Scope { process: 0, origin_ns: source.origin_ns() },
+        batches: selections.iter().enumerate().map(|(index, &it)| Batch::new(index, it)).collect(),
+        sender,
+        present: Present::default(),
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let Rows { batches, sender, .. } = source.read(rows);
+            _ = batches.into_iter().try_for_each(|batch| sender.send(batch).map_err(drop));
+        });
+        receiver.into_iter().filter(|batch| batch.row_count() != 0).try_for_each(write)
+    })
+}
+
+struct Rows {
+    wants_arguments: bool,
+    scope: Scope,
+    /// None are left once the writer has given up.
+    batches: Vec<Batch>,
+    sender: SyncSender<Batch>,
+    present: Present,
+}
+
+/// What is kept for the process being read.
+#[derive(Default)]
+struct Present {
+    /// The call whose failure comes next.
+    failed: Option<CallHead>,
+    held: FxHashMap<u64, Object>,
+    memory: MemoryInUse,
+    sites: FxHashSet<SiteId>,
+    devices: FxHashMap<u64, Option<Multiprocessor>>,
+    queues: FxHashSet<u64>,
+}
+
+impl Rows {
+    #[inline]
+    fn add<R: Row>(&mut self, row: &R) {
+        let is_its_table = |batch: &&mut Batch| std::ptr::eq(batch.selection.table, R::TABLE);
+        let Some(batch) = self.batches.iter_mut().find(is_its_table) else { return };
+        row.fill(&self.scope, batch);
+        if batch.is_full() && self.sender.send(batch.take()).is_err() {
+            self.batches.clear();
+        }
+    }
+
+    #[inline]
+    fn note(&mut self, site: SiteId) {
+        if site.is_known() {
+            self.present.sites.insert(site);
+        }
+    }
+
+    fn memory(&mut self, level: Option<Level>) {
+        if let Some(Level { start_ns, end_ns, bytes }) = level {
+            let (name, value) = ("device_memory", bytes as f64);
+            self.add(&CounterRow { name, thread: None, start_ns, end_ns, value });
+        }
+    }
+}
+
+impl Fold for Rows {
+    fn wants_arguments(&self) -> bool {
+        self.wants_arguments
+    }
+
+    fn start(&mut self, _process: &Process) {
+        self.scope.process += 1;
+    }
+
+    fn device(&mut self, device: &Device) {
+        if self.present.devices.insert(device.id, device.multiprocessor).is_none() {
+            self.add(device);
+        }
+    }
+
+    fn queue(&mut self, queue: &Queue) {
+        if self.present.queues.insert(queue.id) {
+            self.add(queue);
+        }
+    }
+
+    fn call(&mut self, call: &Call<'_>) {
+        let Call { name, kind, thread, start_ns, end_ns, site, .. } = *call;
+        let head = CallHead { name, kind: Some(kind), thread, start_ns, end_ns, site };
+        self.note(site);
+        match call.failed {
+            true => self.present.failed = Some(head),
+            false => self.add(&CallRow { head, end: CallEnd::Succeeded(call.details) }),
+        }
+    }
+
+    fn failure(&mut self, failure: &Failure) {
+        if let Some(head) = self.present.failed.take() {
+            self.add(&CallRow { head, end: CallEnd::Failed(failure) });
+        }
+    }
+
+    fn command(&mut self, command: &Command) {
+        self.note(command.site);
+        self.add(&CommandRow { command });
+        if let Some(launch) = &command.launch {
+            let unit = self.present.devices.get(&command.device).copied().flatten();
+            self.add(&KernelRow { command, launch, unit: unit.as_ref() });
+        }
+        command.waits_for.iter().for_each(|&event| self.add(&WaitRow { id: command.id, event }));
+    }
+
+    fn created(&mut self, object: &Object) {
+        self.note(object.site);
+        self.present.held.entry(object.id).or_insert(*object);
+        let level = self.present.memory.created(object);
+        self.memory(level);
+    }
+
+    fn released(&mut self, id: u64, at_ns: u64) {
+        if let Some(object) = self.present.held.remove(&id) {
+            self.add(&ObjectRow { object, released_ns: Some(at_ns), leaked: Some(false) });
+        }
+        let level = self.present.memory.released(id, at_ns);
+        self.memory(level);
+    }
+
+    fn build(&mut self, build: &Build) {
+        self.note(build.site);
+        self.add(build);
+    }
+
+    fn range(&mut self, range: &Range) {
+        self.add(range);
+    }
+
+    fn sample(&mut self, sample: &Sample) {
+        let Sample { counter, thread, start_ns, end_ns, value } = *sample;
+        self.add(&CounterRow {
+            name: counter.name(),
+            thread: Some(thread),
+            start_ns,
+            end_ns,
+            value,
+        });
+    }
+
+    fn finish(&mut self, process: &Process, sites: &dyn Locate) {
+        let Present { held, memory, sites: seen, .. } = std::mem::take(&mut self.present);
+        self.add(process);
+        process.threads.iter().for_each(|thread| self.add(thread));
+        self.memory(memory.finish(process.end_ns));
+        for open in &process.open_calls {
+            let head = CallHead {
+                name: open.call,
+                kind: None,
+                thread: open.thread,
+                start_ns: process.end_ns.saturating_sub(open.elapsed_ns),
+                end_ns: process.end_ns,
+                site: SiteId::default(),
+            };
+            self.add(&CallRow { head, end: CallEnd::Unfinished(&open.described) });
+        }
+
+        let leaked = (process.ending.is_voluntary() && process.is_whole()).then_some(true);
+        let mut held: Vec<_> = held.into_values().collect();
+        held.sort_unstable_by_key(|object| object.id);
+        for object in held {
+            self.add(&ObjectRow { object, released_ns: None, leaked });
+        }
+        let mut seen: Vec<_> = seen.into_iter().collect();
+        seen.sort_unstable();
+        seen.into_iter().for_each(|site| self.add(&SiteRow { site, sites }));
+    }
+}
