@@ -1,28 +1,121 @@
-//! The timeline view.
+//! The timeline view. One pass keeps what fits in a page and sums the rest; scripts draw it.
+
+mod bins;
+mod budget;
+mod catalog;
+mod counters;
+mod facts;
+mod first_view;
+mod fold;
+mod layout;
+mod markup;
+mod pack;
+mod picture;
+mod scene;
+mod spans;
+#[cfg(test)]
+mod tests;
 
 use super::Context;
-use ndscope_model::{Fold, TraceInfo};
+use bins::Bins;
+use budget::Budget;
+use catalog::Catalog;
+use counters::Counters;
+use ndscope_model::TraceInfo;
+use scene::Scene;
+use spans::{Class, Store};
 use std::ops::Range;
 
-pub const STYLE: &str = "";
-pub const SCRIPTS: &[&str] = &[];
+macro_rules! assets {
+    ($($file:literal),* $(,)?) => {
+        [$(include_str!(concat!("../../../assets/timeline/", $file))),*]
+    };
+}
 
-pub struct Timeline;
+pub const STYLE: &str = assets!["timeline.css"][0];
+pub const SCRIPTS: &[&str] = &assets![
+    "format.js",
+    "dom.js",
+    "data.js",
+    "track.js",
+    "model.js",
+    "palette.js",
+    "view.js",
+    "lanes.js",
+    "gaps.js",
+    "links.js",
+    "totals.js",
+    "search.js",
+    "strip.js",
+    "paint-counters.js",
+    "paint-lanes.js",
+    "paint-axis.js",
+    "paint-marks.js",
+    "pick.js",
+    "describe.js",
+    "details.js",
+    "notice.js",
+    "address.js",
+    "app.js",
+    "pointer.js",
+    "controls.js",
+    "main.js",
+];
 
-impl Fold for Timeline {}
+/// JavaScript's numbers hold the sum of two such times exactly.
+const MAX_NS: u64 = 1 << 52;
+
+pub struct Timeline {
+    origin_ns: u64,
+    /// Like every time below, it counts from the origin.
+    window: Range<u64>,
+    budget: Budget,
+    /// The folds that read at the same time share the memory.
+    own_budget: Budget,
+    catalog: Catalog,
+    /// By [`Class`].
+    stores: [Store; Class::ALL.len()],
+    bins: Bins,
+    counters: Counters,
+    present: fold::Present,
+}
 
 impl Timeline {
     /// `window` counts from the trace's origin.
-    pub fn new(_info: &TraceInfo, _window: Range<u64>) -> Self {
-        Self
+    pub fn new(info: &TraceInfo, window: Range<u64>) -> Self {
+        let own_budget = Budget::PAGE.for_one_reader_of(info);
+        Self { own_budget, ..Self::with_budget(info, window, Budget::PAGE) }
     }
 
-    pub fn merge(self, _other: Self) -> Self {
+    fn with_budget(info: &TraceInfo, window: Range<u64>, budget: Budget) -> Self {
+        let start = window.start.min(MAX_NS);
+        Self {
+            origin_ns: info.origin_ns,
+            window: start..window.end.max(start),
+            budget,
+            own_budget: budget,
+            catalog: Catalog::default(),
+            stores: Default::default(),
+            bins: Bins::default(),
+            counters: Counters::default(),
+            present: fold::Present::default(),
+        }
+    }
+
+    pub fn merge(mut self, other: Self) -> Self {
+        let offsets = self.catalog.merge(other.catalog);
+        self.bins.merge(other.bins, offsets.series, self.budget.bins);
+        self.counters.merge(other.counters, offsets.lanes, self.budget.steps);
+        for ((class, ours), theirs) in
+            Class::ALL.into_iter().zip(&mut self.stores).zip(other.stores)
+        {
+            ours.merge(theirs, &offsets, class, &self.budget, &mut self.bins);
+        }
         self
     }
 
     /// The contents of the view's section.
-    pub fn render(self, _context: &Context<'_>) -> String {
-        String::new()
+    pub fn render(self, context: &Context<'_>) -> String {
+        markup::section(&Scene::new(self), context)
     }
 }

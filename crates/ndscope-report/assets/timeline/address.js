@@ -1,0 +1,25 @@
+// The part of the page's address after `#timeline?`, which lets a view be linked to.
+
+import { shortSeconds } from "./format.js";
+
+const HASH = "#timeline";
+
+export function readAddress() {
+  const query = location.hash.startsWith(`${HASH}?`) ? location.hash.slice(HASH.length) : "";
+  // A plus in a kernel's name is no space.
+  const parameters = new URLSearchParams(query.replaceAll("+", "%2B"));
+  const [from, to] = ["from", "to"].map((key) =>
+    Math.round(1e9 * parseFloat(parameters.get(key) ?? "")),
+  );
+  const isStretch = Number.isFinite(to - from) && from < to;
+  return { search: parameters.get("search"), stretch: isStretch ? { from, to } : null };
+}
+
+/**
+ * It leaves the address alone if the reader has gone on to another view.
+ * @param {{from: number, to: number}} view
+ */
+export function writeAddress({ from, to }) {
+  if (document.getElementById(HASH.slice(1))?.hidden) return;
+  history.replaceState(null, "", `${HASH}?from=${shortSeconds(from)}&to=${shortSeconds(to)}`);
+}

@@ -1,0 +1,165 @@
+//! The lanes in the order in which they show, with headings for processes and devices.
+
+use super::catalog::{Catalog, Lane, LaneKind, ProcessEntry};
+use super::counters::{Counters, Gauge};
+use ndscope_model::Process;
+use ndscope_model::text::{file_name, printable};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum RowKind {
+    #[default]
+    Process,
+    Device,
+    Queue,
+    Untimed,
+    Builds,
+    Ranges,
+    Calls,
+    Counter,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Row {
+    pub kind: RowKind,
+    pub label: String,
+    /// Follows the label, in a quieter colour.
+    pub note: String,
+    /// The row that it belongs to: a process, a device, or a thread's calls. A process has its own.
+    pub parent: usize,
+    /// Of a process.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lifetime: Option<[u64; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gauge: Option<Gauge>,
+    pub in_order: bool,
+    pub is_cuda: bool,
+    /// A device that ran commands which `--time-every` left out.
+    pub skips: bool,
+    /// A counter of a thread that made no call.
+    pub is_compact: bool,
+    /// Its number in the catalog. Headings have none.
+    #[serde(skip)]
+    pub lane: Option<u32>,
+}
+
+pub fn rows(catalog: &Catalog, counters: &Counters) -> Vec<Row> {
+    let mut lanes = vec![Vec::new(); catalog.processes.len()];
+    for (number, lane) in (0..).zip(&catalog.lanes) {
+        if Gauge::of(lane.kind).is_none() || !counters.steps(number).is_empty() {
+            lanes[lane.process as usize].push((number, *lane));
+        }
+    }
+    let mut processes: Vec<_> = catalog.processes.iter().zip(lanes).collect();
+    processes.retain(|(_, lanes)| !lanes.is_empty());
+    processes.sort_by_key(|(ProcessEntry { process, .. }, _)| {
+        (process.rank, process.start_ns, process.pid)
+    });
+    let hosts: FxHashSet<_> = processes.iter().map(|(entry, _)| &entry.process.host).collect();
+    let mut rows = Vec::new();
+    for (entry, lanes) in processes {
+        rows.push(heading(&entry.process, rows.len(), hosts.len() > 1));
+        add_lanes(&mut rows, entry, lanes);
+    }
+    rows
+}
+
+fn heading(process: &Process, place: usize, names_host: bool) -> Row {
+    let notes = [
+        process.rank.map(|rank| format!("rank {rank}")),
+        names_host.then(|| printable(&process.host)),
+        Some(format!("pid {}", process.pid)),
+        (!process.ending.is_voluntary()).then(|| printable(process.ending.name())),
+    ];
+    Row {
+        label: printable(file_name(&process.program)),
+        note: notes.into_iter().flatten().collect::<Vec<_>>().join(" · "),
+        parent: place,
+        lifetime: Some([process.start_ns, process.end_ns.max(process.start_ns)]),
+        ..Row::default()
+    }
+}
+
+fn add_lanes(rows: &mut Vec<Row>, entry: &ProcessEntry, mut lanes: Vec<(u32, Lane)>) {
+    let process = rows.len() - 1;
+    let threads = entry.process.threads.iter();
+    let names: FxHashMap<_, _> = threads.map(|it| (u64::from(it.id), it.name.as_str())).collect();
+    let calling = lanes.iter().filter(|(_, lane)| lane.kind == LaneKind::Calls);
+    let callers: FxHashSet<_> = calling.map(|(_, lane)| lane.owner).collect();
+    lanes.sort_by_key(|(_, lane)| {
+        let part = match lane.kind {
+            LaneKind::Queue | LaneKind::Untimed => 0,
+            LaneKind::Memory | LaneKind::Builds => 1,
+            LaneKind::Counter(_) if !callers.contains(&lane.owner) => 3,
+            _ => 2,
+        };
+        (part, lane.device, lane.owner.unwrap_or(u64::MAX), lane.kind)
+    });
+
+    let (mut device, mut caller) = (None, process);
+    for (number, lane) in lanes {
+        let gauge = Gauge::of(lane.kind);
+        let counter = || gauge.map_or("", |gauge| gauge.label).to_owned();
+        let row = Row { parent: process, gauge, lane: Some(number), ..Row::default() };
+        let (thread, id) = thread_label(lane.owner, &names);
+        let row = match lane.kind {
+            LaneKind::Queue | LaneKind::Untimed => {
+                if device.is_none_or(|(id, _)| id != lane.device) {
+                    device = Some((lane.device, rows.len()));
+                    rows.push(device_heading(entry, lane.device, process));
+                }
+                queue_row(entry, lane, Row { parent: device.map_or(process, |it| it.1), ..row })
+            }
+            LaneKind::Memory => Row { kind: RowKind::Counter, label: counter(), ..row },
+            LaneKind::Builds => Row { kind: RowKind::Builds, label: "Builds".into(), ..row },
+            LaneKind::Ranges => {
+                Row { kind: RowKind::Ranges, label: "Ranges".into(), note: id, ..row }
+            }
+            LaneKind::Calls => {
+                caller = rows.len();
+                Row { kind: RowKind::Calls, label: thread, note: id, ..row }
+            }
+            LaneKind::Counter(_) if callers.contains(&lane.owner) => {
+                Row { kind: RowKind::Counter, label: counter(), parent: caller, ..row }
+            }
+            LaneKind::Counter(_) => {
+                let note = format!("{id} {}", counter());
+                Row { kind: RowKind::Counter, label: thread, note, is_compact: true, ..row }
+            }
+        };
+        rows.push(row);
+    }
+}
+
+/// Its name and its id.
+fn thread_label(owner: Option<u64>, names: &FxHashMap<u64, &str>) -> (String, String) {
+    let Some(id) = owner else { return ("Further threads".into(), "shared".into()) };
+    let name = names.get(&id).filter(|name| !name.is_empty()).unwrap_or(&"thread");
+    (printable(name), id.to_string())
+}
+
+fn device_heading(entry: &ProcessEntry, device: u64, parent: usize) -> Row {
+    let label = entry.devices.get(&device).map_or("Unknown device".into(), |it| printable(it));
+    let skips = entry.skipping_devices.contains(&device);
+    Row { kind: RowKind::Device, label, parent, skips, ..Row::default() }
+}
+
+fn queue_row(entry: &ProcessEntry, lane: Lane, row: Row) -> Row {
+    let queue = lane.owner.and_then(|id| entry.queues.get(&id));
+    let label = match (queue, lane.owner) {
+        (Some(queue), _) => queue.name(),
+        (None, Some(id)) => format!("queue {id}"),
+        (None, None) => "Further queues".into(),
+    };
+    let (kind, note) = match queue {
+        _ if lane.kind == LaneKind::Untimed => (RowKind::Untimed, "without times"),
+        Some(queue) if !queue.in_order => (RowKind::Queue, "out of order"),
+        _ => (RowKind::Queue, ""),
+    };
+    let in_order = queue.is_some_and(|queue| queue.in_order);
+    let is_cuda = queue.is_some_and(|queue| queue.stream.is_some());
+    Row { kind, label, note: note.into(), in_order, is_cuda, ..row }
+}

@@ -1,0 +1,52 @@
+//! The section's HTML: the static picture, the frame that scripts fill, and their data.
+
+use super::pack::{self, Packed};
+use super::picture;
+use super::scene::Scene;
+use crate::html::Context;
+use ndscope_model::text::{counted, duration};
+use rustc_hash::FxHashMap;
+
+const FRAME: &str = include_str!("../../../assets/timeline/frame.html");
+
+pub fn section(scene: &Scene, context: &Context<'_>) -> String {
+    if scene.rows.is_empty() {
+        let why = match scene.is_clipped {
+            true => "No event lies between --from and --to.",
+            false => "The trace holds no event to show. The overview says why.",
+        };
+        return format!(r#"<p class="tl-empty">{why}</p>"#);
+    }
+    let kernels = context.summary.kernels.iter();
+    let short: FxHashMap<_, _> = kernels.map(|it| (&it.name, &it.short_name)).collect();
+    let svg = picture::svg(scene, |series| {
+        let name = &scene.catalog.name_of(series).text;
+        short.get(name).copied().unwrap_or(name)
+    });
+    let caption = escaped(&caption(scene));
+    let Packed { description, columns, texts } = pack::pack(scene, context);
+    let mut html = format!(
+        r#"<figure class="tl-picture">{svg}<figcaption>{caption}</figcaption></figure>{FRAME}"#
+    );
+    for (name, data) in [("description", description), ("columns", columns), ("texts", texts)] {
+        html.extend([r#"<script type="text/plain" id="tl-"#, name, r#"">"#, &data, "</script>"]);
+    }
+    html
+}
+
+fn caption(scene: &Scene) -> String {
+    let (from, to) = (duration(scene.first_view.start), duration(scene.first_view.end));
+    let mut caption = format!("The run from {from} to {to}.");
+    if let more @ 1.. = scene.rows.len().saturating_sub(picture::MAX_ROWS) {
+        caption += &format!(" The picture leaves out {}.", counted(more as u64, "lane"));
+    }
+    if let Some(thinning) = scene.thinning() {
+        caption += &format!(" Thinned: {thinning}");
+    }
+    caption + " Allow scripts to zoom, search and select."
+}
+
+/// For an element's contents.
+pub fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
