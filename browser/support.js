@@ -2,11 +2,13 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
-import { delimiter, join, resolve } from "node:path";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { after } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { launchBrowser } from "./chromium.js";
+
+export { launchBrowser };
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 export const NDSCOPE = resolve(process.env.NDSCOPE ?? join(ROOT, "target/debug/ndscope"));
@@ -55,15 +57,6 @@ export function report(trace, options = []) {
   const path = fresh("report.html");
   ndscope(["report", trace, "-o", path, ...options]);
   return path;
-}
-
-export function launchBrowser() {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  const names = ["chromium", "chromium-browser", "google-chrome"];
-  const found = names.flatMap((name) => folders.map((it) => join(it, name))).find(existsSync);
-  const executablePath = process.env.CHROMIUM ?? found;
-  assert.ok(executablePath, "install Chromium, or name it in CHROMIUM");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 
 /**

@@ -58,7 +58,7 @@ pub fn kernels(page: &mut Page, summary: &Summary, view: &View<'_>) {
 }
 
 /// The share, and what limits it unless it is full.
-fn occupancy(occupancy: Option<Occupancy>) -> [String; 2] {
+pub fn occupancy(occupancy: Option<Occupancy>) -> [String; 2] {
     let Some(Occupancy { fraction, limiter, .. }) = occupancy else { return Default::default() };
     let limiter = match limiter {
         _ if fraction >= 1.0 => "",

@@ -2,7 +2,7 @@
 
 use crate::View;
 use crate::page::{Page, hide_after};
-use ndscope_analysis::{CallRow, ProcessRow, Summary, Topic};
+use ndscope_analysis::{CallRow, ProcessRow, Summary, Topic, Wall};
 use ndscope_model::Ending;
 use ndscope_model::text::{bytes, count, counted, duration, file_name, percent, shell_word};
 use std::collections::BTreeMap;
@@ -29,19 +29,24 @@ pub fn verdict(page: &mut Page, summary: &Summary, view: &View<'_>) {
     }
     page.line(&split(summary));
 
+    let devices = devices(summary, view.limit(1));
+    if !devices.is_empty() {
+        let scope = if summary.processes.len() > 1 { " in one process" } else { "" };
+        let peak = bytes(summary.peak_memory_bytes);
+        page.line(&format!("on {devices}, peak device memory {peak}{scope}"));
+    }
+}
+
+pub fn devices(summary: &Summary, limit: usize) -> String {
     let mut devices: Vec<_> =
         summary.devices.iter().map(|device| format!("{} ({})", device.name, device.kind)).collect();
     // Sub-devices have their parent's name.
     devices.dedup();
-    match hide_after(&mut devices, view.limit(1)) {
+    match hide_after(&mut devices, limit) {
         0 => {}
         hidden => devices.push(format!("{hidden} more")),
     }
-    if !devices.is_empty() {
-        let scope = if summary.processes.len() > 1 { " in one process" } else { "" };
-        let peak = bytes(summary.peak_memory_bytes);
-        page.line(&format!("on {}, peak device memory {peak}{scope}", devices.join(", ")));
-    }
+    devices.join(", ")
 }
 
 fn how_it_ran(summary: &Summary, view: &View<'_>) -> String {
@@ -71,8 +76,7 @@ pub fn how_it_ended(summary: &Summary) -> String {
     }
 }
 
-fn split(summary: &Summary) -> String {
-    let wall = &summary.wall;
+pub fn parts(wall: &Wall) -> Vec<(&'static str, u64)> {
     let mut parts = vec![
         ("device", wall.device_ns),
         ("transfers", wall.transfer_ns),
@@ -80,10 +84,15 @@ fn split(summary: &Summary) -> String {
         ("host", wall.host_ns),
     ];
     parts.extend((wall.unknown_ns != 0).then_some(("unknown", wall.unknown_ns)));
+    parts
+}
+
+fn split(summary: &Summary) -> String {
+    let wall = &summary.wall;
     let mark = estimate(wall.estimated);
     let part =
         |(name, ns)| format!("{name} {mark}{} ({})", duration(ns), percent(ns, wall.total_ns));
-    parts.into_iter().map(part).collect::<Vec<_>>().join(" · ")
+    parts(wall).into_iter().map(part).collect::<Vec<_>>().join(" · ")
 }
 
 pub fn largest_part(summary: &Summary) -> String {

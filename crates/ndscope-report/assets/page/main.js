@@ -1,12 +1,19 @@
 // The page is whole without scripts. They add tabs, sorting and filters.
 
+import { chooseKernelOnClick, showKernel } from "./kernels.js";
+import { enliven } from "./tables.js";
 import { showView } from "./tabs.js";
 
 function follow() {
   const target = showView();
-  if (target.matches(".view")) scrollTo(0, 0);
-  else target.scrollIntoView();
+  if (target.closest("#kernels")) showKernel(target);
+  if (target.matches(".view, .kernel")) scrollTo(0, 0);
+  else (target.closest(".source") ?? target).scrollIntoView();
 }
 
+document.querySelectorAll(".content .table").forEach(enliven);
+chooseKernelOnClick();
 addEventListener("hashchange", follow);
+// The browser scrolls to the hash once more when it has read the whole page.
+addEventListener("load", follow);
 follow();

@@ -1,13 +1,20 @@
-//! The report: one HTML file that needs no network.
+//! The report: one HTML file that needs no network, and is whole without scripts.
+//!
+//! [`folds`] gather what the summary lacks while the trace is read, and [`page`] shows both.
 
-mod escape;
+mod folds;
 mod shell;
+mod source;
 mod timeline;
+mod views;
+mod widgets;
 
-pub(crate) use escape::Printable;
+use folds::{Bandwidths, Launches};
 use ndscope_analysis::Summary;
 use ndscope_model::TraceInfo;
-use shell::Section;
+pub use shell::is_report;
+pub use source::leave_out_source;
+use std::ops::Range;
 pub use timeline::Timeline;
 
 /// What every view may use.
@@ -18,7 +25,32 @@ pub struct Context<'a> {
     pub trace: &'a str,
 }
 
-pub fn page(context: &Context<'_>, timeline: Timeline) -> String {
-    let html = timeline.render(context);
-    shell::page(context, &[Section { id: "timeline", title: "Timeline", badge: 0, html }])
+pub struct Options {
+    /// What the timeline shows, counted from the trace's origin.
+    pub window: Range<u64>,
+    /// Without it, the summary must also go through [`leave_out_source`].
+    pub with_source: bool,
+}
+
+pub type Folds = (Timeline, (Launches, Bandwidths));
+
+pub fn folds(info: &TraceInfo, options: &Options) -> Folds {
+    let launches = Launches::new(info.origin_ns, options.with_source);
+    (Timeline::new(info, options.window.clone()), (launches, Bandwidths::default()))
+}
+
+pub fn merge(ours: Folds, (timeline, (launches, bandwidths)): Folds) -> Folds {
+    (ours.0.merge(timeline), (ours.1.0.merge(launches), ours.1.1.merge(bandwidths)))
+}
+
+/// Whether the page would show kernel source, or a log that may quote some.
+pub fn holds_source(summary: &Summary, (_, (launches, _)): &Folds) -> bool {
+    launches.holds_source(summary)
+}
+
+pub fn page(context: &Context<'_>, (timeline, (launches, bandwidths)): Folds) -> String {
+    let Context { summary, info, trace } = *context;
+    let timeline = widgets::Html::trusted(timeline.render(context));
+    let data = views::Data { summary, info, trace, launches, bandwidths, timeline };
+    shell::page(context, &views::sections(&data))
 }

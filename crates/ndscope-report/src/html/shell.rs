@@ -1,18 +1,33 @@
 //! What surrounds the views: the head, the bar with the tabs, the styles and the scripts.
 
+use super::widgets::{Html, clip};
 use super::{Context, timeline};
 use askama::Template;
 use ndscope_model::text::file_name;
+use std::io::Read;
+
+const GENERATOR: &str = r#"<meta name="generator" content="ndscope">"#;
+/// They hold [`GENERATOR`], and nothing from the trace.
+const HEAD_BYTES: u64 = 256;
+const MAX_TITLE_CHARACTERS: usize = 80;
 
 const STYLES: &[&str] = &[
     include_str!("../../assets/theme.css"),
     include_str!("../../assets/page/shell.css"),
+    include_str!("../../assets/page/content.css"),
+    include_str!("../../assets/page/tables.css"),
+    include_str!("../../assets/page/charts.css"),
+    include_str!("../../assets/page/source.css"),
     timeline::STYLE,
 ];
 /// These run before anything is drawn.
 const HEAD_SCRIPTS: &[&str] = &[include_str!("../../assets/page/theme.js")];
-const SCRIPTS: &[&str] =
-    &[include_str!("../../assets/page/tabs.js"), include_str!("../../assets/page/main.js")];
+const SCRIPTS: &[&str] = &[
+    include_str!("../../assets/page/tabs.js"),
+    include_str!("../../assets/page/tables.js"),
+    include_str!("../../assets/page/kernels.js"),
+    include_str!("../../assets/page/main.js"),
+];
 
 /// A view, rendered.
 pub struct Section {
@@ -20,7 +35,7 @@ pub struct Section {
     pub title: &'static str,
     /// How many things in it want the reader's attention.
     pub badge: usize,
-    pub html: String,
+    pub html: Html,
 }
 
 #[derive(Template)]
@@ -32,7 +47,13 @@ struct Shell<'a> {
 
 pub fn page(context: &Context<'_>, sections: &[Section]) -> String {
     let program = file_name(context.summary.command.first().map_or(context.trace, String::as_str));
-    Shell { program, sections }.to_string()
+    Shell { program: &clip(program, MAX_TITLE_CHARACTERS), sections }.to_string()
+}
+
+/// Whether `file` starts as a page that ndscope wrote.
+pub fn is_report(file: impl Read) -> bool {
+    let mut head = String::new();
+    file.take(HEAD_BYTES).read_to_string(&mut head).is_ok() && head.contains(GENERATOR)
 }
 
 /// Joins ES modules, given in the order of their dependencies, into one function's body. Their

@@ -1,21 +1,28 @@
 use crate::output::Output;
 use crate::{terminal, values};
+use anyhow::{Context as _, ensure};
 use clap::ValueHint;
 use ndscope_analysis::{Summary, Totals};
-use ndscope_report::html::{self, Context, Timeline};
+use ndscope_model::text::{bytes, duration, shell_word};
+use ndscope_model::{Fold, Locate, Process, TraceInfo};
+use ndscope_report::html::{self, Context, Folds, Options};
 use ndscope_trace::Trace;
-use std::io::Write;
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The folder that `ndscope run` wrote
     #[arg(value_hint = ValueHint::DirPath)]
     trace: PathBuf,
-    /// The page to write
+    /// The page to write [default: beside the trace, NAME.html for NAME.ndscope]
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    output: PathBuf,
-    /// Start the timeline this long after the run's start
+    output: Option<PathBuf>,
+    /// Leave out kernel source, and the build logs that may quote it
+    #[arg(long)]
+    no_source: bool,
+    /// Start the timeline this long after the run's start; other views cover the whole run
     #[arg(long, value_name = "SECS", value_parser = values::seconds)]
     from: Option<u64>,
     /// End the timeline this long after the run's start
@@ -24,15 +31,131 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
-    let trace = Trace::open(&arguments.trace)?;
-    let output = Output::create(&arguments.output)?;
     let window = arguments.from.unwrap_or(0)..arguments.to.unwrap_or(u64::MAX);
-    let parts = trace.fold(|| (Totals::default(), Timeline::new(&trace.info, window.clone())));
-    let (totals, timelines): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
-    let timeline = timelines.into_iter().reduce(Timeline::merge).expect("there is always a fold");
-    let (summary, name) = (Summary::new(&trace.info, totals), arguments.trace.to_string_lossy());
-    let page =
-        html::page(&Context { summary: &summary, info: &trace.info, trace: &name }, timeline);
-    output.write(|mut file| file.write_all(page.as_bytes()))?;
+    ensure!(
+        !window.is_empty(),
+        "the window is empty: --to ({}) must be later than --from ({})",
+        duration(window.end),
+        duration(window.start)
+    );
+    let trace = Trace::open(&arguments.trace)?;
+    let path = arguments.output.clone().map_or_else(|| default_path(&arguments.trace), Ok)?;
+    let output = Output::create(&path)?;
+    // A run that was seen to end is refused before the long read, and any other after it.
+    if let Some(end_ns) = seen_end(&trace.info) {
+        check_start(window.start, end_ns, &trace.info)?;
+    }
+    let report = Report::read(trace, &Options { window, with_source: !arguments.no_source });
+    if let Some(from_ns) = arguments.from {
+        check_start(from_ns, report.end_ns, &report.info)?;
+    }
+    report.write(output, &path, &arguments.trace)?;
     Ok(terminal::DONE)
+}
+
+/// Beside the trace. Only an earlier report is replaced unasked.
+pub fn default_path(trace: &Path) -> anyhow::Result<PathBuf> {
+    // "." and ".." have no name of their own.
+    let named = trace.file_name().map_or_else(|| trace.canonicalize().ok(), |_| None);
+    let trace = named.as_deref().unwrap_or(trace);
+    let is_usual = trace.extension().is_some_and(|extension| extension == "ndscope");
+    let name = if is_usual { trace.file_stem() } else { trace.file_name() };
+    let mut name = name.unwrap_or("report".as_ref()).to_owned();
+    name.push(".html");
+    let path = trace.with_file_name(name);
+    let is_report = || path.is_file() && File::open(&path).is_ok_and(html::is_report);
+    ensure!(
+        !path.exists() || is_report(),
+        "{} exists and is not a report; name the page to write",
+        path.display()
+    );
+    Ok(path)
+}
+
+/// Refuses a path that cannot be written. [`Output::create`] may change how signals are handled,
+/// which a program that starts after it would inherit.
+pub fn check_path(path: &Path) -> anyhow::Result<()> {
+    let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(".".as_ref());
+    let names_folder = path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/");
+    let tried = match path.metadata() {
+        _ if names_folder => Err(io::ErrorKind::IsADirectory.into()),
+        Ok(found) if !found.is_file() => Ok(()),
+        Ok(_) => {
+            File::options().write(true).open(path).and(tempfile::tempfile_in(folder)).map(drop)
+        }
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            folder.metadata().and_then(|_| tempfile::tempfile_in(folder)).map(drop)
+        }
+        Err(error) => Err(error),
+    };
+    tried.with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn seen_end(info: &TraceInfo) -> Option<u64> {
+    let ends = info.runs.iter().map(|run| run.end.as_ref().map(|end| end.end_ns));
+    ends.collect::<Option<Vec<_>>>()?.into_iter().max()
+}
+
+fn check_start(from_ns: u64, end_ns: u64, info: &TraceInfo) -> anyhow::Result<()> {
+    let length_ns = end_ns.saturating_sub(info.origin_ns);
+    ensure!(
+        from_ns == 0 || from_ns < length_ns,
+        "--from ({}) is past the end of the run, which lasted {}",
+        duration(from_ns),
+        duration(length_ns)
+    );
+    Ok(())
+}
+
+/// When the last process ended.
+#[derive(Default)]
+struct End(u64);
+
+impl Fold for End {
+    fn finish(&mut self, process: &Process, _: &dyn Locate) {
+        self.0 = self.0.max(process.end_ns);
+    }
+}
+
+/// All that the page needs, from one pass over the trace.
+pub struct Report {
+    pub summary: Summary,
+    info: TraceInfo,
+    folds: Folds,
+    with_source: bool,
+    end_ns: u64,
+}
+
+impl Report {
+    pub fn read(trace: Trace, options: &Options) -> Self {
+        let new = || (Totals::default(), (html::folds(&trace.info, options), End::default()));
+        let (totals, (folds, ends)): (Vec<_>, (Vec<_>, Vec<_>)) =
+            trace.fold(new).into_iter().unzip();
+        Self {
+            summary: Summary::new(&trace.info, totals),
+            folds: folds.into_iter().reduce(html::merge).expect("there is always a fold"),
+            with_source: options.with_source,
+            end_ns: ends.iter().map(|end| end.0).chain(seen_end(&trace.info)).max().unwrap_or(0),
+            info: trace.info,
+        }
+    }
+
+    /// Writes the page to `output`, which has the path `path`, and says so.
+    pub fn write(mut self, output: Output, path: &Path, trace: &Path) -> anyhow::Result<()> {
+        if !self.with_source {
+            html::leave_out_source(&mut self.summary);
+        }
+        let (summary, info, trace) = (&self.summary, &self.info, &trace.to_string_lossy());
+        let holds_source = html::holds_source(summary, &self.folds);
+        let page = html::page(&Context { summary, info, trace }, self.folds);
+        output.write(|mut file| file.write_all(page.as_bytes()))?;
+        let (name, size) = (shell_word(&path.to_string_lossy()), bytes(page.len() as u64));
+        let note = if holds_source {
+            "; it holds kernel source, which --no-source leaves out"
+        } else {
+            ""
+        };
+        terminal::say(&format!("wrote {name} ({size}){note}"));
+        Ok(())
+    }
 }

@@ -1,14 +1,17 @@
 use super::probe::finds_no_platform;
+use super::report::{self, Report};
 use super::summary::summarize;
 use crate::gate::Gate;
+use crate::output::Output;
 use crate::terminal::{self, COULD_NOT};
 use crate::{call_log, values};
 use clap::ValueHint;
 use ndscope_analysis::Summary;
 use ndscope_launch::{Attach, Destination, Notice, Recorded, Recording, Request};
 use ndscope_model::Limits;
-use ndscope_model::text::{counted, printable};
+use ndscope_model::text::{counted, printable, shell_word};
 use ndscope_report::View;
+use ndscope_report::html::Options;
 use ndscope_trace::Trace;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
@@ -30,6 +33,12 @@ pub struct Arguments {
     timeout: Option<u64>,
     #[command(flatten)]
     gate: Gate,
+    /// Also write the HTML report [default: beside the trace, NAME.html for NAME.ndscope]
+    #[arg(long, value_name = "FILE", require_equals = true, value_hint = ValueHint::FilePath)]
+    report: Option<Option<PathBuf>>,
+    /// Leave kernel source out of the report, and the build logs that may quote it
+    #[arg(long, requires = "report")]
+    no_source: bool,
     /// Print each call on stderr as it happens
     #[arg(long)]
     log_calls: bool,
@@ -71,15 +80,16 @@ enum AttachChoice {
 }
 
 pub fn execute(mut arguments: Arguments) -> anyhow::Result<u8> {
+    check_report(&arguments)?;
     let request = Request {
         program: arguments.command.remove(0),
-        arguments: arguments.command,
+        arguments: std::mem::take(&mut arguments.command),
         destination: match arguments.output.clone() {
             Some(folder) if arguments.force => Destination::Replace(folder),
             Some(folder) => Destination::Folder(folder),
             None => Destination::NamedAfterProgram,
         },
-        directory: arguments.directory,
+        directory: arguments.directory.clone(),
         limits: Limits {
             timeout_ns: arguments.timeout,
             delay_ns: arguments.delay.filter(|&ns| ns != 0),
@@ -105,35 +115,63 @@ pub fn execute(mut arguments: Arguments) -> anyhow::Result<u8> {
     let recorded =
         if arguments.log_calls { call_log::during(&folder, start_ns, wait) } else { wait() };
 
-    let own_status = match summarize_run(&recorded) {
-        Ok(summary) => {
-            let trace = recorded.stand_in.is_none().then(|| recorded.folder.to_string_lossy());
-            let view = View {
-                trace: trace.as_deref(),
-                all: false,
-                styled: terminal::is_styled(&std::io::stderr()),
-            };
-            terminal::print_on_stderr(&format!("\n{}", ndscope_report::summary(&summary, &view)));
-            arguments.gate.status(&summary)
-        }
-        Err(error) => {
-            terminal::say(&format!("{error}"));
-            COULD_NOT
-        }
-    };
-    if arguments.output.is_none()
-        && recorded.run.end.as_ref().is_some_and(|end| end.start_error.is_some())
-    {
-        // A typing mistake should not leave a folder behind.
+    // A typing mistake should not leave a folder behind, nor a page beside it.
+    let is_mistake = arguments.output.is_none()
+        && recorded.run.end.as_ref().is_some_and(|end| end.start_error.is_some());
+    arguments.report.take_if(|path| is_mistake && path.is_none());
+    let own_status = conclude(&recorded, &arguments).unwrap_or_else(|error| {
+        terminal::say(&format!("{error:#}"));
+        COULD_NOT
+    });
+    if is_mistake {
         _ = std::fs::remove_dir_all(&recorded.folder);
     }
     Ok(if recorded.exit_code == 0 { own_status } else { recorded.exit_code })
 }
 
-pub fn summarize_run(recorded: &Recorded) -> Result<Summary, ndscope_trace::Error> {
+/// Refuses now what would otherwise fail after a long run.
+fn check_report(arguments: &Arguments) -> anyhow::Result<()> {
+    let program = arguments.command[0].to_string_lossy();
+    match (&arguments.report, &arguments.output) {
+        (Some(Some(path)), _) => report::check_path(path),
+        (Some(None), _) if program.ends_with(".html") => {
+            anyhow::bail!("to name the page, write --report={}", shell_word(&program))
+        }
+        (Some(None), Some(trace)) => report::default_path(trace).map(drop),
+        _ => Ok(()),
+    }
+}
+
+/// Prints the summary, writes the page if one was asked for, and returns ndscope's own status.
+fn conclude(recorded: &Recorded, arguments: &Arguments) -> anyhow::Result<u8> {
+    let trace = recorded.stand_in.is_none().then(|| recorded.folder.to_string_lossy());
+    let show = |summary: &Summary| {
+        let styled = terminal::is_styled(&std::io::stderr());
+        let view = View { trace: trace.as_deref(), all: false, styled };
+        terminal::print_on_stderr(&format!("\n{}", ndscope_report::summary(summary, &view)));
+        arguments.gate.status(summary)
+    };
+    let Some(chosen) = &arguments.report else { return Ok(show(&summarize_run(recorded)?)) };
+    let options = Options { window: 0..u64::MAX, with_source: !arguments.no_source };
+    let report = Report::read(open(recorded)?, &options);
+    let status = show(&report.summary);
+    let path = match chosen {
+        Some(path) => path.clone(),
+        None if trace.is_none() => anyhow::bail!("no page was written: the trace had no room"),
+        None => report::default_path(&recorded.folder)?,
+    };
+    report.write(Output::create(&path)?, &path, &recorded.folder)?;
+    Ok(status)
+}
+
+fn open(recorded: &Recorded) -> Result<Trace, ndscope_trace::Error> {
     let mut trace = Trace::open(&recorded.folder)?;
     trace.assume(recorded.run.clone());
-    Ok(summarize(&trace))
+    Ok(trace)
+}
+
+pub fn summarize_run(recorded: &Recorded) -> Result<Summary, ndscope_trace::Error> {
+    Ok(summarize(&open(recorded)?))
 }
 
 /// With no room for even a page anywhere, the program still runs, in ndscope's place.

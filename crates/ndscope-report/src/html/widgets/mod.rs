@@ -1,0 +1,11 @@
+//! The parts that views are made of. Each bounds its own size.
+
+mod axis;
+mod chart;
+mod table;
+mod text;
+
+pub use axis::{Axis, Unit};
+pub use chart::Chart;
+pub use table::{Cell, Column, Table};
+pub use text::{Fact, Facts, Html, Prose, clip, within};
