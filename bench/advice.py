@@ -18,7 +18,7 @@ from pathlib import Path
 from statistics import median
 
 from figures import quantity
-from harness import BenchmarkError, compile_c, execute
+from harness import TEST_PROGRAMS, BenchmarkError, compile_c, execute
 
 ROOT = Path(__file__).resolve().parent.parent
 EVERYWHERE = [
@@ -66,8 +66,7 @@ class Result:
 
 def build(target: str, scratch: Path) -> str:
     if target != "cuda":
-        source = ROOT / "crates/ndscope/tests/programs"
-        return compile_c("flaws", scratch, ["-g", "-l:libOpenCL.so.1"], source)
+        return compile_c("flaws", scratch, ["-g", "-l:libOpenCL.so.1"], TEST_PROGRAMS)
     program, source = str(scratch / "flaws"), ROOT / "gpu/programs/flaws.cu"
     execute(["nvcc", "-g", "-arch=native", str(source), "-o", program])
     return program

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 SOURCES = Path(__file__).resolve().parent
+TEST_PROGRAMS = SOURCES.parent / "crates/ndscope/tests/programs"
 
 # The call that each mode repeats, and that a complete trace must therefore count exactly.
 REPEATED_CALL = {

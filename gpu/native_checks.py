@@ -78,6 +78,18 @@ def no_calls(machine: Machine) -> None:
     expect(run.summary["calls"], [], "calls")
 
 
+def stacks(machine: Machine) -> None:
+    command = [machine.program("flaws"), "wait-after-every-launch", "flawed"]
+    run = machine.record(command, ["--stacks"])
+    kernel, wait = run.kernel("add"), run.row("sites", "waits", 8000)
+    row = run.row("sites", "launches", 8000)
+    expect(row["device_ns"], kernel["total_ns"], "device time")
+    require(site("flaws", "each") in row["location"], f"launched at {row['stack']}")
+    require(site("flaws", "wait") in wait["location"], f"waited at {wait['stack']}")
+    place = machine.record(command).row("findings", "id", command[1])["site"]
+    require(site("flaws", "wait") in place, f"without --stacks, it waited at {place}")
+
+
 def reset(machine: Machine) -> None:
     run = machine.record([machine.program("everything"), "reset"])
     expect(
@@ -301,6 +313,7 @@ def checks(machine: Machine) -> dict[str, Check]:
     plain: list[Check] = [
         everything,
         no_calls,
+        stacks,
         reset,
         killed_beside_long_kernel,
         ended_at_once,

@@ -30,6 +30,7 @@ ALONE = [
     "ending-midstream",
     "killed-*",
     "delay-*",
+    "stacks",
     "opencl-*",
     "unusual-huge-graph",
     "torch-profiler-agrees",

@@ -43,7 +43,7 @@ void start() {
 
 template <typename T = float> T *on_device() {
   T *memory;
-  CHECK(cudaMalloc(&memory, BYTES));  // site: allocation
+  CHECK(cudaMalloc(&memory, BYTES));
   return memory;
 }
 
@@ -65,14 +65,14 @@ void device_starved(bool fixed) {
 
 void wait_after_every_launch(bool fixed) {
   for (int round = 0; round < 8000; round++) {
-    add<<<ALL / 256, 256>>>(cells);
+    add<<<ALL / 256, 256>>>(cells);  // site: each
     if (!fixed) CHECK(cudaDeviceSynchronize());  // site: wait
   }
 }
 
 void tiny_launches(bool fixed) {
   int items = fixed ? ALL : 128;
-  for (int first = 0; first < ALL; first += items) add<<<items / 128, 128>>>(cells + first);  // site: launch
+  for (int first = 0; first < ALL; first += items) add<<<items / 128, 128>>>(cells + first);
 }
 
 void small_transfers(bool fixed) {

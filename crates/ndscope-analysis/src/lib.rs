@@ -7,6 +7,7 @@ mod cause;
 mod commands;
 mod configurations;
 mod coverage;
+pub mod diff;
 mod distribution;
 mod findings;
 mod gaps;

@@ -13,17 +13,17 @@ use crate::error::{During, Error};
 use crate::workbench::Workbench;
 
 const SOURCE: &str = include_str!("demo.cl");
-const SIDE: usize = 1024;
+const SIDE: usize = 256;
 const CELLS: usize = SIDE * SIDE;
-const ROUNDS: i32 = 64;
+const ROUNDS: i32 = 512;
 /// The share of a cell's heat that flows to each neighbour in one pass.
 const RATE: f32 = 0.25;
 
 // The plate starts as a wave of hot and cold spots, in degrees around a mean.
 const MEAN: f32 = 50.0;
 const AMPLITUDE: f32 = 40.0;
-const WAVELENGTH_X: usize = 32;
-const WAVELENGTH_Y: usize = 64;
+const WAVELENGTH_X: usize = 128;
+const WAVELENGTH_Y: usize = 256;
 const TOLERANCE: f32 = 0.01;
 
 /// Runs the simulation, checks it against the exact solution and prints three lines to `out`.
@@ -138,7 +138,7 @@ mod tests {
         demo(Some(pocl_device().index), &mut out).unwrap();
         let text = String::from_utf8(out).unwrap();
         assert_eq!(text.lines().count(), 3, "{text}");
-        assert!(text.contains("from 90.0 to 68.5 degrees"), "{text}");
+        assert!(text.contains("from 90.0 to 77.2 degrees"), "{text}");
     }
 
     #[test]

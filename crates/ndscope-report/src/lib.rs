@@ -1,5 +1,6 @@
 //! Shows ndscope's results. Text from a program or a trace never reaches a terminal unescaped.
 
+mod diff;
 pub mod export;
 mod faults;
 pub mod html;
@@ -9,6 +10,7 @@ mod page;
 mod summary;
 mod verdict;
 
+pub use diff::diff;
 pub use json::json;
 pub use page::{Column, Page};
 pub use summary::{View, summary};

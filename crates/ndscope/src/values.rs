@@ -17,6 +17,13 @@ pub fn positive_count(text: &str) -> Result<u64, String> {
     text.parse().ok().filter(|&count| count != 0).ok_or_else(|| "give a whole number from 1".into())
 }
 
+pub fn percent(text: &str) -> Result<f64, String> {
+    let number = text.strip_suffix('%').unwrap_or(text).trim().parse::<f64>().ok();
+    number
+        .filter(|it| it.is_finite() && *it >= 0.0)
+        .ok_or_else(|| "give a percentage, such as 10".into())
+}
+
 /// Bytes. K, M, G or T may follow, for powers of 1024.
 pub fn size(text: &str) -> Result<u64, String> {
     let text = text.to_ascii_lowercase();

@@ -14,7 +14,6 @@ use ndscope_model::text::{duration, percent, printable};
 use ndscope_model::{Build, Call, Command, Device, Fold, Locate, Object, Process, ProgramText};
 use rules::{Basis, RULES, Watcher};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
 use std::ops::Range;
 use step::DeviceState;
 use tally::{Cases, Tally};
@@ -31,8 +30,6 @@ pub struct Advisor {
     cases: [Cases; RULES.len()],
     /// From the first kernel to the last command, for each device of each process.
     active: Vec<Range<u64>>,
-    /// The GPUs that some process listed.
-    gpus: BTreeSet<String>,
     present: Present,
 }
 
@@ -68,7 +65,6 @@ impl Present {
 /// What a rule may use to word its advice.
 struct Facts<'a> {
     summary: &'a Summary,
-    gpus: &'a BTreeSet<String>,
     active_ns: u64,
     /// The part of that in which no device worked and nothing was built.
     idle_ns: u64,
@@ -89,7 +85,6 @@ impl Facts<'_> {
 
 impl Fold for Advisor {
     fn device(&mut self, device: &Device) {
-        self.gpus.extend((device.kind == "GPU").then(|| device.name.clone()));
         self.present.devices.entry(device.id).or_default().device = device.clone();
         self.each_watcher(|watcher, _| watcher.device(device));
     }
@@ -150,7 +145,6 @@ impl Advisor {
     pub fn merge(&mut self, other: Self) {
         self.cases.iter_mut().zip(other.cases).for_each(|(ours, theirs)| ours.merge(theirs));
         self.active.extend(other.active);
-        self.gpus.extend(other.gpus);
     }
 
     /// The largest saving comes first. `busy` is the time in which devices or compilers worked.
@@ -159,7 +153,7 @@ impl Advisor {
         let length = |spans: &[Range<u64>]| sum(spans.iter().map(|span| span.end - span.start));
         let (active_ns, each_ns) = (length(&spans), length(&self.active));
         let idle_ns = active_ns.saturating_sub(busy.within(&spans));
-        let facts = Facts { summary, gpus: &self.gpus, active_ns, idle_ns };
+        let facts = Facts { summary, active_ns, idle_ns };
         let wall_ns = summary.wall.total_ns;
 
         let mut findings = Vec::new();

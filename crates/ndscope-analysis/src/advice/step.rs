@@ -5,8 +5,10 @@ use ndscope_model::{Command, CommandKind, Device, Launch, Outcome};
 use std::ops::Range;
 use std::sync::Arc;
 
-/// No driver needs longer to pass on a command. More than this has another cause.
-const LONGEST_OVERHEAD_NS: u64 = 100_000;
+/// The most that a binding, and a driver on a loaded machine, take to pass on a command. More
+/// than this has another cause.
+const LONGEST_BINDING_NS: u64 = 100_000;
+const LONGEST_DRIVER_NS: u64 = 5_000_000;
 
 pub struct Step<'a> {
     pub command: &'a Command,
@@ -19,6 +21,8 @@ pub struct Step<'a> {
     /// How long the device had been idle, and the part of that in the program's own code.
     pub idle_ns: u64,
     pub own_idle_ns: u64,
+    /// The part of the idle time after its call had begun.
+    asked_idle_ns: u64,
     /// The part of its call in which the device was through with earlier work.
     pub unhidden_call_ns: u64,
     /// The device has run a kernel, so the program is past its setup.
@@ -35,13 +39,20 @@ impl Step<'_> {
 
     /// The device's idle time before it that can be the cost of enqueueing it.
     pub fn gap_ns(&self) -> u64 {
-        self.idle_ns.min(LONGEST_OVERHEAD_NS)
+        (self.idle_ns - self.asked_idle_ns).min(LONGEST_BINDING_NS)
+            + self.in_driver(self.asked_idle_ns)
     }
 
     /// What a short command costs on the host or on the device, whichever is more.
     pub fn round_trip_ns(&self) -> u64 {
-        let on_device = (self.idle_ns - self.own_idle_ns).saturating_add(self.exposed_ns);
-        on_device.max(self.unhidden_call_ns).min(LONGEST_OVERHEAD_NS)
+        let on_device = self.asked_idle_ns.saturating_add(self.exposed_ns);
+        self.in_driver(on_device.max(self.unhidden_call_ns))
+    }
+
+    /// The part of `ns` that the driver can have taken. A wait list may explain far more.
+    fn in_driver(&self, ns: u64) -> u64 {
+        let is_free = self.command.waits_for.is_empty();
+        ns.min(if is_free { LONGEST_DRIVER_NS } else { LONGEST_BINDING_NS })
     }
 
     /// Its size, if it moves data between the host and the device.
@@ -101,6 +112,7 @@ impl DeviceState {
             exposed_ns: times.end_ns.saturating_sub(times.start_ns.max(busy_until_ns)),
             idle_ns,
             own_idle_ns: idle_ns.min(unasked_ns).min(lead.own_ns),
+            asked_idle_ns: idle_ns.saturating_sub(unasked_ns),
             unhidden_call_ns: seen(lead.call_ns.saturating_sub(behind_ns)),
             follows_kernel,
         })

@@ -37,6 +37,12 @@ fn format_1_1() {
     check("format-1.1");
 }
 
+/// `everything` and `with_opencl` of `gpu/programs` with `--stacks`, on a GPU of that generation.
+#[test]
+fn format_1_2() {
+    check("format-1.2");
+}
+
 fn check(name: &str) {
     let then = serde_json::from_slice(&fs::read(format!("{FIXTURES}/{name}.json")).unwrap());
     let now = Sandbox::without_drivers().summary_of(&format!("{FIXTURES}/{name}"));

@@ -25,6 +25,7 @@ mod query;
 mod ranges;
 mod real_programs;
 mod report;
+mod sampling;
 mod signals;
 mod summary;
 mod support;

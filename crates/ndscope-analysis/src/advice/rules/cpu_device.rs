@@ -23,15 +23,8 @@ fn watch(step: &Step<'_>, tally: &mut Tally) -> Option<()> {
 fn words(found: &Found<'_>, facts: &Facts<'_>) -> Option<[String; 2]> {
     let devices = &facts.summary.devices;
     let cpu = devices.first().filter(|_| devices.iter().all(|device| device.kind == "CPU"))?;
-    let (gpu, fix) = match facts.gpus.first() {
-        Some(listed) => {
-            (listed, "choose the device of type `CL_DEVICE_TYPE_GPU` that the program has listed")
-        }
-        None => (
-            facts.summary.machine.as_ref()?.gpus.first()?,
-            "ask every platform for `CL_DEVICE_TYPE_GPU`; if `ndscope devices` lists none, install its OpenCL driver",
-        ),
-    };
+    let gpu = facts.summary.machine.as_ref()?.gpus.first()?;
+    let fix = "ask every platform for `CL_DEVICE_TYPE_GPU`; if `ndscope devices` lists none, install its OpenCL driver";
     let evidence = format!(
         "{} ran for {} on {}, and this machine has {gpu}",
         found.kernels(facts),

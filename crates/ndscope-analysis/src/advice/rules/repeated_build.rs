@@ -51,9 +51,9 @@ impl Watcher for Builds {
 
 fn words(found: &Found<'_>, _: &Facts<'_>) -> Option<[String; 2]> {
     let evidence = format!(
-        "{} had the source and the options of an earlier one, and took {} on average",
+        "{} had the source and the options of an earlier one, and took {}",
         counted(found.all.count, "build"),
-        duration(found.all.mean_ns())
+        duration(found.all.time_ns)
     );
     Some([evidence, "build once and keep the `cl_program`, and with it its context".into()])
 }

@@ -1,0 +1,127 @@
+//! The fold behind `diff`: a bounded sample of the durations of each kernel, transfer and call.
+
+use ndscope_model::{Call, CallKind, Command, CommandKind, Device, Fold, Locate, Process};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
+
+const MAX_SAMPLES: usize = 2048;
+/// Further sizes of one kernel or transfer share a series.
+const MAX_SIZES: usize = 64;
+
+/// A launch's global size, or a transfer's bytes. Only durations of one size are alike.
+pub type Size = Option<[u64; 3]>;
+
+#[derive(Clone, Default)]
+pub struct Series {
+    /// Also those without a time.
+    pub count: u64,
+    timed: u64,
+    /// Each sample's lot and duration, in the order of time.
+    samples: Vec<(u64, u64)>,
+    /// A duration is kept if its lot has this many leading zeros.
+    halvings: u32,
+}
+
+impl Series {
+    #[inline]
+    fn add(&mut self, duration_ns: Option<u64>) {
+        self.count += 1;
+        let Some(duration_ns) = duration_ns else { return };
+        // The lot follows from the position, so two runs keep the same launches.
+        let lot = self.timed.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        self.timed += 1;
+        if lot.leading_zeros() >= self.halvings {
+            self.samples.push((lot, duration_ns));
+            if self.samples.len() > MAX_SAMPLES {
+                self.halvings += 1;
+                self.samples.retain(|sample| sample.0.leading_zeros() >= self.halvings);
+            }
+        }
+    }
+
+    pub fn durations(&self) -> Vec<f64> {
+        self.samples.iter().map(|sample| sample.1 as f64).collect()
+    }
+
+    /// All of them as one, each thinned as much as the most thinned.
+    pub fn pooled<'a>(all: impl Iterator<Item = &'a Self> + Clone) -> Self {
+        let halvings = all.clone().map(|series| series.halvings).max().unwrap_or(0);
+        let samples = all.clone().flat_map(|series| &series.samples);
+        Self {
+            count: all.clone().map(|series| series.count).sum(),
+            timed: all.map(|series| series.timed).sum(),
+            samples: samples
+                .filter(|sample| sample.0.leading_zeros() >= halvings)
+                .copied()
+                .collect(),
+            halvings,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Sizes {
+    pub series: BTreeMap<Size, Series>,
+    /// Linux schedules some of it, so other programs can make it slower.
+    pub is_on_host: bool,
+}
+
+impl Sizes {
+    fn add(&mut self, size: Size, duration_ns: Option<u64>, is_on_host: bool) {
+        let size =
+            size.filter(|_| self.series.len() < MAX_SIZES || self.series.contains_key(&size));
+        self.series.entry(size).or_default().add(duration_ns);
+        self.is_on_host |= is_on_host;
+    }
+}
+
+#[derive(Default)]
+pub struct Durations {
+    pub(super) kernels: FxHashMap<String, Sizes>,
+    pub(super) transfers: BTreeMap<&'static str, Sizes>,
+    /// By [`Call::index`].
+    pub(super) calls: Vec<(&'static str, Series)>,
+    pub(super) waits: FxHashSet<&'static str>,
+    cpus: FxHashSet<u64>,
+}
+
+impl Fold for Durations {
+    fn device(&mut self, device: &Device) {
+        self.cpus.extend((device.kind == "CPU").then_some(device.id));
+    }
+
+    #[inline]
+    fn call(&mut self, call: &Call<'_>) {
+        if self.calls.len() <= call.index {
+            self.calls.resize(call.index + 1, Default::default());
+        }
+        let (name, series) = &mut self.calls[call.index];
+        if series.count == 0 {
+            *name = call.name;
+            self.waits.extend((call.kind == CallKind::Wait).then_some(call.name));
+        }
+        series.add(Some(call.end_ns - call.start_ns));
+    }
+
+    fn command(&mut self, command: &Command) {
+        let duration_ns = command.outcome.times().map(|times| times.duration_ns);
+        let is_on_host = self.cpus.contains(&command.device) || command.is_pageable;
+        if let Some(launch) = &command.launch {
+            let add = |sizes: &mut Sizes| sizes.add(Some(launch.global), duration_ns, is_on_host);
+            match self.kernels.get_mut(command.name()) {
+                Some(sizes) => add(sizes),
+                None => add(self.kernels.entry(command.name().into()).or_default()),
+            }
+        } else if command.kind.is_transfer() || command.kind == CommandKind::Fill {
+            let sizes = self.transfers.entry(command.kind.name()).or_default();
+            sizes.add(command.bytes.map(|bytes| [bytes, 1, 1]), duration_ns, is_on_host);
+        }
+        if command.is_blocking {
+            self.waits.insert(command.call);
+        }
+    }
+
+    fn finish(&mut self, _: &Process, _: &dyn Locate) {
+        self.cpus.clear();
+    }
+}
