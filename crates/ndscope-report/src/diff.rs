@@ -85,7 +85,12 @@ fn row(change: &Change) -> [String; 7] {
 }
 
 fn signed(percent: Option<f64>) -> String {
-    percent.map_or(String::new(), |it| format!("{:+.*}%", usize::from(it.abs() < 9.95), it + 0.0))
+    match percent {
+        None => String::new(),
+        Some(percent @ 900.0..) => format!("{} ×", count((1.5 + percent / 100.0) as u64)),
+        // Adding zero turns -0 into 0.
+        Some(percent) => format!("{:+.*}%", usize::from(percent.abs() < 9.95), percent + 0.0),
+    }
 }
 
 fn verdict(verdict: Verdict) -> &'static str {

@@ -4,7 +4,7 @@ mod noise;
 mod series;
 
 use crate::summary::{Summary, Topic};
-use noise::{Levels, Noise};
+use noise::{Levels, Noise, Place};
 use serde::Serialize;
 pub use series::Durations;
 use series::{Series, Sizes};
@@ -82,8 +82,7 @@ impl Diff {
         });
         let mut kernels = changes(&kernel_rows, |name| {
             let sizes = sides.map(|side| side.durations.kernels.get(name));
-            levels(sizes, [Noise::KERNEL_ON_GPU, Noise::KERNEL_ON_HOST])
-                .inspect(|it| all.add(it, 1.0, 1.0))
+            levels(sizes, Noise::of_kernel).inspect(|it| all.add(it, 1.0, 1.0))
         });
         let names: Vec<_> = kernels.iter().map(|kernel| kernel.name.as_str()).collect();
         for (short, kernel) in crate::names::short_names(&names).into_iter().zip(&mut kernels) {
@@ -95,7 +94,7 @@ impl Diff {
         });
         let transfers = changes(&transfer_rows, |name| {
             let sizes = sides.map(|side| side.durations.transfers.get(name));
-            levels(sizes, [Noise::TRANSFER_ON_GPU, Noise::TRANSFER_ON_HOST])
+            levels(sizes, Noise::of_transfer)
         });
         let call_rows = sides.map(|side| {
             side.summary.calls.iter().map(|it| (it.name, (it.count, Some(it.total_ns)))).collect()
@@ -181,9 +180,9 @@ fn changes(
     changes
 }
 
-/// The typical totals of one kernel or transfer, size by size. `noises` are off and on the host.
-fn levels(sides: [Option<&Sizes>; 2], noises: [Noise; 2]) -> Option<Levels> {
-    let noise = noises[usize::from(sides.iter().flatten().any(|sizes| sizes.is_on_host))];
+/// The typical totals of one kernel or transfer, size by size.
+fn levels(sides: [Option<&Sizes>; 2], noise_at: fn(Place) -> Noise) -> Option<Levels> {
+    let noise = noise_at(sides.iter().flatten().map(|sizes| sizes.place).max()?);
     let empty = BTreeMap::new();
     let [before, after] = sides.map(|sizes| sizes.map_or(&empty, |sizes| &sizes.series));
     let mut total = Levels::default();

@@ -8,20 +8,35 @@
 pub struct Noise {
     share: f64,
     resolution_ns: f64,
-    /// Disturbances only ever add time, so the fastest durations are the ones to compare.
-    uses_fast_end: bool,
+    spread: fn(&[f64], &[f64]) -> Levels,
 }
 
 impl Noise {
-    pub const KERNEL_ON_GPU: Self =
-        Self { share: 0.02, resolution_ns: 250.0, uses_fast_end: false };
-    pub const TRANSFER_ON_GPU: Self =
-        Self { share: 0.10, resolution_ns: 1000.0, uses_fast_end: true };
-    pub const KERNEL_ON_HOST: Self =
-        Self { share: 0.05, resolution_ns: 5000.0, uses_fast_end: true };
-    pub const TRANSFER_ON_HOST: Self =
-        Self { share: 0.50, resolution_ns: 5000.0, uses_fast_end: true };
-    pub const CALL: Self = Self { share: 1.0, resolution_ns: 250.0, uses_fast_end: true };
+    pub const CALL: Self = Self { share: 1.0, resolution_ns: 250.0, spread: means_or_fast_ends };
+
+    pub fn of_kernel(place: Place) -> Self {
+        match place {
+            Place::Cuda => Self { share: 0.02, resolution_ns: 250.0, spread: means },
+            // An event's stamps include part of the launch.
+            Place::OpenClGpu => Self { share: 0.02, resolution_ns: 2000.0, spread: means },
+            Place::Host => Self { share: 0.05, resolution_ns: 5000.0, spread: fast_ends },
+        }
+    }
+
+    pub fn of_transfer(place: Place) -> Self {
+        let share = if place == Place::Host { 0.5 } else { 0.1 };
+        Self { share, resolution_ns: 5000.0, spread: fast_ends }
+    }
+}
+
+/// Where work runs, from the steadiest to the noisiest.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Place {
+    #[default]
+    Cuda,
+    OpenClGpu,
+    /// Linux schedules it, so other programs can make it slower.
+    Host,
 }
 
 /// The typical duration before and after, and the range in which the latter surely lies.
@@ -44,14 +59,12 @@ const CONFIDENCE: f64 = 2.4;
 
 /// Both are in the order of time, and neither is empty.
 pub fn compare(before: &[f64], after: &[f64], noise: Noise) -> Levels {
-    let spread = if noise.uses_fast_end { fast_ends(before, after) } else { means(before, after) };
+    let spread = (noise.spread)(before, after);
     let fewest = before.len().min(after.len()) as f64;
-    let margin = 1.0 + noise.share * (FEW / fewest).max(1.0).sqrt();
-    Levels {
-        low: (spread.low / margin - noise.resolution_ns).max(0.0),
-        high: spread.high * margin + noise.resolution_ns,
-        ..spread
-    }
+    // As a factor, so that more of even the shortest launches surely take more time.
+    let resolution = noise.resolution_ns / spread.before.min(spread.after);
+    let margin = 1.0 + noise.share * (FEW / fewest).max(1.0) + resolution;
+    Levels { low: spread.low / margin, high: spread.high * margin, ..spread }
 }
 
 fn sorted(durations: &[f64]) -> Vec<f64> {
@@ -60,6 +73,16 @@ fn sorted(durations: &[f64]) -> Vec<f64> {
     sorted
 }
 
+/// The calls of one function differ too much for the fastest to stand for all. So the change is
+/// that of the mean, and is sure only as far as the fast ends agree.
+fn means_or_fast_ends(before: &[f64], after: &[f64]) -> Levels {
+    let fast = fast_ends(before, after);
+    let [before, after] = [before, after].map(mean);
+    let [low, high] = [fast.low, fast.high].map(|ns| before * ns / fast.before);
+    Levels { before, after, low: low.min(after), high: high.max(after) }
+}
+
+/// Disturbances only ever add time, so the fastest durations are the ones to compare.
 fn fast_ends(before: &[f64], after: &[f64]) -> Levels {
     let [before, after] = [before, after].map(|durations| {
         let (sorted, count) = (sorted(durations), durations.len() as f64);
@@ -81,8 +104,11 @@ fn fast_ends(before: &[f64], after: &[f64]) -> Levels {
 /// Without the slowest twentieth, which holds the cold first launch.
 fn trimmed_mean(durations: &[f64]) -> f64 {
     let sorted = sorted(durations);
-    let kept = &sorted[..sorted.len() - (sorted.len() - 1).div_ceil(20)];
-    (kept.iter().sum::<f64>() / kept.len() as f64).max(1.0)
+    mean(&sorted[..sorted.len() - (sorted.len() - 1).div_ceil(20)])
+}
+
+fn mean(durations: &[f64]) -> f64 {
+    (durations.iter().sum::<f64>() / durations.len() as f64).max(1.0)
 }
 
 /// Like stretches of the two runs hold like work, so what their ratios disagree on is noise.
@@ -107,8 +133,6 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    const EACH: [Noise; 2] = [Noise::KERNEL_ON_GPU, Noise::KERNEL_ON_HOST];
-
     /// Launches of 1 ms with jitter, of which up to `disturbed` are several times slower.
     fn run(disturbed: f64) -> impl Strategy<Value = Vec<f64>> {
         let launch = (0.99..1.01, prop::bool::weighted(disturbed), 1.0..8.0);
@@ -128,16 +152,16 @@ mod tests {
         #[test]
         fn a_loaded_host_neither_fakes_nor_hides_a_slowdown(quiet in run(0.0), loaded in run(0.5)) {
             for (before, after) in [(&quiet, &loaded), (&loaded, &quiet)] {
-                let same = compare(before, after, Noise::KERNEL_ON_HOST);
+                let same = compare(before, after, Noise::of_kernel(Place::Host));
                 prop_assert!((same.low..=same.high).contains(&same.before));
-                let slower = compare(before, &slowed(after), Noise::KERNEL_ON_HOST);
+                let slower = compare(before, &slowed(after), Noise::of_kernel(Place::Host));
                 prop_assert!(slower.low > 1.1 * slower.before);
             }
         }
 
         #[test]
         fn a_run_equals_itself_and_lies_in_its_range(durations in prop::collection::vec(0.0..1e12, 1..100)) {
-            for noise in EACH {
+            for noise in [Noise::of_kernel(Place::Cuda), Noise::of_kernel(Place::Host), Noise::CALL] {
                 let Levels { before, after, low, high } = compare(&durations, &durations, noise);
                 prop_assert!(before == after && low < after && after < high);
             }
@@ -148,7 +172,7 @@ mod tests {
     fn on_a_gpu_a_slowdown_of_only_the_long_launches_is_seen() {
         let run =
             |long: f64| (0..400).map(|at| if at % 4 == 0 { long } else { 1e4 }).collect::<Vec<_>>();
-        let levels = compare(&run(1e6), &run(1.3e6), Noise::KERNEL_ON_GPU);
+        let levels = compare(&run(1e6), &run(1.3e6), Noise::of_kernel(Place::Cuda));
         assert!(levels.low > 1.2 * levels.before, "{levels:?}");
     }
 }

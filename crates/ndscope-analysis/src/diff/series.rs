@@ -1,5 +1,6 @@
 //! The fold behind `diff`: a bounded sample of the durations of each kernel, transfer and call.
 
+use super::noise::Place;
 use ndscope_model::{Call, CallKind, Command, CommandKind, Device, Fold, Locate, Process};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
@@ -62,16 +63,16 @@ impl Series {
 #[derive(Default)]
 pub struct Sizes {
     pub series: BTreeMap<Size, Series>,
-    /// Linux schedules some of it, so other programs can make it slower.
-    pub is_on_host: bool,
+    /// The noisiest.
+    pub place: Place,
 }
 
 impl Sizes {
-    fn add(&mut self, size: Size, duration_ns: Option<u64>, is_on_host: bool) {
+    fn add(&mut self, size: Size, duration_ns: Option<u64>, place: Place) {
         let size =
             size.filter(|_| self.series.len() < MAX_SIZES || self.series.contains_key(&size));
         self.series.entry(size).or_default().add(duration_ns);
-        self.is_on_host |= is_on_host;
+        self.place = self.place.max(place);
     }
 }
 
@@ -82,12 +83,18 @@ pub struct Durations {
     /// By [`Call::index`].
     pub(super) calls: Vec<(&'static str, Series)>,
     pub(super) waits: FxHashSet<&'static str>,
-    cpus: FxHashSet<u64>,
+    /// By the ids of the devices of the process being read.
+    places: FxHashMap<u64, Place>,
 }
 
 impl Fold for Durations {
     fn device(&mut self, device: &Device) {
-        self.cpus.extend((device.kind == "CPU").then_some(device.id));
+        let place = match (device.kind, &*device.platform) {
+            ("CPU", _) => Place::Host,
+            (_, "CUDA") => Place::Cuda,
+            _ => Place::OpenClGpu,
+        };
+        self.places.insert(device.id, place);
     }
 
     #[inline]
@@ -105,16 +112,17 @@ impl Fold for Durations {
 
     fn command(&mut self, command: &Command) {
         let duration_ns = command.outcome.times().map(|times| times.duration_ns);
-        let is_on_host = self.cpus.contains(&command.device) || command.is_pageable;
+        let place = self.places.get(&command.device).filter(|_| !command.is_pageable);
+        let place = place.copied().unwrap_or(Place::Host);
         if let Some(launch) = &command.launch {
-            let add = |sizes: &mut Sizes| sizes.add(Some(launch.global), duration_ns, is_on_host);
+            let add = |sizes: &mut Sizes| sizes.add(Some(launch.global), duration_ns, place);
             match self.kernels.get_mut(command.name()) {
                 Some(sizes) => add(sizes),
                 None => add(self.kernels.entry(command.name().into()).or_default()),
             }
         } else if command.kind.is_transfer() || command.kind == CommandKind::Fill {
             let sizes = self.transfers.entry(command.kind.name()).or_default();
-            sizes.add(command.bytes.map(|bytes| [bytes, 1, 1]), duration_ns, is_on_host);
+            sizes.add(command.bytes.map(|bytes| [bytes, 1, 1]), duration_ns, place);
         }
         if command.is_blocking {
             self.waits.insert(command.call);
@@ -122,6 +130,6 @@ impl Fold for Durations {
     }
 
     fn finish(&mut self, _: &Process, _: &dyn Locate) {
-        self.cpus.clear();
+        self.places.clear();
     }
 }

@@ -95,7 +95,7 @@ fn a_cpu_device_is_not_told_to_overlap_or_pin() {
     }
 }
 
-/// `bench/advice.py --keep` recorded these on a GPU of the Hopper generation.
+/// `bench/advice.py --keep` recorded these on an H200.
 #[test]
 fn the_flaws_that_need_a_gpu() {
     for (api, id, evidence) in [
@@ -105,7 +105,7 @@ fn the_flaws_that_need_a_gpu() {
         ("cuda", "wasted-lanes", "use 8 of 32 lanes"),
         ("cuda", "too-few-groups", "8 groups on 132 compute units"),
         ("opencl", "pageable-copies", "200 copies"),
-        ("opencl", "cpu-device-used", "this machine has NVIDIA H"),
+        ("opencl", "cpu-device-used", "this machine has NVIDIA H200"),
     ] {
         let summary = |variant| {
             Sandbox::without_drivers().summary_of(&format!("{FIXTURES}/flaws/{api}-{id}-{variant}"))

@@ -43,7 +43,7 @@ fn a_slower_kernel_fails_the_gate_and_a_faster_one_does_not() {
     let faster = gate(&sandbox, ["b", "a"], "1000").expect_success();
     assert_eq!(kernel(&faster, "adjusted")["verdict"], "faster");
     let text = sandbox.ndscope(&["diff", "a", "b"]).expect_success().stdout;
-    assert!(text.starts_with("adjusted got slower (+"), "{text}");
+    assert!(text.starts_with("adjusted got slower ("), "{text}");
     assert!(
         text.contains("clEnqueueReadBuffer") && text.contains("waits for the device"),
         "{text}"
@@ -64,7 +64,7 @@ fn a_trace_equals_itself() {
     }
 }
 
-/// `bench/alarms.py --keep` recorded these on a GPU of the Hopper generation.
+/// `bench/alarms.py --keep` recorded these on an H200.
 #[test]
 fn on_a_gpu_thirty_percent_is_caught_and_an_identical_run_passes() {
     let traces = ["usual", "again", "slower"].map(|name| format!("{FIXTURES}/diff/{name}"));
@@ -90,10 +90,10 @@ fn more_launches_and_a_renamed_kernel_count_too() {
 #[test]
 fn calls_are_gated_on_request() {
     let (sandbox, flaws) = (Sandbox::new(), program("flaws"));
-    record(&sandbox, "a", &[&flaws, "allocation-in-loop", "fixed"]);
-    record(&sandbox, "b", &[&flaws, "allocation-in-loop", "flawed"]);
+    record(&sandbox, "a", &[&flaws, "tiny-launches", "fixed"]);
+    record(&sandbox, "b", &[&flaws, "tiny-launches", "flawed"]);
     let diff = sandbox.ndscope(&["diff", "a", "b", "--fail-above", "100", "--gate", "calls"]);
-    diff.expect_code(1).expect_stderr("clCreateBuffer");
+    diff.expect_code(1).expect_stderr("clEnqueueNDRangeKernel");
 }
 
 #[test]

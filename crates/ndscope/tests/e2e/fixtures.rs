@@ -37,7 +37,7 @@ fn format_1_1() {
     check("format-1.1");
 }
 
-/// `everything` and `with_opencl` of `gpu/programs` with `--stacks`, on a GPU of that generation.
+/// `everything` and `with_opencl` of `gpu/programs` with `--stacks`, on an H200.
 #[test]
 fn format_1_2() {
     check("format-1.2");
