@@ -3,7 +3,7 @@
 use super::tables::{self, Batch, Column, Selection, Table, Type, Value};
 use super::{CreateFile, Source};
 use parquet::basic::{Compression, Encoding, LogicalType, Repetition, Type as Physical};
-use parquet::data_type::{ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
+use parquet::data_type::{ByteArray, ByteArrayType, DoubleType, Int64Type};
 use parquet::errors::{ParquetError, Result};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
@@ -13,7 +13,7 @@ use std::io;
 use std::sync::Arc;
 
 /// A group of rows is written a column at a time, so it waits in memory until it is whole.
-const GROUP_BYTES: usize = 24 << 20;
+const GROUP_BYTES: usize = 32 << 20;
 
 pub fn write(
     source: &mut impl Source,
@@ -25,7 +25,9 @@ pub fn write(
             Writer::new(table, create(&format!("{}.parquet", table.name))?)
         };
         let mut writers = tables.iter().map(open).collect::<Result<Vec<_>>>()?;
-        tables::stream(source, &Selection::whole(tables), |batch| writers[batch.index].add(batch))?;
+        tables::stream(source, &Selection::whole(tables), |batch| {
+            writers[batch.index].add(&batch)
+        })?;
         writers.into_iter().try_for_each(Writer::finish)
     };
     write().map_err(|error| match error {
@@ -35,14 +37,13 @@ pub fn write(
 }
 
 struct Writer {
-    table: &'static Table,
     file: SerializedFileWriter<File>,
-    group: Vec<Batch>,
+    group: Vec<Chunk>,
     group_bytes: usize,
 }
 
 impl Writer {
-    fn new(table: &'static Table, file: File) -> Result<Self> {
+    fn new(table: &Table, file: File) -> Result<Self> {
         let fields = table.columns.iter().map(field).collect::<Result<_>>()?;
         let schema = Schema::group_type_builder(table.name).with_fields(fields).build()?;
         let mut properties = WriterProperties::builder()
@@ -55,31 +56,29 @@ impl Writer {
                 .set_column_encoding(column.name.into(), Encoding::DELTA_BINARY_PACKED);
         }
         let file = SerializedFileWriter::new(file, schema.into(), properties.build().into())?;
-        Ok(Self { table, file, group: Vec::new(), group_bytes: 0 })
+        let group = table.columns.iter().map(|column| Chunk::new(column.kind)).collect();
+        Ok(Self { file, group, group_bytes: 0 })
     }
 
-    fn add(&mut self, batch: Batch) -> Result<()> {
+    fn add(&mut self, batch: &Batch) -> Result<()> {
+        for (index, chunk) in self.group.iter_mut().enumerate() {
+            batch.column(index).for_each(|value| chunk.push(value));
+        }
         self.group_bytes += batch.bytes();
-        self.group.push(batch);
         if self.group_bytes >= GROUP_BYTES { self.write_group() } else { Ok(()) }
     }
 
     fn write_group(&mut self) -> Result<()> {
         let mut group = self.file.next_row_group()?;
-        for (index, column) in self.table.columns.iter().enumerate() {
-            let mut writer = group.next_column()?.expect("the schema has the table's columns");
-            for values in self.group.iter().map(|batch| batch.column(index)) {
-                write_values(&mut writer, column.kind, values)?;
-            }
-            writer.close()?;
+        for chunk in &mut self.group {
+            chunk.write(group.next_column()?.expect("the schema has the table's columns"))?;
         }
-        self.group.clear();
         self.group_bytes = 0;
         group.close().map(drop)
     }
 
     fn finish(mut self) -> Result<()> {
-        if !self.group.is_empty() {
+        if self.group_bytes != 0 {
             self.write_group()?;
         }
         self.file.close().map(drop)
@@ -96,44 +95,59 @@ fn field(column: &Column) -> Result<Arc<Schema>> {
     field.with_repetition(Repetition::OPTIONAL).build().map(Arc::new)
 }
 
-fn write_values<'a>(
-    writer: &mut SerializedColumnWriter<'_>,
-    kind: Type,
-    values: impl Iterator<Item = Value<'a>>,
-) -> Result<()> {
-    match kind {
-        Type::Integer => write_as::<Int64Type>(
-            writer,
-            values.map(|value| if let Value::Integer(it) = value { Some(it) } else { None }),
-        ),
-        Type::Real => write_as::<DoubleType>(
-            writer,
-            values.map(|value| if let Value::Real(it) = value { Some(it) } else { None }),
-        ),
-        Type::Text => {
-            // Neighbours are often the same, and can then share their bytes.
-            let mut last = ByteArray::from("");
-            let shared = |value| {
-                let Value::Text(text) = value else { return None };
-                if last.data() != text.as_bytes() {
-                    last = text.into();
-                }
-                Some(last.clone())
-            };
-            write_as::<ByteArrayType>(writer, values.map(shared))
-        }
-    }
+/// One column of a group of rows.
+struct Chunk {
+    /// 0 for each NULL, and 1 for each value.
+    levels: Vec<i16>,
+    values: Values,
 }
 
-fn write_as<T: DataType>(
-    writer: &mut SerializedColumnWriter<'_>,
-    values: impl Iterator<Item = Option<T::T>>,
-) -> Result<()> {
-    let count = values.size_hint().0;
-    let (mut present, mut levels) = (Vec::with_capacity(count), Vec::with_capacity(count));
-    for value in values {
-        levels.push(i16::from(value.is_some()));
-        present.extend(value);
+enum Values {
+    Integers(Vec<i64>),
+    Reals(Vec<f64>),
+    Texts(Vec<ByteArray>),
+}
+
+impl Chunk {
+    fn new(kind: Type) -> Self {
+        let values = match kind {
+            Type::Integer => Values::Integers(Vec::new()),
+            Type::Real => Values::Reals(Vec::new()),
+            Type::Text => Values::Texts(Vec::new()),
+        };
+        Self { levels: Vec::new(), values }
     }
-    writer.typed::<T>().write_batch(&present, Some(&levels), None).map(drop)
+
+    #[inline]
+    fn push(&mut self, value: Value<'_>) {
+        match (&mut self.values, value) {
+            (Values::Integers(all), Value::Integer(number)) => all.push(number),
+            (Values::Reals(all), Value::Real(number)) => all.push(number),
+            (Values::Texts(all), Value::Text(text)) => {
+                // Neighbours are often the same, and can then share their bytes.
+                let same = all.last().filter(|last| last.data() == text.as_bytes());
+                all.push(same.cloned().unwrap_or_else(|| text.into()));
+            }
+            _ => return self.levels.push(0),
+        }
+        self.levels.push(1);
+    }
+
+    /// Leaves it empty.
+    fn write(&mut self, mut to: SerializedColumnWriter<'_>) -> Result<()> {
+        let levels = Some(self.levels.as_slice());
+        match &mut self.values {
+            Values::Integers(all) => {
+                to.typed::<Int64Type>().write_batch(all.drain(..).as_slice(), levels, None)?
+            }
+            Values::Reals(all) => {
+                to.typed::<DoubleType>().write_batch(all.drain(..).as_slice(), levels, None)?
+            }
+            Values::Texts(all) => {
+                to.typed::<ByteArrayType>().write_batch(all.drain(..).as_slice(), levels, None)?
+            }
+        };
+        self.levels.clear();
+        to.close()
+    }
 }

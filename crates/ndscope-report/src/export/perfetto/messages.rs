@@ -34,16 +34,18 @@ pub struct TracePacket {
 #[derive(Message)]
 pub struct TrackEvent {
     /// The format repeats it, and one is enough here.
-    #[prost(uint64, tag = "3")]
-    pub category_iids: u64,
+    #[prost(uint64, optional, tag = "3")]
+    pub category_iids: Option<u64>,
     #[prost(message, repeated, tag = "4")]
     pub debug_annotations: Vec<DebugAnnotation>,
     #[prost(int32, tag = "9")]
     pub r#type: i32,
-    #[prost(uint64, tag = "10")]
-    pub name_iid: u64,
+    #[prost(uint64, optional, tag = "10")]
+    pub name_iid: Option<u64>,
     #[prost(uint64, tag = "11")]
     pub track_uuid: u64,
+    #[prost(string, optional, tag = "23")]
+    pub name: Option<String>,
     #[prost(double, optional, tag = "44")]
     pub double_counter_value: Option<f64>,
     #[prost(fixed64, repeated, packed = "false", tag = "47")]
@@ -54,10 +56,12 @@ pub struct TrackEvent {
 
 #[derive(Message)]
 pub struct DebugAnnotation {
-    #[prost(uint64, tag = "1")]
-    pub name_iid: u64,
+    #[prost(uint64, optional, tag = "1")]
+    pub name_iid: Option<u64>,
     #[prost(uint64, optional, tag = "3")]
     pub uint_value: Option<u64>,
+    #[prost(string, optional, tag = "6")]
+    pub string_value: Option<String>,
     #[prost(uint64, optional, tag = "17")]
     pub string_value_iid: Option<u64>,
 }

@@ -18,8 +18,9 @@ use std::io::{self, Write};
 const SEQUENCE: u32 = 2;
 
 pub fn write(source: &mut impl Source, to: impl Write) -> io::Result<()> {
-    let mut packets = Packets { to, buffer: Vec::new(), texts: Texts::default() };
-    packets.forget_texts()?;
+    let mut packets = Packets { to, buffer: Vec::new(), texts: Texts::new() };
+    let sequence_flags = messages::SEQ_INCREMENTAL_STATE_CLEARED;
+    packets.packet(TracePacket { sequence_flags, ..TracePacket::default() })?;
     let Packets { mut to, buffer, .. } = timeline::draw(source, packets)?;
     to.write_all(&buffer)?;
     to.flush()
@@ -43,19 +44,13 @@ impl<W: Write> Packets<W> {
         Ok(())
     }
 
-    fn forget_texts(&mut self) -> io::Result<()> {
-        self.texts = Texts::default();
-        let sequence_flags = messages::SEQ_INCREMENTAL_STATE_CLEARED;
-        self.packet(TracePacket { sequence_flags, ..TracePacket::default() })
-    }
-
     fn track(&mut self, track: Track, descriptor: TrackDescriptor) -> io::Result<()> {
         let descriptor = TrackDescriptor { uuid: track.id.into(), ..descriptor };
         self.packet(TracePacket { track_descriptor: Some(descriptor.into()), ..Default::default() })
     }
 
     fn event(&mut self, track: Track, at_ns: u64, event: TrackEvent) -> io::Result<()> {
-        let uses_texts = event.name_iid != 0;
+        let uses_texts = event.category_iids.is_some();
         let packet = TracePacket {
             timestamp: Some(at_ns),
             track_event: Some(TrackEvent { track_uuid: track.id.into(), ..event }),
@@ -67,12 +62,12 @@ impl<W: Write> Packets<W> {
     }
 
     fn annotation(&mut self, name: &str, detail: &Detail<'_>) -> DebugAnnotation {
-        let (uint_value, string_value_iid) = match detail {
-            Detail::Number(number) => (Some(*number), None),
-            Detail::Text(text) => (None, Some(self.texts.number(Kind::DetailValue, text))),
+        let (uint_value, (string_value_iid, string_value)) = match detail {
+            Detail::Number(number) => (Some(*number), (None, None)),
+            Detail::Text(text) => (None, self.texts.refer(Kind::DetailValue, text)),
         };
         let name_iid = self.texts.number(Kind::DetailName, name);
-        DebugAnnotation { name_iid, uint_value, string_value_iid }
+        DebugAnnotation { name_iid, uint_value, string_value, string_value_iid }
     }
 }
 
@@ -109,9 +104,7 @@ impl<W: Write> Canvas for Packets<W> {
     }
 
     fn slice(&mut self, slice: &Slice<'_>) -> io::Result<()> {
-        if self.texts.is_full() {
-            self.forget_texts()?;
-        }
+        let (name_iid, name) = self.texts.refer(Kind::Name, slice.name);
         let details = slice.details.iter();
         let begin = TrackEvent {
             r#type: match slice.length {
@@ -119,7 +112,8 @@ impl<W: Write> Canvas for Packets<W> {
                 Length::Ns(_) | Length::Open => messages::TYPE_SLICE_BEGIN,
             },
             category_iids: self.texts.number(Kind::Category, slice.category.name()),
-            name_iid: self.texts.number(Kind::Name, slice.name),
+            name_iid,
+            name,
             debug_annotations: details.map(|(name, it)| self.annotation(name, it)).collect(),
             flow_ids: slice.flows_out.to_vec(),
             terminating_flow_ids: slice.flows_in.to_vec(),
