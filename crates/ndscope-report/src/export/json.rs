@@ -39,7 +39,7 @@ mod tests {
 
     proptest::proptest! {
         #[test]
-        fn any_text_reads_back_and_shows_no_control(text in "[a\"\\\\\n\x1b\x7f\u{9b}\u{202e}é😀]*") {
+        fn text_reads_back_and_shows_no_control(text in "[a\"\\\\\n\x1b\x7f\u{9b}\u{202e}é😀]*") {
             let mut json = Vec::new();
             string(&mut json, &text).unwrap();
             assert_eq!(serde_json::from_slice::<String>(&json).unwrap(), text);

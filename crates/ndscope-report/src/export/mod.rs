@@ -13,6 +13,8 @@ pub mod query;
 pub mod sqlite;
 pub mod tables;
 mod timeline;
+#[cfg(test)]
+mod wild;
 
 use ndscope_model::Fold;
 use std::fs::File;

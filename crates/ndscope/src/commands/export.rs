@@ -73,7 +73,7 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
             one_table(Output::create(path)?, &table, |it, to| csv::write(source, it, to))?;
             if named.is_empty() {
                 terminal::say(&format!(
-                    "wrote the table `{USUAL_TABLE}`; --table chooses another, and a folder gets all"
+                    "wrote the table `{USUAL_TABLE}`; --table chooses another, a folder gets all"
                 ));
             }
         }

@@ -27,7 +27,7 @@ fn help() -> String {
         TABLES.map(|table| format!("  {:<10} a row for each {}\n", table.name, table.each));
     format!(
         "Tables:\n{}\nTimes are nanoseconds from the start of the run. For example:\n  \
-         ndscope query app.ndscope 'select name, count(*), sum(duration_ns) from kernels group by name'",
+         ndscope query app.ndscope 'select name, sum(duration_ns) from kernels group by name'",
         tables.concat()
     )
 }

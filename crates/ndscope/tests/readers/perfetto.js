@@ -112,7 +112,8 @@ failOn(within(call(METHOD.append, field(RPC.data, readFileSync(trace))), REPLY.a
 failOn(within(call(METHOD.finalize), REPLY.finalized), 1);
 
 function rowsOf(sql) {
-  const parts = within(call(METHOD.query, field(RPC.query, field(1, Buffer.from(sql)))), REPLY.rows);
+  const replies = call(METHOD.query, field(RPC.query, field(1, Buffer.from(sql))));
+  const parts = within(replies, REPLY.rows);
   failOn(parts, 2);
   const width = fields(parts[0], 1).length;
   const cells = within(parts, 3).flatMap(cellsOf);

@@ -41,14 +41,14 @@ pub fn check(database: &mut Connection, sql: &str) -> Result<Vec<Selection>, Err
 fn problem(database: &Connection, sql: &str) -> Option<String> {
     let message = match database.prepare(sql) {
         _ if sql.contains('\0') => "the SQL holds a NUL character",
-        Ok(statement) if !statement.readonly() => ONLY_READS,
-        Ok(statement) if statement.column_count() == 0 => {
-            "the SQL asks for nothing\ntry: select name, count(*) from kernels group by name"
-        }
+        Ok(statement) if !statement.readonly() || statement.column_count() == 0 => ONLY_READS,
         Ok(statement) if statement.parameter_count() != 0 => {
             "the SQL has a parameter (?, :, @ or $); write its value instead"
         }
         Ok(_) => return None,
+        Err(rusqlite::Error::Empty) => {
+            "the SQL asks for nothing\ntry: select name, count(*) from kernels group by name"
+        }
         Err(rusqlite::Error::MultipleStatement) => "give one statement at a time",
         Err(error) => match error.sqlite_error_code() {
             Some(ErrorCode::AuthorizationForStatementDenied) => ONLY_READS,

@@ -63,8 +63,8 @@ macro_rules! command_table {
 command_table! {
     COMMANDS, "commands", "command given to a device, kernels included", |it: CommandRow<'_>, scope|
     kind: Text = it.command.kind.name(),
-        "`kernel`, `write`, `read`, `copy`, `map`, `unmap`, `migrate`, `fill`, `marker`, `barrier`, \
-         `acquire`, `release`, `free`, `native-kernel`, `command-buffer` or `other`";
+        "`kernel`, `write`, `read`, `copy`, `map`, `unmap`, `migrate`, `fill`, `marker`, \
+         `barrier`, `acquire`, `release`, `free`, `native-kernel`, `command-buffer` or `other`";
     bytes: Integer = it.command.bytes, "what it moves, maps or fills";
     blocking: Integer = it.command.is_blocking, "1 if its call was asked to wait for it";
     pageable: Integer = it.command.is_pageable, "1 if its host memory is known not to be pinned";
@@ -121,13 +121,8 @@ impl KernelRow<'_> {
 
     fn occupancy(&self) -> Option<Occupancy> {
         let (unit, resources) = (self.unit?, self.resources()?);
-        let needs = Needs {
-            threads: self.launch.local?.into_iter().fold(1, u64::saturating_mul),
-            registers: resources.registers?,
-            shared_bytes: self.local_memory_bytes()?,
-            carveout_percent: resources.carveout_percent,
-        };
-        occupancy(unit, needs)
+        let threads = self.launch.local?.into_iter().fold(1, u64::saturating_mul);
+        occupancy(unit, Needs::of(threads, resources, self.launch.dynamic_local_bytes)?)
     }
 }
 
