@@ -67,6 +67,7 @@ pub fn how_it_ended(summary: &Summary) -> String {
     match (&summary.launcher, &summary.processes[..]) {
         (None, [only]) => ending(&only.ending),
         (None, several) => endings(several),
+        (Some(launcher), []) => ending(&launcher.ending),
         (Some(launcher), [only]) if launcher.ending == only.ending => ending(&only.ending),
         (Some(launcher), [only]) => {
             let name = file_name(&only.program);

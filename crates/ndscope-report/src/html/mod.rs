@@ -5,6 +5,8 @@
 mod folds;
 mod shell;
 mod source;
+#[cfg(test)]
+mod tests;
 mod timeline;
 mod views;
 mod widgets;

@@ -7,7 +7,7 @@ const MAX_TEXT_BYTES: usize = 16 << 20;
 const MAX_TOTAL_BYTES: usize = 64 << 20;
 const MAX_PROGRAMS: usize = 100_000;
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Source {
     Text(Arc<String>),
     /// There was too much to keep.

@@ -20,7 +20,7 @@ const MAX_LINE_CHARACTERS: usize = 1000;
 #[template(path = "views/failure.html")]
 struct Failure {
     headline: String,
-    fault: Option<String>,
+    fault: Option<Prose>,
     example: String,
     site: String,
 }
@@ -77,7 +77,7 @@ fn failure(failed: &FailedCall) -> Failure {
     let line = |text: &str| clip(text, MAX_LINE_CHARACTERS);
     Failure {
         headline: line(&how_it_failed(failed)),
-        fault: fault(failed).as_deref().map(line),
+        fault: fault(failed).map(|fault| Prose::new(&line(&fault))),
         example: line(&failed.example),
         site: line(&failed.site),
     }

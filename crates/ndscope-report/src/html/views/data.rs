@@ -55,7 +55,7 @@ impl Data<'_> {
 
     /// A message for the terminal, with a capital unless it starts with a name.
     pub fn sentence(&self, text: &str) -> String {
-        let word = text.split([' ', ',', ':', '\'']).next().unwrap_or_default();
+        let word = text.split([' ', ',', '\'']).next().unwrap_or_default();
         let programs = self.summary.processes.iter().map(|process| &process.program);
         let is_name = !word.bytes().all(|it| it.is_ascii_lowercase())
             || word == "ndscope"
@@ -67,7 +67,8 @@ impl Data<'_> {
     /// A finding's first line, and the others.
     pub fn message(&self, finding: &Finding) -> (Prose, Prose) {
         let (headline, detail) = finding.message.split_once('\n').unwrap_or((&finding.message, ""));
-        (Prose::new(&self.sentence(headline)), Prose::new(detail))
+        let lines: Vec<_> = detail.lines().map(|line| self.sentence(line)).collect();
+        (Prose::new(&self.sentence(headline)), Prose::new(&lines.join("\n")))
     }
 
     /// The short name of the kernel at `rank`, with a link if it has details.

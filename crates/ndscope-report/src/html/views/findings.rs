@@ -75,15 +75,16 @@ fn card<'a>(data: &'a Data<'a>, id: &'a str, advice: &'a Advice) -> Card<'a> {
         let kernel = &data.summary.kernels[rank];
         (kernel_anchor(rank), clip(&kernel.short_name, MAX_NAME_CHARACTERS), kernel.name.as_str())
     };
+    let prose = |text| Prose::new(&format!("{}.", data.sentence(text).trim_end_matches('.')));
     Card {
         id,
         title: capital(&advice.title),
         roughly: if advice.saving_is_upper_bound { "at most" } else { "about" },
         saving: duration(advice.saving_ns),
         share: percent(advice.saving_ns, data.summary.wall.total_ns),
-        evidence: Prose::new(&data.sentence(&advice.evidence)),
+        evidence: prose(&advice.evidence),
         site: advice.site.as_ref().map(|site| clip(site, MAX_NAME_CHARACTERS)),
-        fix: Prose::new(&data.sentence(&advice.fix)),
+        fix: prose(&advice.fix),
         kernel: advice.kernel.as_ref().and_then(|name| data.rank(name)).map(kernel),
     }
 }

@@ -3,7 +3,7 @@
 use super::Data;
 use crate::html::folds::Source;
 use crate::html::source::{Definition, Listing};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 const SOURCES_BYTES: usize = 900_000;
 
@@ -12,8 +12,8 @@ pub struct Reference<'a> {
     pub listing: &'a Listing,
     /// `None` if the text never names the kernel.
     pub definition: Option<&'a Definition>,
-    /// Other programs with another text had a kernel of this name too.
-    pub has_rivals: bool,
+    /// How many sources were seen to have a kernel of this name.
+    pub rivals: usize,
 }
 
 #[derive(Default)]
@@ -60,7 +60,7 @@ impl Sources {
         let Some(listing) = self.places.get(rank).map(|&place| &self.listings[place]) else {
             return Err(match main {
                 Some(Source::NoProgram) | None => {
-                    "the trace has no program for it; CUDA kernels reach the driver already compiled"
+                    "ndscope saw no program for it, since CUDA kernels reach the driver compiled"
                 }
                 _ if !data.launches.with_source => "--no-source left it out",
                 Some(Source::Binary) => {
@@ -69,9 +69,9 @@ impl Sources {
                 Some(_) => "the run's programs have more source than a report can hold",
             });
         };
-        let mut variants = data.launches.kernel(name).into_iter().flat_map(|it| &it.variants);
-        let has_rivals = variants.any(|(variant, _)| Some(&variant.source) != main);
-        Ok(Reference { listing, definition: listing.definition(name), has_rivals })
+        let variants = data.launches.kernel(name).into_iter().flat_map(|it| &it.variants);
+        let rivals = variants.map(|(variant, _)| &variant.source).collect::<HashSet<_>>().len();
+        Ok(Reference { listing, definition: listing.definition(name), rivals })
     }
 
     /// "blur, sharpen and 3 more".
