@@ -2,8 +2,8 @@
 
 use super::widgets::{Html, clip};
 use super::{Context, timeline};
+use crate::verdict;
 use askama::Template;
-use ndscope_model::text::file_name;
 use std::io::Read;
 
 const GENERATOR: &str = r#"<meta name="generator" content="ndscope">"#;
@@ -41,13 +41,14 @@ pub struct Section {
 #[derive(Template)]
 #[template(path = "shell.html")]
 struct Shell<'a> {
-    program: &'a str,
+    subject: &'a str,
     sections: &'a [Section],
 }
 
 pub fn page(context: &Context<'_>, sections: &[Section]) -> String {
-    let program = file_name(context.summary.command.first().map_or(context.trace, String::as_str));
-    Shell { program: &clip(program, MAX_TITLE_CHARACTERS), sections }.to_string()
+    let command = verdict::command(context.summary);
+    let subject = if command.is_empty() { context.trace } else { &command };
+    Shell { subject: &clip(subject, MAX_TITLE_CHARACTERS), sections }.to_string()
 }
 
 /// Whether `file` starts as a page that ndscope wrote.

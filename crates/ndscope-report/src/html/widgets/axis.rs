@@ -2,7 +2,7 @@
 
 const MAX_TICKS: usize = 7;
 /// A linear axis would press the values at the low end of a wider range together.
-const RATIO_FOR_LOG: f64 = 12.0;
+const RATIO_FOR_LOG: f64 = 5.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Unit {

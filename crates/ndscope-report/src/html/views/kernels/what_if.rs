@@ -149,7 +149,7 @@ fn chart(knob: Knob, unit: &Multiprocessor, needs: Needs, present: f64) -> Chart
     };
     chart.caption(match nearest.zip(best) {
         None if present >= 1.0 => String::new(),
-        None => "No other value raises it.".into(),
+        None => "Changing this alone does not raise it.".into(),
         Some((nearest, best)) if nearest == best => format!("It would be {}.", gives(best)),
         Some((nearest, best)) => format!("It would be {}, and {}.", gives(nearest), gives(best)),
     })
