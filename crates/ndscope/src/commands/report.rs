@@ -1,4 +1,4 @@
-use crate::output::Output;
+use crate::output::{self, Output};
 use crate::{terminal, values};
 use anyhow::{Context as _, ensure};
 use clap::ValueHint;
@@ -40,6 +40,7 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
     );
     let trace = Trace::open(&arguments.trace)?;
     let path = arguments.output.clone().map_or_else(|| default_path(&arguments.trace), Ok)?;
+    output::ensure_outside(&path, &arguments.trace)?;
     let output = Output::create(&path)?;
     // A run that was seen to end is refused before the long read, and any other after it.
     if let Some(end_ns) = seen_end(&trace.info) {
@@ -79,7 +80,7 @@ pub fn check_path(path: &Path) -> anyhow::Result<()> {
     let names_folder = path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/");
     let tried = match path.metadata() {
         _ if names_folder => Err(io::ErrorKind::IsADirectory.into()),
-        Ok(found) if !found.is_file() => Ok(()),
+        _ if output::is_stream(path) => Ok(()),
         Ok(_) => {
             File::options().write(true).open(path).and(tempfile::tempfile_in(folder)).map(drop)
         }

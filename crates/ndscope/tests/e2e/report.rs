@@ -79,6 +79,7 @@ fn what_cannot_be_done_is_refused_and_leaves_no_file() {
         (&["nowhere", "-o", PAGE][..], "cannot read nowhere"),
         (&[TRACE, "-o", "nowhere/page.html"], "cannot write nowhere/page.html"),
         (&[TRACE, "-o", "vendors"], "it is a folder"),
+        (&[TRACE, "-o", "trace/page.ndp"], "part of the trace"),
         (&[TRACE, "--from", "2", "--to", "1"], "--to (1.00 s) must be later than --from (2.00 s)"),
         (&[TRACE, "--from", "1", "--to", "1"], "the window is empty"),
         (&[TRACE, "--to", "0"], "the window is empty"),
