@@ -4,8 +4,10 @@ import { shortSeconds } from "./format.js";
 
 const HASH = "#timeline";
 
-export function readAddress() {
-  const query = location.hash.startsWith(`${HASH}?`) ? location.hash.slice(HASH.length) : "";
+/** @param {string} address */
+export function readAddress(address) {
+  const { hash } = new URL(address);
+  const query = hash.startsWith(`${HASH}?`) ? hash.slice(HASH.length) : "";
   // A plus in a kernel's name is no space.
   const parameters = new URLSearchParams(query.replaceAll("+", "%2B"));
   const [from, to] = ["from", "to"].map((key) =>
@@ -20,6 +22,6 @@ export function readAddress() {
  * @param {{from: number, to: number}} view
  */
 export function writeAddress({ from, to }) {
-  if (document.getElementById(HASH.slice(1))?.hidden) return;
+  if (location.hash.split("?")[0] !== HASH) return;
   history.replaceState(null, "", `${HASH}?from=${shortSeconds(from)}&to=${shortSeconds(to)}`);
 }

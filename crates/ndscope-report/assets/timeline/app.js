@@ -155,8 +155,9 @@ export class App {
     part("matches").textContent = this.search?.status ?? "";
   }
 
-  followAddress() {
-    const { search, stretch } = readAddress();
+  /** @param {string} address */
+  followAddress(address) {
+    const { search, stretch } = readAddress(address);
     if (!stretch && search === null) return;
     this.measure();
     if (stretch) this.view.jump(stretch.from, stretch.to);

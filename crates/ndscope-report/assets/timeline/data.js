@@ -18,7 +18,7 @@
  * @property {Gauge} [gauge]
  * @property {boolean} inOrder
  * @property {boolean} isCuda
- * @property {boolean} skips
+ * @property {boolean} lacksTimes
  * @property {boolean} isCompact
  *
  * @typedef {object} Name
@@ -32,6 +32,7 @@
  * @property {[number, number]} bounds
  * @property {[number, number]} firstView
  * @property {boolean} isClipped
+ * @property {boolean} recordsPart
  * @property {boolean} callsAreComplete
  * @property {LaneEntry[]} lanes
  * @property {Name[]} names

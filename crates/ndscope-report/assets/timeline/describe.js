@@ -151,7 +151,9 @@ function addCommand(model, span, { brief, sections }, recorded) {
     if (hasRate) facts.push(["Bandwidth", bandwidth(bytes, spans.duration[span])]);
     brief.push(...facts);
   }
-  facts.push(...(recorded ?? []).filter(([label]) => label !== "Argument"));
+  // The links name its call, if the page holds that.
+  const shownApart = commands.call[spans.command[span]] ? ["Argument", "Call"] : ["Argument"];
+  facts.push(...(recorded ?? []).filter(([label]) => !shownApart.includes(label)));
   if (facts.length)
     sections.push({ heading: name.group === "kernel" ? "Launch" : "Command", facts });
 
@@ -193,7 +195,9 @@ function describeGap(gaps, gap, times) {
       return { heading: `Thread ${thread.note}`, facts };
     });
   const isUncertain = gaps.isUncertain(gap);
-  const remark = isUncertain ? "Commands without times may have run." : undefined;
+  const remark = isUncertain
+    ? "Commands that were not timed or not recorded may have run."
+    : undefined;
   return {
     title: `${isUncertain ? "No timed command" : "Idle"} for ${duration(length)}`,
     subtitle: `host: ${gaps.cause(gap)}`,

@@ -14,13 +14,19 @@ import { totalsBetween, totalsOfCell } from "./totals.js";
 const MAX_LINKS = 40;
 const MAX_TABLE_ROWS = 200;
 const TOOLTIP_DISTANCE = 14;
-/** @type {[string, string[]][]} */
+/**
+ * By column, each table's heading and groups. The short tables share a column.
+ * @type {Record<string, string[]>[]}
+ */
 const TABLES = [
-  ["Kernel", ["kernel"]],
-  ["Transfer", ["transfer"]],
-  ["Other command", ["work", "command"]],
-  ["Call", ["call"]],
-  ["Range", ["range"]],
+  { Kernel: ["kernel"] },
+  {
+    Transfer: ["transfer"],
+    "Other command": ["work", "command"],
+    Range: ["range"],
+    Build: ["build"],
+  },
+  { Call: ["call"] },
 ];
 
 /** @param {App} app */
@@ -34,6 +40,10 @@ export function showDetails(app) {
     const section = element("section", "", element("h3", "", heading));
     if (facts) section.append(factList(facts));
     if (code) section.append(element("pre", "tl-code", code));
+    section.classList.toggle(
+      "tl-long",
+      code?.split("\n").some((line) => line.length > 40) ?? false,
+    );
     if (remark) section.append(element("p", "tl-remark", remark));
     return section;
   });
@@ -112,9 +122,12 @@ function linkSection(app) {
 
 /** @param {App} app @param {Total[]} totals */
 function totalsTables(app, totals) {
-  return TABLES.flatMap(([heading, groups]) => {
-    const own = totals.filter(({ name }) => groups.includes(app.model.names[name].group));
-    return own.length ? [element("section", "", totalsTable(app, heading, own))] : [];
+  return TABLES.flatMap((column) => {
+    const tables = Object.entries(column).flatMap(([heading, groups]) => {
+      const own = totals.filter(({ name }) => groups.includes(app.model.names[name].group));
+      return own.length ? [totalsTable(app, heading, own)] : [];
+    });
+    return tables.length ? [element("section", "", ...tables)] : [];
   });
 }
 

@@ -48,8 +48,8 @@ export function seconds(ns, decimals = 9) {
 export const shortSeconds = (ns) => seconds(ns).replace(/\.?0+$/, "");
 
 /** "1.234 567 890 s". @param {number} ns */
-export function moment(ns, decimals = 9) {
-  return `${seconds(ns, decimals).replace(/(?<=\.(\d{3})+)(?=\d)/g, "\u202f")} s`;
+export function moment(ns) {
+  return `${seconds(ns).replace(/(?<=\.(\d{3})+)(?=\d)/g, "\u202f")} s`;
 }
 
 /** @param {number} value @param {string} unit */

@@ -72,10 +72,20 @@ export class Gaps {
     }
   }
 
-  /** Whether commands without times may have run in it. @param {Gap} gap */
-  isUncertain({ lane, from, to }) {
-    const tracks = childrenOf(lane, "untimed").flatMap((it) => [...it.rows, it.binned]);
-    return lane.skips || tracks.some((track) => track.busyBetween(from, to) > 0);
+  /** Whether commands may have run in it that have no times, or no record. @param {Gap} gap */
+  isUncertain({ lane, item, from, to }) {
+    const { spans, isBusy, recordsPart } = this.model;
+    const isOutermost = item === 1 || item === this.of(lane).busy.length - 1;
+    /** @param {Track} row */
+    const holdsWork = (row) => {
+      const { first, end } = row.between(from, to);
+      return row.ids.slice(first, end).some((span) => isBusy[spans.name[span]]);
+    };
+    /** @param {Lane} untimed */
+    const hasRun = ({ rows, binned }) => binned.touches(from, to) || rows.some(holdsWork);
+    return (
+      lane.lacksTimes || (recordsPart && isOutermost) || childrenOf(lane, "untimed").some(hasRun)
+    );
   }
 
   /** The thread that the device waited for comes first. @param {Gap} gap */

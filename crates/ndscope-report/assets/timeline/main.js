@@ -12,7 +12,7 @@ async function start() {
   const app = new App(buildModel(await unpack()));
   listenToPointer(app);
   listenToControls(app);
-  addEventListener("hashchange", () => app.followAddress());
+  addEventListener("hashchange", ({ newURL }) => app.followAddress(newURL));
   const repaint = () => {
     app.palette = readPalette(app.model);
     app.redraw();
@@ -21,7 +21,7 @@ async function start() {
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint);
   part("scroller").addEventListener("scroll", () => app.hover(null, null));
   new ResizeObserver(() => app.redraw()).observe(part("scroller"));
-  app.followAddress();
+  app.followAddress(location.href);
   app.draw();
   part("frame").dataset.ready = "";
 }

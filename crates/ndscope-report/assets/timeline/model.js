@@ -1,6 +1,7 @@
 // The page's events, and for each lane the tracks on which they are drawn and found.
 
 import { accumulate, signed } from "./data.js";
+import { quantity } from "./format.js";
 import { Track } from "./track.js";
 
 /**
@@ -85,6 +86,10 @@ function buildLanes(entries, columns) {
     const parent = entry.kind === "process" ? null : lanes[entry.parent];
     const lane = {
       ...entry,
+      note:
+        entry.gauge?.full === null
+          ? `${entry.note} peak ${quantity(full, entry.gauge.unit)}`.trim()
+          : entry.note,
       index,
       process: parent?.process ?? index,
       children: [],

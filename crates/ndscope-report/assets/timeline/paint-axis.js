@@ -1,7 +1,7 @@
 // Draws the ruler, and the overview of the whole run above it.
 
 import { surface } from "./dom.js";
-import { duration, moment } from "./format.js";
+import { duration, seconds } from "./format.js";
 import { addActivity } from "./paint-lanes.js";
 
 /** @typedef {import("./app.js").App} App */
@@ -35,7 +35,9 @@ export function paintRuler({ view, palette, picked }, { times, decimals }) {
     context.fillStyle = palette.line.css;
     context.fillRect(x, 6, 1, RULER_HEIGHT);
     context.fillStyle = palette.muted.css;
-    if (x >= 0) context.fillText(moment(time, decimals), x + 6, RULER_HEIGHT / 2 + 1);
+    const label = `${seconds(time, decimals)} s`;
+    const fits = x >= 0 && x + 6 + context.measureText(label).width < view.width;
+    if (fits) context.fillText(label, x + 6, RULER_HEIGHT / 2 + 1);
   }
   if (picked?.kind !== "selection" || picked.to < view.from || picked.from > view.to) return;
   const [left, right] = [view.nearX(picked.from), view.nearX(picked.to)];

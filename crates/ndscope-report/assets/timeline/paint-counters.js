@@ -1,6 +1,5 @@
 // Draws a counter: as an area, or in a compact lane as a shade.
 
-import { quantity } from "./format.js";
 import { heightOf } from "./lanes.js";
 import { firstAtLeast } from "./track.js";
 
@@ -26,10 +25,6 @@ export function paintCounter({ context, app: { view, palette, layout }, strip },
     if (heights[left] > 0) context.fillRect(left, bottom, right - left, -heights[left]);
   }
   context.globalAlpha = 1;
-  if (lane.gauge && lane.gauge.full === null) {
-    context.fillStyle = palette.text.css;
-    context.fillText(`peak ${quantity(lane.steps.full, lane.gauge.unit)}`, 6, top + 13);
-  }
 }
 
 /**

@@ -103,6 +103,9 @@ function paintRow(frame, lane, row) {
   const binPixel = (bin) => palette.names[bins.name[bin]].pixel;
 
   const cells = row === 0 ? strip.add(lane.binned, view, binPixel, 8) : [];
+  // A bin that is wide enough to be taken for one event is drawn paler than any.
+  if (app.model.cell > 8 * view.nsPerPixel)
+    strip.flush(context, top, BAR_HEIGHT, search ? DIMMED / 2 : 0.55, 0.45);
   const wide = strip.add(track, view, spanPixel, 8);
   strip.flush(context, top, BAR_HEIGHT, search ? DIMMED : 1);
   if (search) {

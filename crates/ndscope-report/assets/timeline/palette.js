@@ -55,7 +55,7 @@ export function readPalette({ names }) {
     host: colour("host"),
     failed: colour("tl-failed"),
     cpu: colour("tl-cpu"),
-    counter: colour("tl-compile"),
+    counter: colour("tl-counter"),
     names: properties.map(colour),
     /** For elements, which then follow the theme by themselves. */
     nameStyles: properties.map((property) => `var(--${property})`),

@@ -1,7 +1,7 @@
 // Finds what lies under the pointer.
 
 import { ROW_HEIGHT } from "./lanes.js";
-import { endOf } from "./model.js";
+import { childrenOf, endOf } from "./model.js";
 import { firstAtLeast } from "./track.js";
 
 /**
@@ -29,19 +29,26 @@ export function pickAt({ layout, view, gaps }, x, y) {
     return step < 0 ? null : { kind: "value", lane, step };
   }
   if (lane.kind === "device") {
-    const [busy] = lane.rows;
-    const item = busy.near(time, 0);
-    return item === null ? gaps.at(lane, time) : { kind: "span", span: busy.ids[item] };
+    const gap = gaps.at(lane, time);
+    if (gap) return gap;
+    const queues = childrenOf(lane, "queue");
+    return queues.map((queue) => eventAt(queue, 0, time, 0)).find(Boolean) ?? null;
   }
   const depth = Math.floor((y - layout.barTop(lane)) / ROW_HEIGHT);
   const row = Math.max(0, Math.min(lane.rows.length - 1, depth));
-  for (const distance of [0, reach]) {
-    const item = lane.rows[row].near(time, distance);
-    if (item !== null) return { kind: "span", span: lane.rows[row].ids[item] };
-    const cell = row === 0 ? lane.binned.near(time, distance) : null;
-    if (cell !== null) return { kind: "cell", lane, item: cell };
-  }
-  return null;
+  return eventAt(lane, row, time, 0) ?? eventAt(lane, row, time, reach);
+}
+
+/**
+ * A span that lies among bins is preferred to them.
+ * @param {Lane} lane @param {number} row @param {number} time @param {number} reach
+ * @returns {Picked | null}
+ */
+function eventAt(lane, row, time, reach) {
+  const item = lane.rows[row].near(time, reach);
+  if (item !== null) return { kind: "span", span: lane.rows[row].ids[item] };
+  const cell = row === 0 ? lane.binned.near(time, reach) : null;
+  return cell === null ? null : { kind: "cell", lane, item: cell };
 }
 
 /**

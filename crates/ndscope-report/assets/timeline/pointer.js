@@ -33,6 +33,10 @@ export function listenToPointer(app) {
   }));
   onDrag(ruler, (start) => selecting(app, start));
   onDrag(overview, (start) => framing(app, start));
+  // The grip moves with the panel's edge, so each point counts from where the last move left it.
+  onDrag(part("grip"), (start) => ({
+    move: ({ y }) => (part("panel").style.height = `${part("panel").offsetHeight + start.y - y}px`),
+  }));
 
   canvas.addEventListener("pointermove", (event) => {
     const point = pointIn(canvas, event);

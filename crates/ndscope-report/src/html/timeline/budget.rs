@@ -4,7 +4,7 @@ use super::spans::Class;
 use ndscope_model::TraceInfo;
 
 /// This many folds may each fill a whole page. More of them share that much memory.
-const UNHINDERED_READERS: usize = 4;
+const UNHINDERED_READERS: usize = 3;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Budget {
@@ -20,7 +20,7 @@ pub struct Budget {
 impl Budget {
     pub const PAGE: Self = Self {
         spans: [20_000, 300_000, 100_000, 500_000],
-        text_bytes: 16 << 20,
+        text_bytes: 32 << 20,
         bins: 200_000,
         steps: 200_000,
     };

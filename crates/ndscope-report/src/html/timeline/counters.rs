@@ -59,6 +59,11 @@ impl Counters {
         self.by_lane.get(lane as usize).map_or(&[], |curve| &curve.steps)
     }
 
+    /// The sum of value times nanoseconds, up to the last step.
+    pub fn area(&self, lane: u32) -> f64 {
+        area(self.steps(lane))
+    }
+
     /// A step that is not later than the lane's last takes its place.
     pub fn set(&mut self, lane: u32, gauge: Gauge, mut step: Step, limit: usize) {
         if self.by_lane.len() <= lane as usize {
@@ -109,15 +114,17 @@ impl Curve {
                 blended.extend_from_slice(cell);
                 continue;
             };
-            let held = cell.windows(2).map(|two| (two[0].value, two[1].at_ns - two[0].at_ns));
             let value = if self.peaks {
-                held.map(|(value, _)| value).fold(0.0, f64::max)
+                cell.iter().rev().skip(1).map(|step| step.value).fold(0.0, f64::max)
             } else {
-                let area: f64 = held.map(|(value, ns)| value * ns as f64).sum();
-                area / (last.at_ns - first.at_ns) as f64
+                area(cell) / (last.at_ns - first.at_ns) as f64
             };
             blended.extend([Step { value, ..first }, last]);
         }
         self.steps = blended;
     }
+}
+
+fn area(steps: &[Step]) -> f64 {
+    steps.windows(2).map(|two| two[0].value * (two[1].at_ns - two[0].at_ns) as f64).sum()
 }

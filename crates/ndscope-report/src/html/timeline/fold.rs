@@ -3,7 +3,7 @@
 use super::bins::Bin;
 use super::catalog::{Group, LaneKind, MAX_SITES, ProcessEntry};
 use super::counters::{Gauge, Step};
-use super::spans::{Class, CommandPart, Span, State};
+use super::spans::{Class, CommandPart, Span, State, shorten};
 use super::{MAX_NS, Timeline, facts};
 use ndscope_analysis::Objects;
 use ndscope_model::{
@@ -18,6 +18,7 @@ use std::sync::Arc;
 const MAX_CACHED: usize = 1 << 16;
 const MAX_DEVICES: usize = 256;
 const MAX_FRAMES: usize = 12;
+const MAX_RANGE_NAME_BYTES: usize = 512;
 
 /// What is kept for the process being read.
 #[derive(Default)]
@@ -135,6 +136,7 @@ impl Fold for Timeline {
         let separator = if annotation.domain.is_empty() { "" } else { ": " };
         name.clear();
         name.extend([&annotation.domain, separator, &annotation.name]);
+        shorten(name, MAX_RANGE_NAME_BYTES);
         let lane = self.catalog.lane(LaneKind::Ranges, 0, range.thread.into());
         let series = self.catalog.series(lane, Group::Range, name);
         let (class, state) =

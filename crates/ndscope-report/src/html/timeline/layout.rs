@@ -6,6 +6,7 @@ use ndscope_model::Process;
 use ndscope_model::text::{file_name, printable};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
+use std::cmp::Reverse;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -37,8 +38,8 @@ pub struct Row {
     pub gauge: Option<Gauge>,
     pub in_order: bool,
     pub is_cuda: bool,
-    /// A device that ran commands which `--time-every` left out.
-    pub skips: bool,
+    /// A device that may have worked at any moment, because commands were left out or lost.
+    pub lacks_times: bool,
     /// A counter of a thread that made no call.
     pub is_compact: bool,
     /// Its number in the catalog. Headings have none.
@@ -62,7 +63,7 @@ pub fn rows(catalog: &Catalog, counters: &Counters) -> Vec<Row> {
     let mut rows = Vec::new();
     for (entry, lanes) in processes {
         rows.push(heading(&entry.process, rows.len(), hosts.len() > 1));
-        add_lanes(&mut rows, entry, lanes);
+        add_lanes(&mut rows, entry, lanes, counters);
     }
     rows
 }
@@ -83,20 +84,27 @@ fn heading(process: &Process, place: usize, names_host: bool) -> Row {
     }
 }
 
-fn add_lanes(rows: &mut Vec<Row>, entry: &ProcessEntry, mut lanes: Vec<(u32, Lane)>) {
+fn add_lanes(
+    rows: &mut Vec<Row>,
+    entry: &ProcessEntry,
+    mut lanes: Vec<(u32, Lane)>,
+    counters: &Counters,
+) {
     let process = rows.len() - 1;
     let threads = entry.process.threads.iter();
     let names: FxHashMap<_, _> = threads.map(|it| (u64::from(it.id), it.name.as_str())).collect();
     let calling = lanes.iter().filter(|(_, lane)| lane.kind == LaneKind::Calls);
     let callers: FxHashSet<_> = calling.map(|(_, lane)| lane.owner).collect();
-    lanes.sort_by_key(|(_, lane)| {
+    lanes.sort_by_cached_key(|&(number, lane)| {
         let part = match lane.kind {
             LaneKind::Queue | LaneKind::Untimed => 0,
             LaneKind::Memory | LaneKind::Builds => 1,
             LaneKind::Counter(_) if !callers.contains(&lane.owner) => 3,
             _ => 2,
         };
-        (part, lane.device, lane.owner.unwrap_or(u64::MAX), lane.kind)
+        // Of the threads that made no call, the busiest come first.
+        let area = if part == 3 { counters.area(number) as u64 } else { 0 };
+        (part, Reverse(area), lane.device, lane.owner.unwrap_or(u64::MAX), lane.kind)
     });
 
     let (mut device, mut caller) = (None, process);
@@ -143,8 +151,10 @@ fn thread_label(owner: Option<u64>, names: &FxHashMap<u64, &str>) -> (String, St
 
 fn device_heading(entry: &ProcessEntry, device: u64, parent: usize) -> Row {
     let label = entry.devices.get(&device).map_or("Unknown device".into(), |it| printable(it));
-    let skips = entry.skipping_devices.contains(&device);
-    Row { kind: RowKind::Device, label, parent, skips, ..Row::default() }
+    let lacks_times = entry.skipping_devices.contains(&device)
+        || !entry.process.is_whole()
+        || entry.process.profiled.len() > 1;
+    Row { kind: RowKind::Device, label, parent, lacks_times, ..Row::default() }
 }
 
 fn queue_row(entry: &ProcessEntry, lane: Lane, row: Row) -> Row {

@@ -31,6 +31,8 @@ struct Description<'a> {
     bounds: [u64; 2],
     first_view: [u64; 2],
     is_clipped: bool,
+    /// Only a window of the run was recorded.
+    records_part: bool,
     calls_are_complete: bool,
     lanes: &'a [Row],
     names: Vec<NameEntry<'a>>,
@@ -104,6 +106,7 @@ pub fn pack(scene: &Scene, context: &Context<'_>) -> Packed {
         bounds: [scene.bounds.start, scene.bounds.end],
         first_view: [scene.first_view.start, scene.first_view.end],
         is_clipped: scene.is_clipped,
+        records_part,
         calls_are_complete: context.summary.calls_are_complete && !records_part,
         lanes: &scene.rows,
         names: names(scene, context),

@@ -118,7 +118,7 @@ impl Picture<'_> {
         let (Some(lane), Some(gauge)) = (row.lane, row.gauge) else { return };
         let steps = self.scene.counters.steps(lane);
         let full = gauge.full.unwrap_or(steps.iter().map(|step| step.value).fold(0.0, f64::max));
-        let tone = if gauge.unit == "share" { "cpu" } else { "build" };
+        let tone = if gauge.unit == "share" { "cpu" } else { "counter" };
         let ends = steps.iter().skip(1).map(|step| step.at_ns).chain([self.scene.bounds.end]);
         for (step, end_ns) in steps.iter().zip(ends).filter(|(step, _)| step.value > 0.0) {
             self.cover(place, step.at_ns..end_ns, step.value / full, tone);

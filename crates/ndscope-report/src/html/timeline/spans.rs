@@ -94,10 +94,7 @@ impl Store {
             return None;
         }
         let mut text = describe();
-        if text.len() > MAX_TEXT_BYTES {
-            let end = (0..=MAX_TEXT_BYTES).rfind(|&end| text.is_char_boundary(end));
-            text.replace_range(end.unwrap_or(0).., "…");
-        }
+        shorten(&mut text, MAX_TEXT_BYTES);
         if let Some(same) = self.texts.get(&text) {
             return Some(same.clone());
         }
@@ -151,4 +148,11 @@ impl Store {
 
 fn weight(text: &str) -> usize {
     text.len() + BYTES_FOR_EACH_TEXT
+}
+
+pub fn shorten(text: &mut String, max_bytes: usize) {
+    if text.len() > max_bytes {
+        let end = (0..=max_bytes).rfind(|&end| text.is_char_boundary(end));
+        text.replace_range(end.unwrap_or(0).., "…");
+    }
 }

@@ -1,0 +1,135 @@
+// The timeline of other kinds of trace: CUDA's, killed, thinned, clipped, crowded and empty.
+
+import assert from "node:assert/strict";
+import { execSync } from "node:child_process";
+import { cpSync, readFileSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { test } from "node:test";
+import { FIXTURES, NDSCOPE, fresh, open, program, record, report } from "./support.js";
+import { assertAllTotalsEqualSummary, facts, lanes, nanoseconds, openTimeline, pointAt, press, query, selectOnRuler, show, title, totals } from "./timeline-support.js";
+
+const CUDA = join(FIXTURES, "format-1.1");
+const story = program("timeline_story");
+
+async function find(page, name) {
+  await page.fill(".tl-search", name);
+  await page.keyboard.press("Enter");
+  await page.click(".tl-shown");
+}
+
+test("CUDA's streams, ranges and processes show, with the summary's totals", async (t) => {
+  const page = await openTimeline(t, report(CUDA));
+  assert.match(await lanes(page, "queue").first().textContent(), /^stream \d+/);
+  await assertAllTotalsEqualSummary(page, CUDA);
+  assert.deepEqual(Object.keys(await totals(page, "Range")).sort(), ["inner", "outer"]);
+
+  const first = lanes(page, "process").first();
+  await first.click();
+  assert.ok(await lanes(page, "queue").first().isHidden());
+  await find(page, "demo::scale<float>");
+  assert.equal(await first.getAttribute("aria-expanded"), "true");
+  const details = await page.textContent(".tl-details");
+  assert.match(details, /CUDA's kernel arguments are not recorded/);
+  assert.match(details, /Full namevoid demo::scale<float>\(float\*, float\)/);
+  assert.equal((await facts(page))["Enqueued by"], "cudaLaunchKernel");
+});
+
+test("a range's name stays text, and a link finds it", async (t) => {
+  const [trace, name] = [fresh("trace"), "<b>+&"];
+  cpSync(CUDA, trace, { recursive: true });
+  for (const file of readdirSync(trace).filter((it) => it.endsWith(".ndp"))) {
+    const bytes = readFileSync(join(trace, file), "latin1");
+    writeFileSync(
+      join(trace, file),
+      bytes.replace("outer", () => name),
+      "latin1",
+    );
+  }
+  const page = await openTimeline(t, report(trace));
+  await page.evaluate((it) => (location.hash = `timeline?search=${encodeURIComponent(it)}`), name);
+  assert.equal(await title(page), name);
+  assert.equal(await page.locator(".tl-title b b").count(), 0);
+});
+
+test("after a kill, unfinished commands and open calls show as such", async (t) => {
+  const trace = record([story, "killed"], [], 137);
+  const page = await openTimeline(t, report(trace));
+  const view = await press(page, "0");
+  const late = view.to - 50e6;
+  for (const row of [0, 1]) {
+    await page.mouse.click(...(await pointAt(page, view, lanes(page, "untimed"), late, row)));
+    assert.equal(await title(page), "bump");
+    assert.equal((await facts(page)).Outcome, "had not finished when the trace ends");
+  }
+  await page.mouse.click(...(await pointAt(page, view, lanes(page, "calls").last(), late)));
+  assert.deepEqual(
+    [await title(page), (await facts(page)).Outcome],
+    ["clFinish", "never returned"],
+  );
+  await page.mouse.click(...(await pointAt(page, view, lanes(page, "device"), late)));
+  assert.match(await title(page), /^No timed command for/);
+  await assertAllTotalsEqualSummary(page, trace);
+});
+
+test("a thinned page keeps exact totals, and its command gives a view in full", async (t) => {
+  const trace = fresh("it's <b> $HOME");
+  renameSync(record([story, "flood"]), trace);
+  const page = await openTimeline(t, report(trace));
+  assert.match(await page.textContent(".tl-reason"), /^Thinned: calls under .* Totals stay exact/);
+  await assertAllTotalsEqualSummary(page, trace);
+  assert.match(await page.textContent(".tl-promise"), /first zoom in/);
+
+  const launches = query(trace, "select start_ns from commands where name = 'bump' order by 1");
+  await show(page, { from: Number(launches[100].start_ns), to: Number(launches[104].start_ns) });
+  await selectOnRuler(page, 0.1, 0.9);
+  const edges = (await page.textContent(".tl-details .tl-title span")).split(" · ")[0];
+  const [from, to] = edges.split(" to ").map(nanoseconds);
+  const rows = query(
+    trace,
+    `select name, count(*) as count, sum(duration_ns) as ns from calls
+     where start_ns >= ${from} and start_ns < ${to} group by name`,
+  );
+  const wanted = rows.map(({ name, count, ns }) => [name, [Number(count), Number(ns)]]);
+  assert.ok(Object.fromEntries(wanted).clRetainContext[0] >= 2000);
+  assert.deepEqual(await totals(page, "Call"), Object.fromEntries(wanted));
+  await page.fill(".tl-search", "clRetainContext");
+  assert.match(await page.textContent(".tl-matches"), /[\d,]{7} thinned$/);
+
+  assert.equal(await page.textContent(".tl-promise"), "For every event of this view:");
+  const command = await page.textContent(".tl-command");
+  const env = { PATH: `${dirname(NDSCOPE)}:${process.env.PATH}` };
+  execSync(command, { cwd: dirname(trace), env, stdio: "pipe" });
+  const detail = await openTimeline(t, join(dirname(trace), "detail.html"));
+  assert.ok(await detail.isHidden(".tl-notice"));
+  const bounds = await press(detail, "0");
+  assert.deepEqual(
+    [bounds.from, bounds.to],
+    command
+      .match(/--from (\S+) --to (\S+)/)
+      .slice(1)
+      .map((it) => Math.round(it * 1e9)),
+  );
+  await detail.fill(".tl-search", "clRetainContext");
+  assert.equal(await detail.textContent(".tl-matches"), "8,000 matches");
+});
+
+test("many lanes scroll, and a search brings its match into sight", async (t) => {
+  const page = await openTimeline(t, report(record([program("many"), "queues"])));
+  const scrolled = () => page.$eval(".tl-scroller", (it) => it.scrollTop);
+  assert.ok((await lanes(page, "queue").count()) >= 100);
+  await page.keyboard.press("ArrowDown");
+  assert.ok((await scrolled()) > 0);
+  await find(page, "clBuildProgram");
+  const [label, canvas] = [
+    await lanes(page, "calls").first().boundingBox(),
+    await page.locator(".tl-canvas").boundingBox(),
+  ];
+  assert.ok((await scrolled()) > 1000);
+  assert.ok(label.y >= canvas.y && label.y < canvas.y + canvas.height);
+});
+
+test("a window without events says so", async (t) => {
+  const page = await open(t, report(CUDA, ["--from", "1h"]));
+  await page.click('#bar a[href="#timeline"]');
+  assert.match(await page.textContent(".tl-empty"), /No event lies between/);
+});
