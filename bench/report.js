@@ -1,9 +1,9 @@
 // Opens a report's timeline in headless Chromium, moves through it, and prints the times as JSON.
 //
-//   node bench/report.js PAGE CHROMIUM
+//   node bench/report.js PAGE
 
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { launchBrowser } from "../browser/chromium.js";
 
 const LOADS = 5;
 /** From the whole run down to single events and back, with a pan at every step. */
@@ -41,8 +41,7 @@ async function tour(page) {
   return page.evaluate(() => window.frameTimes);
 }
 
-const [path, executablePath] = process.argv.slice(2);
-const browser = await chromium.launch({ executablePath, args: ["--disable-gpu"] });
+const [path, browser] = [process.argv[2], await launchBrowser()];
 const times = { shown_ms: [] };
 for (let load = 0; load < LOADS; load++) {
   // Without the glide, each key makes one frame.

@@ -10,7 +10,6 @@ import argparse
 import json
 import os
 import resource
-import shutil
 import statistics
 import sys
 import tempfile
@@ -20,8 +19,6 @@ from pathlib import Path
 from figures import Figure, markdown_table
 from harness import SOURCES, BenchmarkError, Harness, Job, execute
 
-# A launch is a call and a command. With an event, five more calls read and release it.
-EVENTS_FOR_EACH_LAUNCH = {"launch": 2, "launch-event": 7}
 REPEATS = 3
 MAX_PAGE_BYTES = 25e6
 MAX_MEMORY_BYTES = 1e9
@@ -32,13 +29,32 @@ MAX_GROWTH = 1.2
 
 
 @dataclass(frozen=True)
-class Case:
+class Mix:
+    """A loop of workload.c, and the events that each of its turns makes."""
+
+    name: str
     mode: str
+    events_each: int
+    threads: int = 1
+
+
+# A launch is a call and a command. With an event, five more calls read and release it.
+LAUNCHES = Mix("launches", "launch", 2)
+TIMED_LAUNCHES = Mix("launches with events", "launch-event", 7)
+THREADS = Mix("calls on 16 threads", "set-arg", 1, threads=16)
+
+
+@dataclass(frozen=True)
+class Case:
+    mix: Mix
     events: int
 
     def __str__(self) -> str:
-        share = EVENTS_FOR_EACH_LAUNCH[self.mode]
-        return f"{self.events / 1e6:g} M events, 1 in {share} a kernel"
+        return f"{self.events / 1e6:g} M, {self.mix.name}"
+
+    def job(self) -> Job:
+        turns = self.events // (self.mix.events_each * self.mix.threads)
+        return Job(self.mix.mode, turns, self.mix.threads)
 
 
 @dataclass(frozen=True)
@@ -51,9 +67,6 @@ class Cost:
 
 
 class ReportHarness(Harness):
-    def record(self, case: Case) -> None:
-        self.ndscope(Job(case.mode, case.events // EVENTS_FOR_EACH_LAUNCH[case.mode]))
-
     def read(self, verb: str, *options: str) -> tuple[int, int]:
         """The CPU time and the peak memory. One thread reads a process's trace."""
         command = [self._ndscope, verb, str(self._trace), *options]
@@ -77,9 +90,9 @@ def measure_cost(harness: ReportHarness, page: Path, repeats: int) -> Cost:
     )
 
 
-def figures_of(case: Case, cost: Cost, page: Path, chromium: str) -> list[Figure]:
+def figures_of(case: Case, cost: Cost, page: Path) -> list[Figure]:
     script = str(SOURCES / "report.js")
-    times = json.loads(execute(["node", script, str(page), chromium]).stdout)
+    times = json.loads(execute(["node", script, str(page)]).stdout)
     shown_ns = 1e6 * statistics.median(times["shown_ms"])
     frames_ns = [1e6 * ms for ms in times["frames_ms"]]
     slow_frame_ns = statistics.quantiles(frames_ns, n=100)[-1]
@@ -99,16 +112,16 @@ def measure(arguments: argparse.Namespace, scratch: Path) -> int:
     device, cores = harness.device(), len(os.sched_getaffinity(0))
     print(f"{device.platform} {device.driver}, {device.name}, {cores} host cores.\n")
 
-    small = Case("launch-event", arguments.events)
-    large = Case("launch-event", 10 * arguments.events)
-    cases = [Case("launch", arguments.events), small]
+    small = Case(TIMED_LAUNCHES, arguments.events)
+    large = Case(TIMED_LAUNCHES, 10 * arguments.events)
+    cases = [Case(THREADS, arguments.events), Case(LAUNCHES, arguments.events), small]
     page, figures, ns_each = scratch / "report.html", [], {}
     for case in cases if arguments.quick else [*cases, large]:
         print(f"measuring {case}", file=sys.stderr)
-        harness.record(case)
+        harness.ndscope(case.job())
         cost = measure_cost(harness, page, 1 if case == large else REPEATS)
         ns_each[case] = cost.report_ns / case.events
-        figures += figures_of(case, cost, page, arguments.chromium)
+        figures += figures_of(case, cost, page)
     if large in ns_each:
         name, peer = f"{large}: time for each event", "a tenth of the events"
         growth = Figure(name, "ns", ns_each[large], peer, ns_each[small], MAX_GROWTH)
@@ -123,7 +136,6 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--ndscope", required=True, metavar="PATH", help="a release build")
     add("--platform", default="", metavar="SUBSTRING", help="part of a platform's name")
-    add("--chromium", default=shutil.which("chromium") or "chromium", metavar="PATH")
     add("--events", type=int, default=10_000_000, help="of the smaller traces")
     add("--quick", action="store_true", help="leave out the trace of ten times as many")
     return parser.parse_args()
