@@ -1,8 +1,8 @@
 // The timeline of other kinds of trace: CUDA's, killed, thinned, clipped, crowded and empty.
 
 import assert from "node:assert/strict";
-import { execSync } from "node:child_process";
-import { cpSync, readFileSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { execFileSync, execSync } from "node:child_process";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { FIXTURES, NDSCOPE, fresh, open, program, record, report } from "./support.js";
@@ -34,21 +34,24 @@ test("CUDA's streams, ranges and processes show, with the summary's totals", asy
   assert.equal((await facts(page))["Enqueued by"], "cudaLaunchKernel");
 });
 
-test("a range's name stays text, and a link finds it", async (t) => {
-  const [trace, name] = [fresh("trace"), "<b>+&"];
-  cpSync(CUDA, trace, { recursive: true });
-  for (const file of readdirSync(trace).filter((it) => it.endsWith(".ndp"))) {
-    const bytes = readFileSync(join(trace, file), "latin1");
-    writeFileSync(
-      join(trace, file),
-      bytes.replace("outer", () => name),
-      "latin1",
-    );
-  }
+test("a kernel's name stays text, and a link finds it", async (t) => {
+  // Only the mock driver accepts such a name.
+  const [vendors, name] = [fresh("vendors/"), `</script><img src=x><!--"'+&=%`];
+  const [source, library] = [join(FIXTURES, "../programs/mock_driver.c"), fresh("libmock.so")];
+  execFileSync("cc", ["-shared", "-fPIC", "-o", library, source, "-lpthread"]);
+  mkdirSync(vendors);
+  writeFileSync(join(vendors, "mock.icd"), `${library}\n`);
+  const settings = [`OCL_ICD_VENDORS=${vendors}`, "TEST_PLATFORM=Mock"];
+  const trace = record(["env", ...settings, story, "named", `${name}\u202e`]);
+
   const page = await openTimeline(t, report(trace));
-  await page.evaluate((it) => (location.hash = `timeline?search=${encodeURIComponent(it)}`), name);
-  assert.equal(await title(page), name);
-  assert.equal(await page.locator(".tl-title b b").count(), 0);
+  await page.click('#bar a[href="#kernels"]');
+  await page.click("#kernel-table tbody a");
+  await page.locator('#kernels a[href^="#timeline?search="]:visible').click();
+  assert.equal(await title(page), `${name}\\u{202e}`);
+  await selectOnRuler(page, 0, 1);
+  assert.deepEqual(Object.keys(await totals(page, "Kernel")), [`${name}\\u{202e}`]);
+  assert.equal(await page.locator("#timeline img").count(), 0);
 });
 
 test("after a kill, unfinished commands and open calls show as such", async (t) => {
@@ -93,7 +96,7 @@ test("a thinned page keeps exact totals, and its command gives a view in full", 
   assert.ok(Object.fromEntries(wanted).clRetainContext[0] >= 2000);
   assert.deepEqual(await totals(page, "Call"), Object.fromEntries(wanted));
   await page.fill(".tl-search", "clRetainContext");
-  assert.match(await page.textContent(".tl-matches"), /[\d,]{7} thinned$/);
+  assert.match(await page.textContent(".tl-matches"), /[1-9][\d,]{5,} thinned$/);
 
   assert.equal(await page.textContent(".tl-promise"), "For every event of this view:");
   const command = await page.textContent(".tl-command");
@@ -129,7 +132,7 @@ test("many lanes scroll, and a search brings its match into sight", async (t) =>
 });
 
 test("a window without events says so", async (t) => {
-  const page = await open(t, report(CUDA, ["--from", "1h"]));
+  const page = await open(t, report(CUDA, ["--to", "1ms"]));
   await page.click('#bar a[href="#timeline"]');
   assert.match(await page.textContent(".tl-empty"), /No event lies between/);
 });

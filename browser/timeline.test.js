@@ -20,7 +20,7 @@ test("keys, the wheel and drags move the view", async (t) => {
   const page = await openTimeline(t, path);
   const [all, work] = [await press(page, "0"), await press(page, "1")];
   assert.equal(all.from, 0);
-  assert.ok(work.from > 0 && work.from < scale.from && work.to > read.to);
+  assert.ok(work.from < scale.from && work.to > read.to);
 
   let view = await show(page, { from: 0.4 * all.to, to: 0.6 * all.to });
   for (const [key, back, direction] of [

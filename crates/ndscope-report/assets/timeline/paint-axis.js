@@ -27,30 +27,37 @@ export function ticksOf(view) {
 }
 
 /** @param {App} app @param {ReturnType<typeof ticksOf>} ticks */
-export function paintRuler({ view, palette, picked }, { times, decimals }) {
+export function paintRuler(app, { times, decimals }) {
+  const { view, palette } = app;
   const context = surface("ruler", view.width, RULER_HEIGHT);
   context.font = `11px ${palette.font}`;
+  const [takenFrom, takenTo] = paintSelectionTab(context, app);
   for (const time of times) {
-    const x = Math.round(view.x(time));
+    const [x, label] = [Math.round(view.x(time)), `${seconds(time, decimals)} s`];
+    const end = x + 6 + context.measureText(label).width;
+    if (x < 0 || (x < takenTo && end > takenFrom)) continue;
     context.fillStyle = palette.line.css;
-    context.fillRect(x, 6, 1, RULER_HEIGHT);
+    context.fillRect(x, 6, 1, RULER_HEIGHT - 9);
     context.fillStyle = palette.muted.css;
-    const label = `${seconds(time, decimals)} s`;
-    const fits = x >= 0 && x + 6 + context.measureText(label).width < view.width;
-    if (fits) context.fillText(label, x + 6, RULER_HEIGHT / 2 + 1);
+    if (end < view.width) context.fillText(label, x + 6, RULER_HEIGHT / 2 + 1);
   }
-  if (picked?.kind !== "selection" || picked.to < view.from || picked.from > view.to) return;
+}
+
+/** Returns the edges of its label. @param {CanvasRenderingContext2D} context @param {App} app */
+function paintSelectionTab(context, { view, palette, picked }) {
+  if (picked?.kind !== "selection" || picked.to < view.from || picked.from > view.to) return [0, 0];
   const [left, right] = [view.nearX(picked.from), view.nearX(picked.to)];
   const label = duration(picked.to - picked.from);
   const width = context.measureText(label).width + 14;
-  const middle = Math.max(width / 2, Math.min(view.width - width / 2, (left + right) / 2));
+  const start = Math.max(0, Math.min(view.width - width, (left + right - width) / 2));
   context.fillStyle = palette.accent.css;
   context.fillRect(left, RULER_HEIGHT - 3, Math.max(1, right - left), 3);
   context.beginPath();
-  context.roundRect(middle - width / 2, 4, width, RULER_HEIGHT - 4, [4, 4, 0, 0]);
+  context.roundRect(start, 4, width, RULER_HEIGHT - 4, [4, 4, 0, 0]);
   context.fill();
   context.fillStyle = palette.card.css;
-  context.fillText(label, middle - width / 2 + 7, RULER_HEIGHT / 2 + 2);
+  context.fillText(label, start + 7, RULER_HEIGHT / 2 + 2);
+  return [start, start + width];
 }
 
 /**

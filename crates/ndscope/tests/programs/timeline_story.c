@@ -1,7 +1,8 @@
-// timeline_story [killed|flood]
+// timeline_story [killed|flood|named NAME]
 // Makes one of each thing that the timeline shows. Then, with an argument:
 //   killed  blocks two launches for good, and is killed while a thread waits for them
 //   flood   makes more calls than a page keeps
+// With `named`, it only launches a kernel of that name, for which it needs the mock driver.
 #include "common.h"
 #include "threads.h"
 
@@ -73,7 +74,10 @@ static void flood(const Bench *bench) {
 int main(int argc, char **argv) {
   pthread_setname_np(pthread_self(), "</script><!--\"'");
   Bench bench = open_bench(0);
+  bool is_named = argc > 2 && same(argv[1], "named");
+  if (is_named) bench.kernel = new_kernel(&bench, argv[2]);
   launch_and_finish(&bench, 3);
+  if (is_named) return 0;
   chain(bench);
   REQUIRE(!clCreateKernel(bench.program, "</script><img src=x onerror=alert(1)>", NULL));
   if (argc > 1 && same(argv[1], "killed")) be_killed_while_blocked(&bench);
