@@ -54,7 +54,9 @@ export function showKernel(target) {
   markRow(kernel);
 }
 
-export function chooseKernelOnClick() {
+/** Call it before the view shows: laying out every kernel and source takes seconds. */
+export function prepareKernels() {
+  for (const part of all("#kernels .kernel, #kernels .source").slice(1)) part.hidden = true;
   document.querySelector("#kernel-table tbody")?.addEventListener("click", (event) => {
     const link = /** @type {Element} */ (event.target).closest("tr")?.querySelector("a");
     const kernel = targetOf(link);

@@ -1,6 +1,6 @@
 // The page is whole without scripts. They add tabs, sorting and filters.
 
-import { chooseKernelOnClick, showKernel } from "./kernels.js";
+import { prepareKernels, showKernel } from "./kernels.js";
 import { enliven } from "./tables.js";
 import { showView } from "./tabs.js";
 
@@ -12,7 +12,7 @@ function follow() {
 }
 
 document.querySelectorAll(".content .table").forEach(enliven);
-chooseKernelOnClick();
+prepareKernels();
 addEventListener("hashchange", follow);
 // The browser scrolls to the hash once more when it has read the whole page.
 addEventListener("load", follow);
