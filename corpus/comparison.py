@@ -39,6 +39,8 @@ class Outcome:
     independent_source: str = ""
     # The end of the failed run's stderr.
     messages: Sequence[str] = ()
+    # The ids of the findings about speed.
+    advice: Sequence[str] = ()
 
 
 def compare(program: Program, ndscope: str) -> Outcome:
@@ -67,7 +69,8 @@ def compare(program: Program, ndscope: str) -> Outcome:
         messages = [*last_messages(recorded), *last_messages(summary)]
         return Outcome(Verdict.MISMATCH, problems, messages=messages)
 
-    kernels = json.loads(summary.stdout)["kernels"]
+    figures = json.loads(summary.stdout)
+    kernels = figures["kernels"]
     launches = sum(kernel["launches"] for kernel in kernels)
     timed = sum(kernel["timed"] for kernel in kernels)
     independent, source = independent_count(program, recorded)
@@ -80,6 +83,7 @@ def compare(program: Program, ndscope: str) -> Outcome:
         independent,
         source,
         last_messages(recorded) if problems else (),
+        [finding["id"] for finding in figures["findings"] if "saving_ns" in finding],
     )
 
 

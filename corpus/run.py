@@ -16,7 +16,7 @@ import sys
 from comparison import Outcome, Verdict, compare
 from programs import corpus
 
-HEADER = ["program", "launches", "timed", "independent count", "verdict"]
+HEADER = ["program", "launches", "timed", "independent count", "advice", "verdict"]
 
 
 def executable(text: str) -> str:
@@ -62,7 +62,8 @@ def cells(name: str, outcome: Outcome) -> list[str]:
     verdict = outcome.verdict.value
     if outcome.notes:
         verdict += f": {'; '.join(outcome.notes)}"
-    return [name, number(outcome.launches), number(outcome.timed), independent, verdict]
+    counts = [number(outcome.launches), number(outcome.timed), independent]
+    return [name, *counts, ", ".join(outcome.advice), verdict]
 
 
 def main() -> int:
