@@ -51,10 +51,8 @@ fn the_trace_is_never_written_to() {
             export(&sandbox, TRACE, format, path).expect_code(2).expect_stderr("part of the trace");
         }
     }
-    sandbox
-        .ndscope(&["report", TRACE, "-o", &manifest])
-        .expect_code(2)
-        .expect_stderr("part of a trace");
+    let of_another_trace = export(&sandbox, &opencl_fixture(), "chrome", &manifest);
+    of_another_trace.expect_code(2).expect_stderr("part of a trace");
     assert_eq!(names_in(&sandbox, TRACE), before);
     sandbox.summary().assert_no_finding("trace-damaged");
 }
