@@ -1,5 +1,6 @@
 //! Measures each recorded thread's CPU use from outside the program, on a thread of its own.
 
+use crate::linux::procfs::ThreadClock;
 use crate::linux::{self, procfs};
 use crate::tracked::Key;
 use ndscope_format::clock::monotonic_ns;
@@ -16,6 +17,8 @@ const SHORTEST_PERIOD: Duration = Duration::from_millis(10);
 /// With many threads, looking takes at most one part in this many of a core.
 const PAUSE_FOR_EACH_LOOK: u32 = 100;
 const SAVE_PERIOD_NS: u64 = 200_000_000;
+/// Clocks stay open between looks, with at most one in this many of the descriptors allowed.
+const DESCRIPTORS_FOR_EACH_CLOCK: u64 = 4;
 /// Threads name themselves just after they start, and rarely later.
 const LOOKS_FOR_NAME: u32 = 4;
 
@@ -63,13 +66,14 @@ fn sample(session: &Session, new: &mpsc::Receiver<NewProcess>) {
         match new.recv_timeout(due.saturating_duration_since(Instant::now())) {
             Ok((key, path)) => {
                 let mut process = Watched::new(path);
-                process.look(key);
+                process.look(key, &mut 0);
                 watched.insert(key, process).map(|mut before_exec| before_exec.save(session));
             }
             Err(RecvTimeoutError::Timeout) => {
                 let started = linux::thread_cpu_time();
+                let mut spare = linux::descriptor_limit() / DESCRIPTORS_FOR_EACH_CLOCK;
                 watched.retain(|&key, process| {
-                    let is_alive = process.look(key);
+                    let is_alive = process.look(key, &mut spare);
                     let is_due = process.looked_ns - process.saved_ns >= SAVE_PERIOD_NS;
                     let is_full = (is_due || !is_alive) && process.save(session).is_none();
                     is_alive && !is_full
@@ -97,6 +101,7 @@ struct Watched {
 
 #[derive(Default)]
 struct Thread {
+    clock: Option<ThreadClock>,
     used_us: u64,
     name: Vec<u8>,
     /// The looks at which it had run.
@@ -109,15 +114,23 @@ impl Watched {
     }
 
     /// False once the process has ended. The first look only notes the times so far.
-    fn look(&mut self, (pid, birth): Key) -> bool {
+    /// `spare` counts the clocks that may yet stay open.
+    fn look(&mut self, (pid, birth): Key, spare: &mut u64) -> bool {
         let now = monotonic_ns();
         let before_ns = std::mem::replace(&mut self.looked_ns, now);
         if procfs::stat(pid).is_none_or(|stat| stat.birth != birth) {
             return false;
         }
         let (mut known, mut used) = (std::mem::take(&mut self.threads), Vec::new());
-        for (id, total_us) in procfs::thread_cpu_times(pid) {
+        for id in procfs::threads(pid) {
             let thread = self.threads.entry(id).or_insert(known.remove(&id).unwrap_or_default());
+            let clock = thread.clock.take().or_else(|| ThreadClock::open(pid, id));
+            let Some(total_us) = clock.as_ref().and_then(ThreadClock::microseconds) else {
+                continue;
+            };
+            if let Some(left) = spare.checked_sub(1) {
+                (thread.clock, *spare) = (clock, left);
+            }
             let more_us = total_us.saturating_sub(std::mem::replace(&mut thread.used_us, total_us));
             if more_us == 0 || before_ns == 0 {
                 continue;

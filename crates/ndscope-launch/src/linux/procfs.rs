@@ -2,8 +2,11 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
+use std::fs::File;
 use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
+use std::sync::LazyLock;
 
 pub struct Stat {
     pub name: String,
@@ -80,23 +83,36 @@ pub fn has_pending_signal(pid: u32, signal: i32) -> Option<bool> {
     Some(u64::from_str_radix(pending.trim(), 16).ok()? >> (signal - 1) & 1 == 1)
 }
 
-/// Each thread's id, and the microseconds that it has run for.
-pub fn thread_cpu_times(pid: u32) -> impl Iterator<Item = (u32, u64)> {
-    const MICROSECONDS_A_TICK: u64 = 10_000;
-    numbered(&format!("/proc/{pid}/task")).filter_map(move |thread| {
-        let exact = || {
-            let text = read_text(pid, &format!("task/{thread}/schedstat"))?;
-            text.split(' ').next()?.parse::<u64>().ok().filter(|&ns| ns != 0).map(|ns| ns / 1000)
-        };
-        // Not every kernel keeps the scheduler's figures.
-        let by_ticks = || {
-            let text = read_text(pid, &format!("task/{thread}/stat"))?;
-            let user_and_system = text.rsplit_once(')')?.1.split_whitespace().skip(11).take(2);
-            let ticks: Option<u64> = user_and_system.map(|it| it.parse::<u64>().ok()).sum();
-            Some(ticks? * MICROSECONDS_A_TICK)
-        };
-        Some((thread, exact().or_else(by_ticks)?))
-    })
+pub fn threads(pid: u32) -> impl Iterator<Item = u32> + use<> {
+    numbered(&format!("/proc/{pid}/task"))
+}
+
+/// The time that one thread has run for. Opening it costs several times more than reading it.
+pub struct ThreadClock(File);
+
+/// Not every kernel keeps the scheduler's figures. `stat` has the same in hundredths of a second.
+static HAS_SCHEDSTAT: LazyLock<bool> = LazyLock::new(|| {
+    let text = std::fs::read_to_string("/proc/thread-self/schedstat");
+    text.is_ok_and(|text| text.split_whitespace().any(|figure| figure != "0"))
+});
+
+impl ThreadClock {
+    pub fn open(pid: u32, thread: u32) -> Option<Self> {
+        let name = if *HAS_SCHEDSTAT { "schedstat" } else { "stat" };
+        File::open(format!("/proc/{pid}/task/{thread}/{name}")).ok().map(Self)
+    }
+
+    /// `None` once the thread has ended.
+    pub fn microseconds(&self) -> Option<u64> {
+        let mut bytes = [0; 512];
+        let length = self.0.read_at(&mut bytes, 0).ok()?;
+        let text = String::from_utf8_lossy(&bytes[..length]);
+        if *HAS_SCHEDSTAT {
+            return Some(text.split(' ').next()?.parse::<u64>().ok()? / 1000);
+        }
+        let user_and_system = text.rsplit_once(')')?.1.split_whitespace().skip(11).take(2);
+        user_and_system.map(|ticks| Some(ticks.parse::<u64>().ok()? * 10_000)).sum()
+    }
 }
 
 pub fn thread_name(pid: u32, thread: u32) -> Option<Vec<u8>> {
@@ -124,7 +140,7 @@ pub fn descendants() -> Vec<u32> {
         match &parents {
             Some(parents) => family.extend(parents.iter().filter(|it| it.1 == pid).map(|it| it.0)),
             None => {
-                for thread in numbered(&format!("/proc/{pid}/task")) {
+                for thread in threads(pid) {
                     let children =
                         read_text(pid, &format!("task/{thread}/children")).unwrap_or_default();
                     family.extend(
