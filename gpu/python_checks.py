@@ -44,11 +44,27 @@ def unchanged(
     require(all("/triton/" not in path for path in cuptis), "torch.profiler would fail")
     in_graphs = run.total("kernels", "in_graphs")
     require(in_graphs > 100 or words != ["graphs"], "no kernels are in graphs")
+    # The small model is too small for the GPU, unless it runs as a graph.
+    flaws = {"tiny-launches"} if words in (["eager"], ["compile"]) else set()
     require(
-        run.findings() <= {"leaks", "failed-calls", "waited-for-children"},
+        run.findings() <= {"leaks", "failed-calls", "waited-for-children", *flaws},
         run.outcome.stderr,
     )
     return f"{launches} launches of {len(kernels)} kernels, {in_graphs} in graphs"
+
+
+def graphs_are_advised(machine: Machine) -> str:
+    command = machine.workload("torch_training", "torch")
+    eager, *healthy = (
+        machine.record([*command, mode], ["--profiler-api"])
+        for mode in ("eager", "graphs", "large")
+    )
+    for run in healthy:
+        advice = [it for it in run.summary["findings"] if "saving_ns" in it]
+        expect(advice, [], "advice for a healthy run")
+    steps = [run.outcome.report()["step_ns"] for run in (eager, healthy[0])]
+    estimate = eager.row("findings", "id", "tiny-launches")["saving_ns"] / 20
+    return f"{estimate / 1e6:.2f} ms a step estimated, {(steps[0] - steps[1]) / 1e6:.2f} saved"
 
 
 def children(machine: Machine) -> None:
@@ -135,6 +151,7 @@ CHECKS: dict[str, Check] = {
     "jax": partial(unchanged, name="jax_steps", module="jax", words=[], kernel="tanh"),
     "jax-profiler-inside": partial(with_own_profiler, module="jax"),
     "triton-profiler-inside": partial(with_own_profiler, module="triton"),
+    "torch-advice": graphs_are_advised,
     "torch-children": children,
     "torch-profiler-inside": with_torch_profiler,
     "torch-profiler-agrees": agrees_with_torch_profiler,

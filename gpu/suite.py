@@ -33,6 +33,7 @@ ALONE = [
     "stacks",
     "opencl-*",
     "unusual-huge-graph",
+    "torch-advice",
     "torch-profiler-agrees",
 ]
 

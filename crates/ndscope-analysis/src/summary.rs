@@ -58,6 +58,8 @@ pub struct Wall {
     /// Commands without times may have run, or the recording had stopped.
     pub unknown_ns: u64,
     pub host_ns: u64,
+    /// Not a sixth part: the time from each device's first kernel to its last command.
+    pub active_ns: u64,
     pub estimated: bool,
     /// It covers only what `--delay`, `--duration` and `--profiler-api` leave.
     pub windowed: bool,

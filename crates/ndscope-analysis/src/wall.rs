@@ -8,7 +8,7 @@ use std::ops::Range;
 
 pub fn wall(info: &TraceInfo, totals: &mut Totals) -> Wall {
     let ranges = recorded(info, totals);
-    let total_ns = sum(ranges.iter().map(|range| range.end - range.start));
+    let total_ns = length(&ranges);
     let unmeasured_ns = sum(totals.kernels.values().map(|kernel| kernel.unmeasured_ns()));
     let mut reached = 0;
     let [device_ns, transfer_ns, build_ns, unknown_ns] = totals.busy.each_mut().map(|coverage| {
@@ -18,8 +18,22 @@ pub fn wall(info: &TraceInfo, totals: &mut Totals) -> Wall {
     });
     let estimated = unmeasured_ns != 0 || totals.busy.iter().any(|coverage| coverage.is_estimate);
     let windowed = info.runs.first().is_some_and(|run| run.limits.records_part());
-    let host_ns = total_ns - reached;
-    Wall { total_ns, device_ns, transfer_ns, build_ns, unknown_ns, host_ns, estimated, windowed }
+    let (host_ns, active_ns) = (total_ns - reached, length(&totals.advisor.active()).min(total_ns));
+    Wall {
+        total_ns,
+        device_ns,
+        transfer_ns,
+        build_ns,
+        unknown_ns,
+        host_ns,
+        active_ns,
+        estimated,
+        windowed,
+    }
+}
+
+pub fn length(ranges: &[Range<u64>]) -> u64 {
+    sum(ranges.iter().map(|range| range.end - range.start))
 }
 
 /// The times in which anything was recorded.

@@ -7,8 +7,8 @@ mod step;
 mod tally;
 
 use crate::coverage::Coverage;
-use crate::sum;
 use crate::summary::{Advice, Finding, Summary, Topic};
+use crate::wall::{joined, length};
 use host::{Lead, Threads};
 use ndscope_model::text::{duration, percent, printable};
 use ndscope_model::{Build, Call, Command, Device, Fold, Locate, Object, Process, ProgramText};
@@ -147,10 +147,14 @@ impl Advisor {
         self.active.extend(other.active);
     }
 
+    /// The times in which some device was past its first kernel and not yet done.
+    pub fn active(&self) -> Vec<Range<u64>> {
+        joined(self.active.clone())
+    }
+
     /// The largest saving comes first. `busy` is the time in which devices or compilers worked.
     pub fn findings(&self, summary: &Summary, busy: &mut Coverage) -> Vec<Finding> {
-        let spans = crate::wall::joined(self.active.clone());
-        let length = |spans: &[Range<u64>]| sum(spans.iter().map(|span| span.end - span.start));
+        let spans = self.active();
         let (active_ns, each_ns) = (length(&spans), length(&self.active));
         let idle_ns = active_ns.saturating_sub(busy.within(&spans));
         let facts = Facts { summary, active_ns, idle_ns };

@@ -6,8 +6,10 @@ use std::cell::Cell;
 use std::fs;
 use std::path::PathBuf;
 
+use ndscope_analysis::diff::{Diff, Durations, Side};
 use ndscope_analysis::{Summary, Totals};
 use ndscope_format::layout::{self, chunk, header, word};
+use ndscope_report::html;
 use ndscope_trace::{Trace, process_files};
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -18,6 +20,8 @@ use crate::support::{Contents, Sandbox, TRACE, program};
 
 /// Far more than any trace here can justify.
 const MAX_ALLOCATION: usize = 4 << 20;
+/// A page takes ten times longer than a summary.
+const CASES_FOR_EACH_PAGE: u32 = 6;
 
 thread_local! {
     static LARGEST_ALLOCATION: Cell<usize> = const { Cell::new(0) };
@@ -81,6 +85,21 @@ impl Sample {
             ndscope_report::summary(&summary, &view) + &ndscope_report::json(&summary).unwrap();
         assert!(!text.contains(|character: char| character.is_control() && character != '\n'));
         (contents, summary.findings.iter().any(|finding| finding.id == "trace-damaged"))
+    }
+
+    /// Makes a page, and a diff with itself, of what was last [read](Self::read).
+    fn show_in_every_way(&self) {
+        let trace = Trace::open(self.sandbox.path(TRACE).as_ref()).unwrap();
+        let options = html::Options { window: 0..u64::MAX, with_source: true };
+        let page = html::folds(&trace.info, &options);
+        let mut folds = (Totals::default(), (page, Durations::default()));
+        trace.fold_in_order(&mut folds);
+        let (totals, (page, durations)) = folds;
+        let summary = &Summary::new(&trace.info, vec![totals]);
+        let side = Side { summary, durations: &durations };
+        assert!(Diff::new(side, side).kernels.iter().all(|kernel| !kernel.exceeds(0.0)));
+        let page = html::page(&html::Context { summary, info: &trace.info, trace: TRACE }, page);
+        assert!(page.trim_end().ends_with("</html>"));
     }
 
     /// The offset and the bytes in use of each chunk.
@@ -166,7 +185,9 @@ fn mangled_records_cause_no_panic_and_no_huge_allocation() {
     let programs: [(_, &[_]); 4] =
         [("commands", &["events"]), ("failures", &[]), ("leaks", &[]), ("memory", &[])];
     let recorded = programs.into_iter().map(|(name, arguments)| Sample::record(name, arguments));
-    for sample in recorded.chain(Sample::of_fixture("format-1.1")) {
+    for sample in
+        recorded.chain(["format-1.1", "format-1.2"].into_iter().flat_map(Sample::of_fixture))
+    {
         let (chunks, unsealed) = (sample.chunks(), sample.unsealed());
         assert_eq!(names(&sample.read(&unsealed).0), names(&sample.read(&sample.bytes).0));
         // Everything but the magic number and the version, which refuse the file.
@@ -174,9 +195,10 @@ fn mangled_records_cause_no_panic_and_no_huge_allocation() {
         let huge_number = Just([[0xff; 9].as_slice(), &[1]].concat());
         let patch = prop_oneof![
             prop::collection::vec(any::<u8>(), 1..3),
-            prop::collection::vec(0..44_u8, 1),
+            prop::collection::vec(0..48_u8, 1),
             huge_number
         ];
+        let cases = Cell::new(0);
         let check = |patches: Vec<(Index, Index, Vec<u8>)>| {
             let mut bytes = unsealed.clone();
             for (part, place, patch) in patches {
@@ -187,6 +209,9 @@ fn mangled_records_cause_no_panic_and_no_huge_allocation() {
                     .for_each(|(byte, new)| *byte = new);
             }
             prop_assert!(sample.read(&bytes).0.processes.len() <= 1);
+            if cases.replace(cases.get() + 1).is_multiple_of(CASES_FOR_EACH_PAGE) {
+                sample.show_in_every_way();
+            }
             Ok(())
         };
         runner()
@@ -228,7 +253,7 @@ fn a_cut_or_missing_manifest_costs_no_call() {
     let sample = Sample::record("launches", &["10"]);
     let mut files =
         fs::read_dir(sample.sandbox.path(TRACE)).unwrap().map(|entry| entry.unwrap().path());
-    let manifest = files.find(|path| *path != sample.file).unwrap();
+    let manifest = files.find(|path| path.extension().unwrap() == "json").unwrap();
     let text = fs::read(&manifest).unwrap();
     for cut in (0..text.len()).step_by(37) {
         fs::write(&manifest, &text[..cut]).unwrap();

@@ -99,9 +99,14 @@ pub fn faults(data: &Data<'_>) -> Vec<(&'static str, Prose)> {
 }
 
 /// Why there is no advice.
-pub fn no_advice(data: &Data<'_>) -> &'static str {
-    match data.summary.timings().any(|(_, timing)| timing.timed != 0) {
-        true => "Nothing to fix for speed: no rule found a saving worth your time.",
-        false => "No advice on speed: it needs commands with times, and the trace has none.",
-    }
+pub fn no_advice(data: &Data<'_>) -> Prose {
+    let wall = &data.summary.wall;
+    Prose::new(&match data.summary.timings().any(|(_, timing)| timing.timed != 0) {
+        false => "No advice on speed: it needs commands with times, and the trace has none.".into(),
+        true if wall.active_ns != 0 && wall.active_ns < wall.total_ns / 4 => format!(
+            "No rule found a saving, but the kernels span only {} of the run: the rest is its start and its end. Record a longer run, or the main loop alone with `run --delay` or `run --profiler-api`.",
+            percent(wall.active_ns, wall.total_ns)
+        ),
+        true => "Nothing to fix for speed: no rule found a saving worth your time.".into(),
+    })
 }
