@@ -8,7 +8,7 @@ import { Gaps } from "./gaps.js";
 import { Layout } from "./lanes.js";
 import { linksOf } from "./links.js";
 import { showReasons, showRemedy } from "./notice.js";
-import { measureOverview, paintOverview, paintRuler, ticksOf } from "./paint-axis.js";
+import { overviewPicture, paintOverview, paintRuler, ticksOf } from "./paint-axis.js";
 import { paintLanes } from "./paint-lanes.js";
 import { paintPicked } from "./paint-marks.js";
 import { readPalette } from "./palette.js";
@@ -38,8 +38,8 @@ export class App {
   /** Where the pointer is over the lanes, which is where keys zoom. @type {number | undefined} */
   pointerX;
   /**
-   * What depends on the width.
-   * @type {{strip: Strip, overview: ReturnType<typeof measureOverview>} | null}
+   * What depends on the width and the theme.
+   * @type {{strip: Strip, overview: OffscreenCanvas} | null}
    */
   sized = null;
   isDue = false;
@@ -83,7 +83,7 @@ export class App {
       this.sized.strip.pageWidth !== view.width
     ) {
       const strip = new Strip(view.width);
-      this.sized = { strip, overview: measureOverview(this.model, strip) };
+      this.sized = { strip, overview: overviewPicture(this, strip) };
     }
     const [context, top, ticks] = [
       surface("canvas", view.width, height),
@@ -97,6 +97,11 @@ export class App {
     paintRuler(this, ticks);
     paintOverview(this, this.sized.overview);
     part("shown").textContent = `In view: ${duration(view.to - view.from)}`;
+  }
+
+  followTheme() {
+    [this.palette, this.sized] = [readPalette(this.model), null];
+    this.redraw();
   }
 
   /** Call it after each change of the view. */

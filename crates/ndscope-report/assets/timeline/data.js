@@ -62,12 +62,21 @@ export async function unpack() {
 
 /** @param {string} name */
 async function inflate(name) {
-  const letters = atob(document.getElementById(`tl-${name}`)?.textContent ?? "");
-  const bytes = new Uint8Array(letters.length);
-  for (let at = 0; at < bytes.length; at++) bytes[at] = letters.charCodeAt(at);
+  const bytes = fromBase64(document.getElementById(`tl-${name}`)?.textContent ?? "");
   const stream = new DecompressionStream("deflate");
   const inflated = new Response(new Response(bytes).body?.pipeThrough(stream));
   return new Uint8Array(await inflated.arrayBuffer());
+}
+
+/** @param {string} text @returns {Uint8Array<ArrayBuffer>} */
+function fromBase64(text) {
+  // New browsers have this, and it is several times as fast.
+  const native = Reflect.get(Uint8Array, "fromBase64");
+  if (native) return native(text);
+  const letters = atob(text);
+  const bytes = new Uint8Array(letters.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = letters.charCodeAt(at);
+  return bytes;
 }
 
 /** @param {Uint8Array} bytes @param {string[]} names */

@@ -65,7 +65,7 @@ export function showDetails(app) {
 /** @param {App} app @param {{clientX: number, clientY: number} | null} pointer */
 export function showTooltip(app, pointer) {
   const tooltip = part("tooltip");
-  tooltip.hidden = !app.hovered || !pointer;
+  tooltip.toggleAttribute("hidden", !app.hovered || !pointer);
   if (!app.hovered || !pointer) return;
   const account = describe(app, app.hovered);
   tooltip.replaceChildren(titleOf(app, account), factList(account.brief));

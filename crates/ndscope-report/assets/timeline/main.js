@@ -5,7 +5,6 @@ import { listenToControls } from "./controls.js";
 import { unpack } from "./data.js";
 import { part } from "./dom.js";
 import { buildModel } from "./model.js";
-import { readPalette } from "./palette.js";
 import { listenToPointer } from "./pointer.js";
 
 async function start() {
@@ -13,10 +12,7 @@ async function start() {
   listenToPointer(app);
   listenToControls(app);
   addEventListener("hashchange", ({ newURL }) => app.followAddress(newURL));
-  const repaint = () => {
-    app.palette = readPalette(app.model);
-    app.redraw();
-  };
+  const repaint = () => app.followTheme();
   document.addEventListener("themechange", repaint);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint);
   part("scroller").addEventListener("scroll", () => app.hover(null, null));

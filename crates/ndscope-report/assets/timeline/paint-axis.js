@@ -61,32 +61,50 @@ function paintSelectionTab(context, { view, palette, picked }) {
 }
 
 /**
- * For each pixel of the overview, how busy the devices and the threads were. -1 is not at all.
- * @param {import("./model.js").Model} model @param {import("./strip.js").Strip} strip
+ * How busy the devices and the threads were over the whole run. No frame needs to draw it anew.
+ * @param {App} app @param {import("./strip.js").Strip} strip
  */
-export function measureOverview({ lanes, bounds: [from, to] }, strip) {
-  /** @param {string} kind */
-  const measure = (kind) => {
-    const ofKind = lanes.filter((lane) => lane.kind === kind);
-    addActivity(strip, ofKind, { from, to }, { css: "", pixel: 0 });
-    const full = strip.covered.reduce((most, share) => Math.max(most, share), MIN_OVERVIEW_SCALE);
-    const shares = strip.covered.map((share, column) =>
-      strip.most[column] < 0 ? -1 : share / full,
+export function overviewPicture(
+  {
+    model: {
+      lanes,
+      bounds: [from, to],
+    },
+    palette,
+  },
+  strip,
+) {
+  const picture = new OffscreenCanvas(strip.width, OVERVIEW_HEIGHT);
+  const context = /** @type {OffscreenCanvasRenderingContext2D} */ (picture.getContext("2d"));
+  const charts = [
+    { kind: "device", colour: palette.device, bottom: 29, room: 24 },
+    { kind: "calls", colour: palette.host, bottom: 37, room: 6 },
+  ];
+  for (const { kind, colour, bottom, room } of charts) {
+    addActivity(
+      strip,
+      lanes.filter((lane) => lane.kind === kind),
+      { from, to },
+      colour,
     );
+    const full = strip.covered.reduce((most, share) => Math.max(most, share), MIN_OVERVIEW_SCALE);
+    context.fillStyle = colour.css;
+    strip.covered.forEach((share, column) => {
+      const height = Math.max(2, Math.round((room * share) / full));
+      if (strip.most[column] >= 0) context.fillRect(column, bottom, 1, -height);
+    });
     strip.clear();
-    return shares;
-  };
-  return { devices: measure("device"), threads: measure("calls") };
+  }
+  return picture;
 }
 
-/** @param {App} app @param {ReturnType<typeof measureOverview>} overview */
-export function paintOverview({ view, palette }, { devices, threads }) {
+/** @param {App} app @param {OffscreenCanvas} picture */
+export function paintOverview({ view, palette }, picture) {
   const context = surface("overview", view.width, OVERVIEW_HEIGHT);
   const [left, right] = overviewThumb(view);
   context.fillStyle = palette.card.css;
   context.fillRect(left, 0, right - left, OVERVIEW_HEIGHT);
-  paintBars(context, devices, palette.device.css, 29, 24);
-  paintBars(context, threads, palette.host.css, 37, 6);
+  context.drawImage(picture, 0, 0, view.width, OVERVIEW_HEIGHT);
   Object.assign(context, { fillStyle: palette.page.css, globalAlpha: 0.55 });
   context.fillRect(0, 0, left, OVERVIEW_HEIGHT);
   context.fillRect(right, 0, view.width - right, OVERVIEW_HEIGHT);
@@ -94,24 +112,6 @@ export function paintOverview({ view, palette }, { devices, threads }) {
   context.beginPath();
   context.roundRect(left + 0.75, 0.75, right - left - 1.5, OVERVIEW_HEIGHT - 1.5, 3);
   context.stroke();
-}
-
-/**
- * @param {CanvasRenderingContext2D} context @param {Float32Array} shares @param {string} colour
- * @param {number} bottom @param {number} room
- */
-function paintBars(context, shares, colour, bottom, room) {
-  const heights = shares.map((share) => (share < 0 ? 0 : Math.max(2, Math.round(share * room))));
-  context.fillStyle = colour;
-  for (let left = 0, right = 1; left < heights.length; left = right++) {
-    while (heights[right] === heights[left]) right++;
-    context.fillRect(
-      left / devicePixelRatio,
-      bottom,
-      (right - left) / devicePixelRatio,
-      -heights[left],
-    );
-  }
 }
 
 /**
