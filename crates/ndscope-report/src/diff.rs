@@ -41,10 +41,11 @@ pub fn diff(diff: &Diff, view: &View<'_>) -> String {
 
 fn headline(diff: &Diff) -> String {
     let with = |verdict| {
-        let rows = diff.kernels.iter().chain(&diff.transfers).chain([&diff.all_kernels]);
-        let mut rows = rows.filter(move |it| it.verdict == verdict);
-        let first = rows.next()?;
-        let more = match rows.filter(|it| !std::ptr::eq(*it, &diff.all_kernels)).count() as u64 {
+        let mut rows =
+            diff.kernels.iter().chain(&diff.transfers).filter(move |it| it.verdict == verdict);
+        let mut sums = [&diff.all_kernels, &diff.all_commands].into_iter();
+        let first = rows.next().or_else(|| sums.find(|it| it.verdict == verdict))?;
+        let more = match rows.count() as u64 {
             0 => String::new(),
             more => format!(", and so did {}", counted(more, "other")),
         };
@@ -59,7 +60,9 @@ fn headline(diff: &Diff) -> String {
         Some(_) => "no kernel or transfer changed by more than its noise",
         None => "the kernels cannot be compared: a trace has none with times",
     };
-    with(Verdict::Slower).or_else(|| with(Verdict::Faster)).unwrap_or(otherwise.into())
+    let change =
+        with(Verdict::Slower).or_else(|| with(Verdict::Faster)).unwrap_or(otherwise.into());
+    if diff.is_conclusive { change } else { format!("{change}; but see the notes") }
 }
 
 fn row(change: &Change) -> [String; 7] {

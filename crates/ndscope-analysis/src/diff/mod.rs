@@ -1,9 +1,11 @@
 //! Compares two traces. The fields of [`Diff`] are the keys of `diff --json`.
 
 mod noise;
+mod notes;
 mod series;
 
-use crate::summary::{Summary, Topic};
+use crate::summary::Summary;
+use ndscope_model::TraceInfo;
 use noise::{Levels, Noise, Place};
 use serde::Serialize;
 pub use series::Durations;
@@ -16,6 +18,8 @@ pub struct Diff {
     pub wall_ns: Pair<u64>,
     /// All kernels together, which shows a change where they were renamed or split.
     pub all_kernels: Change,
+    /// The same with the transfers, which shows a new kind of those.
+    pub all_commands: Change,
     /// In each, the row whose time changed the most comes first.
     pub kernels: Vec<Change>,
     pub transfers: Vec<Change>,
@@ -66,6 +70,7 @@ pub enum Verdict {
 /// One of the two traces.
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
+    pub info: &'a TraceInfo,
     pub summary: &'a Summary,
     pub durations: &'a Durations,
 }
@@ -76,7 +81,7 @@ type Figures = (u64, Option<u64>);
 impl Diff {
     pub fn new(before: Side<'_>, after: Side<'_>) -> Self {
         let (sides, mut all) = ([before, after], Levels::default());
-        let kernel_rows = sides.map(|side| {
+        let kernel_rows: [BTreeMap<_, _>; 2] = sides.map(|side| {
             let rows = side.summary.kernels.iter();
             rows.map(|it| (it.name.as_str(), (it.launches, it.timing.total_ns))).collect()
         });
@@ -88,13 +93,14 @@ impl Diff {
         for (short, kernel) in crate::names::short_names(&names).into_iter().zip(&mut kernels) {
             kernel.short_name = short;
         }
-        let transfer_rows = sides.map(|side| {
+        let transfer_rows: [BTreeMap<_, _>; 2] = sides.map(|side| {
             let rows = side.summary.transfers.iter().chain(&side.summary.fills);
             rows.map(|it| (it.kind, (it.count, it.timing.total_ns))).collect()
         });
+        let mut with_transfers = all;
         let transfers = changes(&transfer_rows, |name| {
             let sizes = sides.map(|side| side.durations.transfers.get(name));
-            levels(sizes, Noise::of_transfer)
+            levels(sizes, Noise::of_transfer).inspect(|it| with_transfers.add(it, 1.0, 1.0))
         });
         let call_rows = sides.map(|side| {
             side.summary.calls.iter().map(|it| (it.name, (it.count, Some(it.total_ns)))).collect()
@@ -109,56 +115,31 @@ impl Diff {
             call.waits = sides.iter().any(|side| side.durations.waits.contains(&*call.name));
         }
 
-        let together = kernel_rows.map(|rows| {
-            let total_ns = rows.values().filter_map(|it| it.1).reduce(u64::saturating_add);
-            (rows.values().map(|it| it.0).sum(), total_ns)
-        });
-        let are_timed = together.iter().all(|figures| figures.1.is_some());
-        let are_whole = sides
-            .iter()
-            .all(|side| side.summary.findings.iter().all(|it| !LOSSES.contains(&it.id)));
+        let only_kernels = [0, 1].map(|side| together(kernel_rows[side].values()));
+        let commands = [0, 1]
+            .map(|side| together(kernel_rows[side].values().chain(transfer_rows[side].values())));
+        let are_timed = only_kernels.iter().all(|figures| figures.1.is_some());
+        let obstacles = notes::obstacles(sides);
+        let is_conclusive = are_timed && obstacles.is_empty();
         Self {
             wall_ns: sides.map(|side| side.summary.wall.total_ns).into(),
-            all_kernels: Change::new("all kernels", together, are_timed.then_some(all)),
+            all_kernels: Change::new("all kernels", only_kernels, are_timed.then_some(all)),
+            all_commands: Change::new(
+                "all commands",
+                commands,
+                are_timed.then_some(with_transfers),
+            ),
+            notes: [obstacles, notes::remarks(sides, &kernels)].concat(),
             kernels,
             transfers,
             calls,
-            notes: notes(sides),
-            is_conclusive: are_timed && are_whole,
+            is_conclusive,
         }
     }
 }
 
-/// The findings after which a trace may lack work that its run did, or that it would have done.
-const LOSSES: [&str; 7] = [
-    "trace-damaged",
-    "recording-stopped",
-    "process-not-recorded",
-    "cuda-not-recorded",
-    "records-dropped",
-    "unfinished-commands",
-    "failed-commands",
-];
-
-fn notes(sides: [Side<'_>; 2]) -> Vec<String> {
-    let mut notes = Vec::new();
-    let mut differ = |what: &str, describe: fn(&Summary) -> BTreeSet<String>| {
-        let [before, after] = sides.map(|side| Vec::from_iter(describe(side.summary)).join(", "));
-        if before != after && !before.is_empty() && !after.is_empty() {
-            notes.push(format!("the {what} differ: {before}, and then {after}"));
-        }
-    };
-    differ("devices", |it| it.devices.iter().map(|it| it.name.clone()).collect());
-    differ("drivers", |it| it.devices.iter().map(|it| it.driver_version.clone()).collect());
-    differ("endings", |it| it.processes.iter().map(|it| it.ending.name().into()).collect());
-    for (side, which) in sides.into_iter().zip(["first", "second"]) {
-        let findings = side.summary.findings.iter().filter(|it| {
-            it.topic == Topic::Cause || LOSSES.contains(&it.id) || it.id == "impossible-times"
-        });
-        let headlines = findings.filter_map(|finding| finding.message.lines().next());
-        notes.extend(headlines.map(|headline| format!("in the {which} trace, {headline}")));
-    }
-    notes
+fn together<'a>(rows: impl Iterator<Item = &'a Figures> + Clone) -> Figures {
+    (rows.clone().map(|it| it.0).sum(), rows.filter_map(|it| it.1).reduce(u64::saturating_add))
 }
 
 fn changes(

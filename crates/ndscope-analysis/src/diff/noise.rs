@@ -64,7 +64,11 @@ pub fn compare(before: &[f64], after: &[f64], noise: Noise) -> Levels {
     // As a factor, so that more of even the shortest launches surely take more time.
     let resolution = noise.resolution_ns / spread.before.min(spread.after);
     let margin = 1.0 + noise.share * (FEW / fewest).max(1.0) + resolution;
-    Levels { low: spread.low / margin, high: spread.high * margin, ..spread }
+    // Short as they may be, a run has no luck that halves them.
+    let (least, most) =
+        (spread.before.min(spread.after) / 2.0, spread.before.max(spread.after) * 2.0);
+    let (low, high) = (spread.low / margin, spread.high * margin);
+    Levels { low: low.max(least), high: high.min(most), ..spread }
 }
 
 fn sorted(durations: &[f64]) -> Vec<f64> {

@@ -38,7 +38,7 @@ pub struct Arguments {
 enum Table {
     /// Each kernel, and all of them together
     Kernels,
-    /// Each kind of transfer that takes a hundredth of the device's time
+    /// Each kind of transfer that takes a hundredth of the device's time, and all commands together
     Transfers,
     /// Each call that takes a hundredth of the wall time, and does not wait for the device
     Calls,
@@ -59,10 +59,17 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
         trace.fold_in_order(&mut folds);
         (Summary::new(&trace.info, vec![folds.0]), folds.1)
     });
-    let [before, after] = read.each_ref().map(|(summary, durations)| Side { summary, durations });
+    let [before, after] = [0, 1].map(|side| Side {
+        info: &traces[side].info,
+        summary: &read[side].0,
+        durations: &read[side].1,
+    });
     let diff = Diff::new(before, after);
-    let mut failed: Vec<_> = arguments.gate.iter().flat_map(|&table| gated(&diff, table)).collect();
-    failed.retain(|change| arguments.fail_above.is_some_and(|limit| change.exceeds(limit)));
+    let limit = arguments.fail_above.unwrap_or(f64::INFINITY);
+    let rows = arguments.gate.iter().flat_map(|&table| gated(&diff, table));
+    let (failed, unsure): (Vec<_>, Vec<_>) = rows
+        .filter(|change| change.change_percent.is_some_and(|percent| percent > limit))
+        .partition(|change| change.exceeds(limit));
 
     if arguments.json {
         let failed = failed.iter().map(|change| change.name.as_str()).collect();
@@ -74,16 +81,24 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
             &View { trace: None, all: arguments.all, styled },
         ))?;
     }
-    let Some(limit) = arguments.fail_above else { return Ok(DONE) };
-    if !failed.is_empty() {
-        let names: Vec<_> = failed.iter().map(|change| change.short_name.as_str()).collect();
-        terminal::say(&format!("--fail-above: more than {limit}% slower: {}", names.join(", ")));
+    let names =
+        |rows: &[&Change]| Vec::from_iter(rows.iter().map(|it| it.short_name.as_str())).join(", ");
+    if arguments.fail_above.is_none() {
+        Ok(DONE)
+    } else if !failed.is_empty() {
+        terminal::say(&format!("--fail-above: more than {limit}% slower: {}", names(&failed)));
         Ok(FINDING)
     } else if !diff.is_conclusive {
         let why = diff.notes.join("\n");
         terminal::say(&format!("--fail-above: a slowdown cannot be ruled out\n{why}"));
         Ok(COULD_NOT)
     } else {
+        if !unsure.is_empty() {
+            let names = names(&unsure);
+            terminal::say(&format!(
+                "--fail-above: passed, but noise may hide a slowdown of {names}; more launches would tell"
+            ));
+        }
         Ok(DONE)
     }
 }
@@ -93,9 +108,8 @@ fn gated(diff: &Diff, table: Table) -> Vec<&Change> {
     match table {
         Table::Kernels => diff.kernels.iter().chain([&diff.all_kernels]).collect(),
         Table::Transfers => {
-            let times = diff.transfers.iter().chain([&diff.all_kernels]).map(time);
-            let device_ns = times.fold(0, u64::saturating_add);
-            diff.transfers.iter().filter(|it| time(it) >= device_ns / 100).collect()
+            let matters = |it: &&Change| time(it) >= time(&diff.all_commands) / 100;
+            diff.transfers.iter().filter(matters).chain([&diff.all_commands]).collect()
         }
         Table::Calls => diff
             .calls

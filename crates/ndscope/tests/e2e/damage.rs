@@ -96,7 +96,7 @@ impl Sample {
         trace.fold_in_order(&mut folds);
         let (totals, (page, durations)) = folds;
         let summary = &Summary::new(&trace.info, vec![totals]);
-        let side = Side { summary, durations: &durations };
+        let side = Side { info: &trace.info, summary, durations: &durations };
         assert!(Diff::new(side, side).kernels.iter().all(|kernel| !kernel.exceeds(0.0)));
         let page = html::page(&html::Context { summary, info: &trace.info, trace: TRACE }, page);
         assert!(page.trim_end().ends_with("</html>"));
@@ -198,7 +198,7 @@ fn mangled_records_cause_no_panic_and_no_huge_allocation() {
             prop::collection::vec(0..48_u8, 1),
             huge_number
         ];
-        let cases = Cell::new(0);
+        let cases = Cell::new(0_u32);
         let check = |patches: Vec<(Index, Index, Vec<u8>)>| {
             let mut bytes = unsealed.clone();
             for (part, place, patch) in patches {

@@ -84,7 +84,7 @@ fn more_launches_and_a_renamed_kernel_count_too() {
     assert_eq!(kernel(&diff, "steady")["count"], json!({"before": 8, "after": 160}));
     assert_eq!(kernel(&diff, "adjusted")["verdict"], "gone");
     assert_eq!(kernel(&diff, "renamed")["verdict"], "new");
-    assert_eq!(diff.json()["failed"], json!(["steady", "all kernels"]));
+    assert_eq!(diff.json()["failed"], json!(["steady", "all kernels", "all commands"]));
 }
 
 #[test]
@@ -106,6 +106,17 @@ fn a_gate_that_cannot_judge_says_why() {
         let text = sandbox.ndscope(&["diff", traces[0], traces[1]]).expect_success().stdout;
         assert!(text.contains("no kernels were recorded"), "{text}");
     }
+    sandbox.run(&["--duration", "1000"], &[&program("adjustable"), "20", "4"]);
+    gate(&sandbox, ["a", TRACE], "100000")
+        .expect_code(2)
+        .expect_stderr("the clock and not the program");
+    fs::rename(sandbox.path(TRACE), sandbox.path("cut")).unwrap();
+    record(&sandbox, "crashed", &[&program("blocked"), "crash"]);
+    gate(&sandbox, ["a", "crashed"], "100000")
+        .expect_code(2)
+        .expect_stderr("exit, and then SIGSEGV");
+    record(&sandbox, "refused", &[&program("failures")]);
+    gate(&sandbox, ["a", "refused"], "100000").expect_code(2).expect_stderr("more enqueue");
     gate(&sandbox, ["a", "missing"], "10").expect_code(2).expect_stderr("missing");
     for percent in ["nan", "soon", "inf"] {
         gate(&sandbox, ["a", "a"], percent).expect_code(2).expect_stderr("percentage");
