@@ -41,6 +41,10 @@ impl Sites {
             row.commands += 1;
             row.launches += u64::from(command.launch.is_some());
             add(&mut row.device_ns, ns);
+            if let Some(times) = command.outcome.times().filter(|_| command.is_blocking) {
+                row.waits += 1;
+                add(&mut row.wait_ns, times.end_ns.saturating_sub(command.enqueued_ns));
+            }
         }
     }
 

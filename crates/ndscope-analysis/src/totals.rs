@@ -219,6 +219,9 @@ impl Fold for Totals {
         }
         for open in &process.open_calls {
             self.count_call(open.index, open.call, open.elapsed_ns);
+            if open.kind == CallKind::Build {
+                self.cover(2, process.end_ns.saturating_sub(open.elapsed_ns), process.end_ns);
+            }
         }
         if let Some(stopped_ns) = process.stopped_ns {
             self.cover(3, stopped_ns, process.end_ns);

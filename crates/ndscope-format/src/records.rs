@@ -309,4 +309,10 @@ records! {
         function: u64,
         multiple: u64,
     }
+
+    /// The checksum of the first binary, or of the IL, that a program was created from.
+    48 Digest {
+        program: u64,
+        checksum: u64,
+    }
 }

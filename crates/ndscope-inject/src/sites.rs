@@ -17,10 +17,12 @@ const MAX_FRAMES: usize = 32;
 /// Further sites of a process are recorded as unknown.
 const MAX_SITES: usize = 1 << 15;
 const MAX_REMEMBERED: usize = 512;
-/// Without `--stacks`, a thread's first calls of each function or kernel get their site, and then
-/// one in a prime number, which few loops keep step with.
+/// Without `--stacks`, a thread's first calls of each function or kernel get their site, then one
+/// in 7, and from the 64th on one in 61. Few loops keep step with a prime number.
 const FIRST_SAMPLED: u8 = 8;
-const SAMPLE_PERIOD: u8 = 61;
+const EARLY_PERIOD: u8 = 7;
+const LAST_EARLY: u8 = 63;
+const LATE_PERIOD: u8 = 61;
 const SAMPLE_COUNTER_BITS: u32 = 10;
 
 static THIS_LIBRARY: LazyLock<Range<usize>> =
@@ -55,12 +57,10 @@ pub fn sampled(thread: &Thread, function: usize, kernel: usize) -> Option<u64> {
     let hash = (kernel ^ function).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let counter = &thread.call_counts.0[hash >> (usize::BITS - SAMPLE_COUNTER_BITS)];
     let count = counter.get();
-    counter.set(if count == FIRST_SAMPLED + SAMPLE_PERIOD - 2 {
-        FIRST_SAMPLED - 1
-    } else {
-        count + 1
-    });
-    (count < FIRST_SAMPLED || thread.process.wishes.stacks).then(|| here(thread))
+    counter.set(if count + 1 == LAST_EARLY + LATE_PERIOD { LAST_EARLY } else { count + 1 });
+    let is_due =
+        count <= LAST_EARLY && (count < FIRST_SAMPLED || count.is_multiple_of(EARLY_PERIOD));
+    (is_due || thread.process.wishes.stacks).then(|| here(thread))
 }
 
 /// The id of the present site, or 0 if it is unknown.

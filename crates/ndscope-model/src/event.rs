@@ -165,6 +165,8 @@ pub struct Object {
 pub enum TextKind {
     Source,
     Ptx,
+    /// Stands for a binary or SPIR-V, and is the same for the same bytes.
+    Digest,
 }
 
 pub struct ProgramText<'a> {

@@ -1,5 +1,6 @@
 //! One process of a trace, as a whole.
 
+use crate::CallKind;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default)]
@@ -162,6 +163,8 @@ pub struct OpenCall {
     /// As in [`Call::index`](crate::Call::index).
     #[serde(skip)]
     pub index: usize,
+    #[serde(skip)]
+    pub kind: CallKind,
     pub call: &'static str,
     pub described: String,
     /// How long it had lasted when the trace ends.

@@ -73,26 +73,38 @@ pub fn percent(part: u64, whole: u64) -> String {
     }
 }
 
-/// A value whose type is unknown. One that is an unlikely integer and a likely float shows as both.
+/// A value whose type is unknown, with what it probably is.
 pub fn untyped(bytes: &[u8]) -> String {
-    let both = |bits: u64, float: f64, shown: String| match (1e-12..1e12).contains(&float.abs()) {
-        true => format!("{bits:#x} ({shown})"),
-        false if bits > u32::MAX.into() => format!("{bits:#x}"),
-        false => (bits as u32 as i32).to_string(),
+    let is_likely = |float: f64| (1e-12..1e12).contains(&float.abs());
+    let word = |bytes: &[u8; 4]| match (f32::from_le_bytes(*bytes), i32::from_le_bytes(*bytes)) {
+        (float, _) if is_likely(float.into()) => Some(format!("{float:?}f")),
+        (_, integer) => (integer.unsigned_abs() < 1 << 24).then(|| integer.to_string()),
     };
-    match *bytes {
-        [a] => a.to_string(),
-        [a, b] => u16::from_le_bytes([a, b]).to_string(),
-        [a, b, c, d] => {
-            let float = f32::from_le_bytes([a, b, c, d]);
-            both(float.to_bits().into(), float.into(), format!("{float:?}f"))
-        }
+    let as_vector = || {
+        let (words, []) = bytes.as_chunks() else { return None };
+        Some(words.iter().map(word).collect::<Option<Vec<_>>>()?.join(", "))
+    };
+    let (raw, guess) = match *bytes {
+        [a] => return a.to_string(),
+        [a, b] => return u16::from_le_bytes([a, b]).to_string(),
+        [a, b, c, d] => match f32::from_le_bytes([a, b, c, d]) {
+            float if is_likely(float.into()) => (format!("{:#x}", float.to_bits()), as_vector()),
+            float => return (float.to_bits() as i32).to_string(),
+        },
         [a, b, c, d, e, f, g, h] => {
             let float = f64::from_le_bytes([a, b, c, d, e, f, g, h]);
-            both(float.to_bits(), float, format!("{float:?}"))
+            if (i64::from(i32::MIN)..=u32::MAX.into()).contains(&(float.to_bits() as i64)) {
+                return (float.to_bits() as i64).to_string();
+            }
+            let guess = is_likely(float).then(|| format!("{float:?}")).or_else(as_vector);
+            (format!("{:#x}", float.to_bits()), guess)
         }
-        _ => format!("<{}>", bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>()),
-    }
+        _ => {
+            let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+            (format!("<{digits}>"), as_vector())
+        }
+    };
+    guess.map_or(raw.clone(), |guess| format!("{raw} ({guess})"))
 }
 
 /// "16×16", without the trailing extents of 1.
@@ -133,6 +145,10 @@ mod tests {
         assert_eq!(untyped(&(-3_i32).to_le_bytes()), "-3");
         assert_eq!(untyped(&1.5_f32.to_le_bytes()), "0x3fc00000 (1.5f)");
         assert_eq!(untyped(&[1, 2, 3]), "<010203>");
+        assert_eq!(untyped(&(-7_i64).to_le_bytes()), "-7");
+        assert_eq!(untyped([5, 6].map(i32::to_le_bytes).as_flattened()), "0x600000005 (5, 6)");
+        let vector = untyped([1.0, 2.0, 0.0, -4.0].map(f32::to_le_bytes).as_flattened());
+        assert!(vector.ends_with("> (1.0f, 2.0f, 0, -4.0f)"), "{vector}");
     }
 
     #[test]

@@ -164,7 +164,7 @@ fn sites(page: &mut Page, summary: &Summary, view: &View<'_>) {
         [
             view.shorten(&site.location, MAX_PLACE_CHARACTERS),
             view.shorten(kernel.map_or(&site.subject, |it| &it.short_name), MAX_NAME_CHARACTERS),
-            count(site.commands + site.waits),
+            count(site.commands.max(site.waits)),
             time(site.commands, site.device_ns),
             time(site.waits, site.wait_ns),
         ]

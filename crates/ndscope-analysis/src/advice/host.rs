@@ -13,24 +13,29 @@ const MAX_WAITING: usize = 1 << 16;
 pub struct Lead {
     /// The time in the call that enqueued it.
     pub call_ns: u64,
-    /// The time in the program's own code, since the thread last enqueued or waited.
+    /// The time in the program's own code, since the thread last enqueued.
     pub own_ns: u64,
-    /// The time in calls that wait, and in those that allocate or free, since it last enqueued.
+    /// The time in calls that wait, and in those that allocate or free, since then.
     pub wait_ns: u64,
     pub memory_ns: u64,
+    /// The last that is known of a wait on this thread.
     pub wait_site: SiteId,
-    /// The process's latest allocation, and whether it has freed one since the last enqueue.
-    pub allocation: (SiteId, u64),
+    /// What the process has allocated since it last enqueued, and whether it has freed any.
+    pub allocated: Allocated,
     pub follows_free: bool,
-    /// The thread's last enqueue was a launch, and it waited both before and after that.
-    pub follows_lone_launch: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Allocated {
+    /// That of the latest, even if it came earlier.
+    pub site: SiteId,
+    pub bytes: u64,
 }
 
 #[derive(Default)]
 struct Thread {
-    last_end_ns: Option<u64>,
+    last_end_ns: u64,
     next: Lead,
-    last_was_lone_launch: bool,
     /// By the starts of their calls; `None` once taken.
     waiting: VecDeque<(u64, Option<Lead>)>,
 }
@@ -46,8 +51,7 @@ pub struct Threads {
 #[derive(Default)]
 struct Memory {
     live: FxHashSet<u64>,
-    /// The site and the bytes.
-    latest: (SiteId, u64),
+    allocated: Allocated,
     was_freed: bool,
 }
 
@@ -58,7 +62,8 @@ impl Threads {
             self.switch_to(call.thread);
         }
         let thread = &mut self.current.1;
-        let last_end_ns = thread.last_end_ns.replace(call.end_ns).unwrap_or(call.start_ns);
+        // Before its first call, a thread was not in the API.
+        let last_end_ns = std::mem::replace(&mut thread.last_end_ns, call.end_ns);
         add(&mut thread.next.own_ns, call.start_ns.saturating_sub(last_end_ns));
         if call.kind != CallKind::Other {
             thread.note(call, &mut self.memory);
@@ -68,7 +73,8 @@ impl Threads {
     pub fn created(&mut self, object: &Object) {
         if matches!(object.kind, ObjectKind::Mem | ObjectKind::Svm) && object.parent.is_none() {
             self.memory.live.insert(object.id);
-            self.memory.latest = (object.site, object.bytes.unwrap_or(0));
+            self.memory.allocated.site = object.site;
+            add(&mut self.memory.allocated.bytes, object.bytes.unwrap_or(0));
         }
     }
 
@@ -106,16 +112,16 @@ impl Thread {
         match call.kind {
             CallKind::Wait => {
                 add(&mut self.next.wait_ns, call_ns);
-                (self.next.own_ns, self.next.wait_site) = (0, call.site);
+                if call.site.is_known() {
+                    self.next.wait_site = call.site;
+                }
             }
             CallKind::Memory => add(&mut self.next.memory_ns, call_ns),
             CallKind::Launch | CallKind::Transfer if !call.failed => {
-                let (mut lead, waited) = (self.next, self.next.wait_ns != 0);
-                (lead.call_ns, lead.allocation) = (call_ns, memory.latest);
-                lead.follows_free = std::mem::take(&mut memory.was_freed);
-                lead.follows_lone_launch = waited && self.last_was_lone_launch;
-                self.last_was_lone_launch = waited && call.kind == CallKind::Launch;
-                self.next = Lead::default();
+                let (allocated, follows_free) = (memory.allocated, memory.was_freed);
+                let lead = Lead { call_ns, allocated, follows_free, ..self.next };
+                (memory.allocated.bytes, memory.was_freed) = (0, false);
+                self.next = Lead { wait_site: lead.wait_site, ..Lead::default() };
                 if self.waiting.len() == MAX_WAITING {
                     self.waiting.pop_front();
                 }

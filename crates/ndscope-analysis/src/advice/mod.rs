@@ -9,6 +9,7 @@ mod tally;
 use crate::coverage::Coverage;
 use crate::summary::{Advice, Finding, Summary, Topic};
 use crate::wall::{joined, length};
+use crate::{add, sum};
 use host::{Lead, Threads};
 use ndscope_model::text::{duration, percent, printable};
 use ndscope_model::{Build, Call, Command, Device, Fold, Locate, Object, Process, ProgramText};
@@ -20,16 +21,20 @@ use tally::{Cases, Tally};
 
 /// A smaller saving is not worth the reader's time.
 const LEAST_SAVING_NS: u64 = 10_000_000;
-const LEAST_PERCENT_OF_WALL: u64 = 1;
+/// One part in this many.
+const LEAST_PART_OF_WALL: u64 = 200;
 /// Queues report their commands in turns, and CUDA its kernels apart from its copies. This many
 /// are held back to be put in order.
 const HELD_COMMANDS: usize = 8192;
+const COMMANDS_LOOKED_AHEAD: usize = 16;
 
 #[derive(Default)]
 pub struct Advisor {
     cases: [Cases; RULES.len()],
     /// From the first kernel to the last command, for each device of each process.
     active: Vec<Range<u64>>,
+    /// The sum of their lengths without warm-ups.
+    steady_ns: u64,
     present: Present,
 }
 
@@ -53,12 +58,16 @@ impl Present {
     /// Shows the rules all but the latest `kept` commands, in the order of their starts.
     fn release(&mut self, kept: usize) {
         self.held.sort_by_key(|entry| entry.0);
-        for (_, command, lead) in self.held.drain(..self.held.len() - kept) {
-            if let Some(step) = self.devices.entry(command.device).or_default().step(&command, lead)
-            {
+        let due = self.held.len() - kept;
+        for (index, (_, command, lead)) in self.held[..due].iter().enumerate() {
+            let mut next = self.held[index + 1..].iter().take(COMMANDS_LOOKED_AHEAD);
+            let next = next.find(|(_, it, _)| it.device == command.device && it.launch.is_some());
+            let device = self.devices.entry(command.device).or_default();
+            if let Some(step) = device.step(command, *lead, next.map(|entry| entry.0)) {
                 self.watchers.iter_mut().for_each(|(watcher, tally)| watcher.step(&step, tally));
             }
         }
+        self.held.drain(..due);
     }
 }
 
@@ -123,15 +132,15 @@ impl Fold for Advisor {
     fn finish(&mut self, _process: &Process, sites: &dyn Locate) {
         self.present.release(0);
         let Present { watchers, devices, .. } = std::mem::take(&mut self.present);
-        let spans: Vec<_> = devices.values().filter_map(DeviceState::active).collect();
-        let active_ns = spans.iter().map(|span| span.end - span.start).max().unwrap_or(0);
-        self.active.extend(spans);
+        self.active.extend(devices.values().filter_map(DeviceState::active));
+        let steady_ns = sum(devices.values().map(DeviceState::steady_ns));
+        add(&mut self.steady_ns, steady_ns);
         for (((mut watcher, mut tally), cases), rule) in
             watchers.into_iter().zip(&mut self.cases).zip(&RULES)
         {
             watcher.finish(&mut tally);
             // Naming a site reads debug information, so only for advice that may be given.
-            let may_be_given = tally.saving_ns() >= active_ns / 200 * rule.least_percent;
+            let may_be_given = tally.saving_ns() >= steady_ns / 200 * rule.least_percent;
             cases.merge(tally.close(may_be_given.then_some(sites)));
         }
     }
@@ -145,6 +154,7 @@ impl Advisor {
     pub fn merge(&mut self, other: Self) {
         self.cases.iter_mut().zip(other.cases).for_each(|(ours, theirs)| ours.merge(theirs));
         self.active.extend(other.active);
+        add(&mut self.steady_ns, other.steady_ns);
     }
 
     /// The times in which some device was past its first kernel and not yet done.
@@ -159,18 +169,20 @@ impl Advisor {
         let idle_ns = active_ns.saturating_sub(busy.within(&spans));
         let facts = Facts { summary, active_ns, idle_ns };
         let wall_ns = summary.wall.total_ns;
+        // Devices and processes that work side by side save their time side by side.
+        let in_wall_time = |ns: u64| {
+            let shared = (u128::from(ns) * u128::from(active_ns)).checked_div(each_ns.into());
+            shared.map_or(ns, |ns| ns as u64)
+        };
 
         let mut findings = Vec::new();
         for (rule, cases) in RULES.iter().zip(&self.cases) {
             let Some((subject, top)) = cases.top() else { continue };
             let all = cases.total();
-            // Devices and processes that work side by side save their time side by side.
-            let shared = (u128::from(all.saving_ns) * u128::from(active_ns))
-                .checked_div(each_ns.into())
-                .map_or(all.saving_ns, |ns| ns as u64);
-            let saving_ns = shared.min(wall_ns);
-            let least_ns = (active_ns / 100 * rule.least_percent)
-                .max(wall_ns / 100 * LEAST_PERCENT_OF_WALL)
+            let most_ns = if rule.basis == Basis::Builds { summary.wall.build_ns } else { wall_ns };
+            let saving_ns = in_wall_time(all.saving_ns).min(most_ns);
+            let least_ns = (in_wall_time(self.steady_ns) / 100 * rule.least_percent)
+                .max(wall_ns / LEAST_PART_OF_WALL)
                 .max(LEAST_SAVING_NS);
             if saving_ns < least_ns || all.count < rule.least_count {
                 continue;

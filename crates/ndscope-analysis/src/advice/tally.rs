@@ -75,11 +75,11 @@ impl Tally {
 
     /// Counts an instance for the step's kernel or kind of command, at its site.
     pub fn count(&mut self, step: &Step<'_>, saving_ns: u64, time_ns: u64) -> &mut Open {
-        self.case(step.key(), step.command.name()).count(saving_ns, time_ns, step.command.site)
+        self.case(step.key(), step.command.name()).count(saving_ns, time_ns, step.site)
     }
 
-    pub fn retain(&mut self, keep: impl Fn(&Case) -> bool) {
-        self.0.retain(|_, open| keep(&open.case));
+    pub fn retain(&mut self, keep: impl Fn(u64, &Case) -> bool) {
+        self.0.retain(|&key, open| keep(key, &open.case));
     }
 
     pub fn saving_ns(&self) -> u64 {

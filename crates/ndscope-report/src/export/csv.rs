@@ -3,6 +3,7 @@
 use super::tables::{self, Selection, Table, Value};
 use super::{BUFFER_BYTES, CreateFile, Source};
 use ndscope_model::text::printable;
+use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 
 pub fn write(
@@ -45,12 +46,8 @@ impl<W: Write> Sheet<W> {
                 Value::Null => push(""),
                 Value::Integer(number) => push(itoa::Buffer::new().format(number)),
                 Value::Real(number) => push(&format!("{number:?}")),
-                Value::Text(text) => match (could_be_formula(text), self.is_terminal) {
-                    (false, false) => push(text),
-                    (false, true) => push(&printable(text)),
-                    (true, false) => push(&format!("'{text}")),
-                    (true, true) => push(&format!("'{}", printable(text))),
-                },
+                Value::Text(text) if self.is_terminal => push(&printable(&without_formula(text))),
+                Value::Text(text) => push(&without_formula(text)),
             }
         }
         self.writer.write_byte_record(&self.record).map_err(|error| match error.into_kind() {
@@ -64,8 +61,17 @@ impl<W: Write> Sheet<W> {
     }
 }
 
-fn could_be_formula(text: &str) -> bool {
-    text.starts_with(['=', '+', '-', '@', '\t', '\r'])
+/// Some spreadsheets also split a line at semicolons and tabs, whatever its quotes.
+fn without_formula(text: &str) -> Cow<'_, str> {
+    let starts_formula = |rest: &str| rest.starts_with(['=', '+', '-', '@']);
+    let mut guarded = Cow::Borrowed(text);
+    for (at, _) in text.rmatch_indices([';', '\t']).filter(|it| starts_formula(&text[it.0 + 1..])) {
+        guarded.to_mut().insert(at + 1, '\'');
+    }
+    if starts_formula(text) || text.starts_with(['\t', '\r']) {
+        guarded.to_mut().insert(0, '\'');
+    }
+    guarded
 }
 
 #[cfg(test)]
@@ -88,6 +94,11 @@ mod tests {
             sheet(false, "=name", &values),
             "'=name\n'+1\n'-1\n'@a\n'\tb\n\"'\rc\"\n\"d=\"\"e\"\",\nf\"\n-1\n-0.5\n\"\"\n"
         );
+    }
+
+    #[test]
+    fn a_formula_cannot_hide_behind_another_separator() {
+        assert_eq!(without_formula("=a;=1+1\t@b; c"), "'=a;'=1+1\t'@b; c");
     }
 
     #[test]

@@ -119,6 +119,7 @@ impl OpenCalls {
             thread: thread.id,
             thread_name: thread.name.clone(),
             index: open.name.index,
+            kind: open.name.kind,
             call: open.name.text,
             described: open.describe(),
             elapsed_ns: end_ns.saturating_sub(open.start_ns),

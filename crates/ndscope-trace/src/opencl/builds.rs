@@ -28,6 +28,11 @@ impl Interpreter {
         });
     }
 
+    pub(crate) fn digest(r::Digest { program, checksum }: r::Digest, fold: &mut impl Fold) {
+        let text = &format!("{checksum:016x}");
+        fold.text(&ProgramText { program, device: 0, kind: TextKind::Digest, text });
+    }
+
     pub(crate) fn build(
         &mut self,
         build: r::Build<'_>,

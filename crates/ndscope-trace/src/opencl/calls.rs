@@ -302,6 +302,7 @@ impl Interpreter {
                 thread: thread.id,
                 thread_name: thread.name.clone(),
                 index: call.function().number,
+                kind: KINDS[call.function().number],
                 call: call.function().name,
                 described: call.describe(),
                 elapsed_ns: end_ns.saturating_sub(self.clock.ns(open.ticks)),

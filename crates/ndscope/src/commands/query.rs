@@ -13,6 +13,7 @@ pub struct Arguments {
     #[arg(value_hint = clap::ValueHint::DirPath)]
     trace: PathBuf,
     /// One statement in SQLite's dialect, or - to read it from stdin; without it, list the columns
+    #[arg(allow_hyphen_values = true)]
     sql: Option<String>,
     /// Print CSV
     #[arg(long, conflicts_with = "json")]

@@ -55,7 +55,7 @@ pub struct Arguments {
     #[arg(long, conflicts_with = "log_calls")]
     no_calls: bool,
     /// Record the stack of every enqueue and wait, to give device time by source line
-    #[arg(long, conflicts_with = "no_calls")]
+    #[arg(long, conflicts_with_all = ["no_calls", "time_every"])]
     stacks: bool,
     /// Time one launch in N of each OpenCL kernel; counts stay exact, and totals become estimates
     #[arg(long, value_name = "N", value_parser = values::positive_count)]

@@ -47,7 +47,7 @@ fn a_starved_device() {
 
 #[test]
 fn a_wait_after_every_launch() {
-    check("wait-after-every-launch", "7,998 launches of add", "wait");
+    check("wait-after-every-launch", "7,999 launches of add", "wait");
 }
 
 #[test]
@@ -159,7 +159,8 @@ fn stacks_give_all_device_time_and_waiting_to_source_lines() {
     assert_eq!(launch["subject"], "add_table");
     assert!(launch["stack"].to_string().contains("(main)"), "{launch}");
     assert_eq!(row("wait")["subject"], "clFinish");
-    assert_eq!(summary.total("sites", "wait_ns"), number(&summary.call("clFinish")["total_ns"]));
+    assert_eq!([&row("wait")["waits"], &row("write")["waits"]], [100, 1]);
+    assert!(summary.total("sites", "wait_ns") > number(&summary.call("clFinish")["total_ns"]));
     let device_ns = summary.total("kernels", "total_ns") + summary.total("transfers", "total_ns");
     assert_eq!(summary.total("sites", "device_ns"), device_ns);
     assert!(sandbox.ndscope(&["summary", TRACE]).stdout.contains("called at"));

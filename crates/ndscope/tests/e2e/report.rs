@@ -158,6 +158,17 @@ fn a_crash_and_a_time_out_still_give_a_page() {
 }
 
 #[test]
+fn a_crash_is_the_first_fault_and_names_its_call() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&[], &[&program("blocked"), "crash"]);
+    let page = report(&sandbox, &[]);
+    for id in ["overview", "findings"] {
+        assert_says(&page, id, "ended by SIGSEGV, inside ");
+        assert!(!view(&page, id).contains("Record a longer run"));
+    }
+}
+
+#[test]
 fn a_live_trace_gives_a_page() {
     let sandbox = Sandbox::mock();
     let running = sandbox.start(&[], &[&program("endings"), "finish", "stdin"]);

@@ -1,6 +1,8 @@
 //! Memory is allocated and freed between commands, again and again, while the device idles.
 
 use super::{Basis, Facts, Found, Rule, Step, Tally, Watcher};
+use crate::add;
+use crate::advice::host::Allocated;
 use ndscope_model::text::{bytes, count, duration};
 
 pub const RULE: Rule = Rule {
@@ -13,13 +15,19 @@ pub const RULE: Rule = Rule {
     words,
 };
 
+const SUBJECT: &str = "an allocation";
 const LEAST_REPEATS: u64 = 10;
 /// OpenCL's drivers allocate at a buffer's first use, which makes that call slower than this.
 const USUAL_CALL_NS: u64 = 30_000;
+/// On a CPU, the commands that first touch a large buffer pay for its pages at about this rate.
+const FRESH_BYTES_A_NANOSECOND: u64 = 3;
+const LEAST_FRESH_BYTES: u64 = 1 << 20;
 
 #[derive(Default)]
 struct Allocations {
     frees: u64,
+    /// What the latest allocation's pages have yet to cost.
+    untouched_ns: u64,
 }
 
 impl Watcher for Allocations {
@@ -33,21 +41,30 @@ impl Watcher for Allocations {
             };
             // A call that frees may wait for the device, and that time would not be saved.
             let cost_ns = lead.memory_ns.saturating_add(first_use_ns);
-            let (saving_ns, (site, size)) =
-                (cost_ns.min(step.idle_ns - step.own_idle_ns), lead.allocation);
-            tally.case(site.0, "an allocation").count(saving_ns, saving_ns, site).with_bytes(size);
+            let saving_ns = cost_ns.min(step.idle_ns - step.own_idle_ns);
+            let Allocated { site, bytes } = lead.allocated;
+            tally.case(site.0, SUBJECT).count(saving_ns, saving_ns, site).with_bytes(bytes);
+            if step.device.kind == "CPU" && bytes >= LEAST_FRESH_BYTES {
+                self.untouched_ns = (bytes / FRESH_BYTES_A_NANOSECOND).saturating_sub(cost_ns);
+            }
+        }
+        let touch_ns = self.untouched_ns.min(step.exposed_ns / 4 * 3);
+        if touch_ns != 0 {
+            self.untouched_ns -= touch_ns;
+            let case = &mut tally.case(lead.allocated.site.0, SUBJECT).case;
+            [&mut case.saving_ns, &mut case.time_ns].into_iter().for_each(|ns| add(ns, touch_ns));
         }
     }
 
     fn finish(&mut self, tally: &mut Tally) {
         // A pool that grows frees little, and its allocations would be needed anyway.
-        tally.retain(|case| case.count >= LEAST_REPEATS && self.frees >= case.count / 4);
+        tally.retain(|_, case| case.count >= LEAST_REPEATS && self.frees >= case.count / 4);
     }
 }
 
 fn words(found: &Found<'_>, facts: &Facts<'_>) -> Option<[String; 2]> {
     let evidence = format!(
-        "{} times, the device idled for {} while buffers of about {} were made or freed",
+        "{} times, {} went into making, first using or freeing buffers of about {}",
         count(found.all.count),
         duration(found.all.mean_ns()),
         bytes(found.all.bytes / found.all.count)

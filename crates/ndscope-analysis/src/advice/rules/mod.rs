@@ -43,8 +43,8 @@ pub struct Rule {
     pub id: &'static str,
     pub title: &'static str,
     pub basis: Basis,
-    /// It stays quiet below this many instances, and below this share of the time from the first
-    /// kernel to the last command.
+    /// It stays quiet below this many instances, and below this share of the time from the end of
+    /// the warm-up to the last command.
     pub least_count: u64,
     pub least_percent: u64,
     /// Makes the watcher for one process.
@@ -57,6 +57,8 @@ pub struct Rule {
 pub enum Basis {
     Estimate,
     UpperBound,
+    /// An estimate from the builds, which are recorded outside a run's window too.
+    Builds,
 }
 
 pub trait Watcher: Send {

@@ -9,7 +9,7 @@ use std::hash::BuildHasher;
 pub const RULE: Rule = Rule {
     id: "repeated-build",
     title: "the same program is built again",
-    basis: Basis::Estimate,
+    basis: Basis::Builds,
     least_count: 1,
     least_percent: 10,
     watcher: || Box::new(Builds::default()),
@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
 
 #[derive(Default)]
 struct Builds {
-    /// The hash of each program's source.
+    /// The hash of each program's source or binary.
     sources: FxHashMap<u64, u64>,
     /// By the hash of source, call and options.
     counts: FxHashMap<u64, u64>,
@@ -31,7 +31,7 @@ impl Watcher for Builds {
     }
 
     fn text(&mut self, text: &ProgramText<'_>) {
-        if text.kind == TextKind::Source {
+        if matches!(text.kind, TextKind::Source | TextKind::Digest) {
             self.sources.insert(text.program, FxBuildHasher.hash_one(text.text));
         }
     }
@@ -51,7 +51,7 @@ impl Watcher for Builds {
 
 fn words(found: &Found<'_>, _: &Facts<'_>) -> Option<[String; 2]> {
     let evidence = format!(
-        "{} had the source and the options of an earlier one, and took {}",
+        "{} had the code and the options of an earlier one, and took {}",
         counted(found.all.count, "build"),
         duration(found.all.time_ns)
     );

@@ -48,7 +48,7 @@ impl Watcher for Turns {
             add(&mut transfers.time_ns, step.duration_ns);
             add(&mut transfers.exposed_ns, step.exposed_ns);
             add(&mut transfers.bytes, size);
-            transfers.site = transfers.site.max(step.command.site);
+            transfers.site = step.site;
         } else if step.command.launch.is_some() {
             add(&mut self.kernel_ns, step.duration_ns);
             add(&mut self.exposed_ns, step.exposed_ns);
@@ -67,7 +67,7 @@ impl Watcher for Turns {
     fn finish(&mut self, tally: &mut Tally) {
         let parts = [self.transfer_ns[0], self.transfer_ns[1], self.kernel_ns];
         let is_serial = self.turns >= LEAST_TURNS && self.exposed_ns >= sum(parts) / 10 * 9;
-        tally.retain(|_| is_serial);
+        tally.retain(|_, _| is_serial);
         // With all three side by side, the longest sets the pace.
         tally.share_out(self.exposed_ns.saturating_sub(parts.into_iter().max().unwrap_or(0)));
     }

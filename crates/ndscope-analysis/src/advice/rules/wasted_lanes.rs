@@ -5,7 +5,7 @@ use super::{Basis, Facts, Found, LONG_KERNEL_NS, Rule, Step, Tally, unused_share
 pub const RULE: Rule = Rule {
     id: "wasted-lanes",
     title: "the group size wastes lanes",
-    basis: Basis::Estimate,
+    basis: Basis::UpperBound,
     least_count: 1,
     least_percent: 10,
     watcher: || Box::new(watch),

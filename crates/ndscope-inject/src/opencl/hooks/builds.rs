@@ -7,6 +7,7 @@ use crate::opencl::memory::Memory;
 use crate::opencl::{describe, objects};
 use crate::thread::{self, Thread};
 use crate::{checkers, linux, sites};
+use ndscope_format::layout;
 use ndscope_format::opencl::{compiler_ran, constants as cl, number};
 use ndscope_format::records::{self, Created, ObjectKind, Topic};
 use std::sync::atomic::AtomicBool;
@@ -19,10 +20,14 @@ const CL_BUILD_ERROR: i32 = -2;
 const NVIDIA_VENDOR_ID: u32 = 0x10de;
 
 pub fn record_source(call: &Call<'_>, program: u64) {
-    let &[_, count, strings, lengths, _] = call.arguments else { return };
-    if call.function.number != number::clCreateProgramWithSource {
+    let (number::clCreateProgramWithSource, &[_, count, strings, lengths, _]) =
+        (call.function.number, call.arguments)
+    else {
+        if let Some(checksum) = binary(call).map(layout::checksum) {
+            call.driver.thread.append(&records::Digest { program, checksum });
+        }
         return;
-    }
+    };
     let (memory, count) = (call.memory(), count as u32 as usize);
     let mut lengths = memory.words(lengths, count).into_iter().flatten();
     let part = |string| match lengths.next() {
@@ -32,6 +37,17 @@ pub fn record_source(call: &Call<'_>, program: u64) {
     let parts: Vec<&[u8]> =
         memory.words(strings, count).into_iter().flatten().filter_map(part).collect();
     describe::text(call.driver, program, 0, Topic::Source, &parts.concat());
+}
+
+fn binary<'a>(call: &Call<'a>) -> Option<&'a [u8]> {
+    let memory = Memory::CHECKED;
+    match (call.function.number, call.arguments) {
+        (number::clCreateProgramWithBinary, &[_, _, _, lengths, binaries, ..]) => {
+            memory.bytes(memory.word(binaries)?, memory.word(lengths)?)
+        }
+        (number::clCreateProgramWithIL, &[_, il, length, _]) => memory.bytes(il, length),
+        _ => None,
+    }
 }
 
 /// A build with a callback is recorded just before that runs, since it may release the program.

@@ -50,6 +50,8 @@ impl Query {
     pub fn new(sql: &str) -> Result<Self, Error> {
         // Without a name, it lies in a temporary file that is unlinked at once.
         let mut database = Connection::open("")?;
+        // Or else a mistyped "column" would be taken for a text.
+        database.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
         sqlite::create(&database, &TABLES)?;
         functions::add(&mut database)?;
         let selections = reads::check(&mut database, sql)?;

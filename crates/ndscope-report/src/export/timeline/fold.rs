@@ -164,7 +164,7 @@ impl<C: Canvas> Fold for Timeline<C> {
             end_ns: Some(call.end_ns),
             description: call.details.describe(),
             error: None,
-            may_enqueue: call.kind.enqueues(),
+            may_enqueue: call.kind.enqueues() && !call.failed,
             flows_out: Vec::new(),
         };
         self.flows.add_call(held, &mut self.painter);
@@ -213,7 +213,7 @@ impl<C: Canvas> Fold for Timeline<C> {
                 end_ns: None,
                 description: open.described.clone(),
                 error: None,
-                may_enqueue: true,
+                may_enqueue: open.kind.enqueues(),
                 flows_out: Vec::new(),
             };
             self.flows.add_call(held, &mut self.painter);

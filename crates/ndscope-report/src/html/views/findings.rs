@@ -3,15 +3,18 @@
 use super::data::{capital, kernel_anchor, searched};
 use super::{Data, View};
 use crate::html::widgets::{Html, Prose, clip, within};
+use crate::verdict::ending;
 use askama::Template;
 use askama::filters::HtmlSafe;
-use ndscope_analysis::{Advice, Finding, Topic};
-use ndscope_model::text::{duration, percent};
+use ndscope_analysis::{Advice, Finding, Summary, Topic};
+use ndscope_model::Ending;
+use ndscope_model::text::{duration, file_name, percent, printable};
 
 pub const VIEW: View = View { badge, ..View::new("findings", "Findings", render) };
 
 const ADVICE_BYTES: usize = 100_000;
 const MAX_NAME_CHARACTERS: usize = 300;
+const MAX_DEATHS: usize = 4;
 
 #[derive(Template)]
 #[template(path = "views/finding.html")]
@@ -52,7 +55,8 @@ struct Findings<'a> {
 }
 
 fn badge(data: &Data<'_>) -> usize {
-    data.summary.findings.iter().filter(|finding| finding.topic != Topic::Caveat).count()
+    let findings = data.summary.findings.iter().filter(|finding| finding.topic != Topic::Caveat);
+    findings.count() + deaths(data).count()
 }
 
 fn render(data: &Data<'_>) -> Option<Html> {
@@ -95,16 +99,32 @@ pub fn faults(data: &Data<'_>) -> Vec<(&'static str, Prose)> {
         let anchor = if finding.id == "failed-builds" { "builds" } else { finding.id };
         (anchor, Prose::new(&data.sentence(&finding.message)))
     };
-    data.findings(Topic::Program).map(fault).collect()
+    deaths(data).chain(data.findings(Topic::Program).map(fault)).collect()
+}
+
+/// The first few processes that a signal or the time-out ended, with the calls that they were in.
+fn deaths<'a>(data: &'a Data<'_>) -> impl Iterator<Item = (&'static str, Prose)> + 'a {
+    let processes = data.summary.processes.iter();
+    let dead = processes.filter(|it| matches!(it.ending, Ending::Signal(_) | Ending::Timeout));
+    dead.take(MAX_DEATHS).map(|process| {
+        let calls: Vec<_> =
+            process.open_calls.iter().map(|open| open.call).take(MAX_DEATHS).collect();
+        let inside =
+            if calls.is_empty() { String::new() } else { format!(", inside {}", calls.join(", ")) };
+        let (name, how) = (file_name(&process.program), ending(&process.ending));
+        ("machine", Prose::new(&printable(&format!("{name} (pid {}) {how}{inside}", process.pid))))
+    })
 }
 
 /// Why there is no advice.
 pub fn no_advice(data: &Data<'_>) -> Prose {
-    let wall = &data.summary.wall;
+    let Summary { wall, processes, .. } = data.summary;
+    let is_mostly_setup = (1..wall.total_ns / 4).contains(&wall.active_ns)
+        && processes.iter().all(|process| process.ending.is_voluntary());
     Prose::new(&match data.summary.timings().any(|(_, timing)| timing.timed != 0) {
         false => "No advice on speed: it needs commands with times, and the trace has none.".into(),
-        true if wall.active_ns != 0 && wall.active_ns < wall.total_ns / 4 => format!(
-            "No rule found a saving, but the kernels span only {} of the run: the rest is its start and its end. Record a longer run, or the main loop alone with `run --delay` or `run --profiler-api`.",
+        true if is_mostly_setup => format!(
+            "No rule found a saving, but the kernels span only {} of the run: the rest is its start and its end. Record a longer run, or the main loop alone with `--delay`.",
             percent(wall.active_ns, wall.total_ns)
         ),
         true => "Nothing to fix for speed: no rule found a saving worth your time.".into(),

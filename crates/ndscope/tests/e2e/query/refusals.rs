@@ -31,6 +31,13 @@ fn bad_sql_is_shown_with_its_place_and_what_exists() {
 }
 
 #[test]
+fn double_quotes_name_a_column_and_a_comment_may_come_first() {
+    on_fixture(&["select \"nme\" from kernels"]).expect_code(2).expect_stderr("nme");
+    let commented = on_fixture(&["-- a comment\nselect 7 as n", "--csv"]).expect_success();
+    assert_eq!(commented.stdout, "n\n7\n");
+}
+
+#[test]
 fn a_query_can_only_read() {
     let sandbox = Sandbox::without_drivers();
     for sql in [

@@ -113,7 +113,9 @@ fn shapes_table(shapes: &[(&Shape, &ShapeTotals)]) -> Table {
 }
 
 fn resources(kernel: &KernelRow, variant: Option<&Variant>) -> Facts {
+    let varies = kernel.configurations.len() > 1;
     let most = |label, value: Option<String>, scope, why| match value {
+        Some(value) if varies => Fact::new(label, value).note(format!("{scope}, at most")),
         Some(value) => Fact::new(label, value).note(scope),
         None => Fact::or_unknown(label, None, why),
     };
@@ -128,7 +130,8 @@ fn resources(kernel: &KernelRow, variant: Option<&Variant>) -> Facts {
         most("Registers", registers, "for a work-item", "not known yet for OpenCL kernels"),
         most("Local (shared) memory", local, "for a group", "the driver did not say"),
         most("Private memory", private, "for a work-item", "the driver did not say"),
-        Fact::new("Required group", if_known(|it| it.required_group.map(extents))),
+        Fact::new("Required group", if_known(|it| it.required_group.map(extents)))
+            .note(if varies { "of the build that ran the longest" } else { "" }),
         Fact::new("Largest group", if_known(|it| it.max_group_size.map(count))),
         Fact::new("Lanes", if_known(|it| it.lanes.map(count))).note("a group should be a multiple"),
     ])
