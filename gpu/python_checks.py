@@ -45,7 +45,8 @@ def unchanged(
     in_graphs = run.total("kernels", "in_graphs")
     require(in_graphs > 100 or words != ["graphs"], "no kernels are in graphs")
     # The small model is too small for the GPU, unless it runs as a graph.
-    flaws = {"tiny-launches"} if words in (["eager"], ["compile"]) else set()
+    is_small = words in (["eager"], ["compile"])
+    flaws = ["tiny-launches", "device-starved"] if is_small else []
     require(
         run.findings() <= {"leaks", "failed-calls", "waited-for-children", *flaws},
         run.outcome.stderr,

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::fixtures::FIXTURES;
 use crate::support::{
     Sandbox, Summary, TRACE, assert_names_site, installed_or_skip, number, program, site, skip,
-    text,
+    text, with_enough_time,
 };
 
 fn advice(summary: &Summary) -> Vec<&Value> {
@@ -85,6 +85,45 @@ fn too_few_groups() {
     // On two cores, one group leaves half of the device empty, which load on the machine can hide.
     let wide = sandbox.with_env("POCL_MAX_PTHREAD_COUNT", "8");
     check_in(&wide, "too-few-groups", "stir_all runs as 1 group on", "launch");
+}
+
+fn habit(sandbox: &Sandbox, form: &str) -> Summary {
+    sandbox.native(&[&program("habits"), form]).expect_success();
+    sandbox.record(&["--force"], &[&program("habits"), form])
+}
+
+#[test]
+fn flaws_are_found_in_other_forms() {
+    let (sandbox, waits) = (Sandbox::new(), "wait-after-every-launch");
+    expect_advice(&habit(&sandbox, "write_launch_and_wait"), waits, "3,999 launches");
+    expect_advice(&habit(&sandbox, "few_long_gaps"), "device-starved", "5 times");
+    expect_advice(&habit(&sandbox, "binary_built_again"), "repeated-build", "399 builds");
+    let warmed = habit(&sandbox, "warm_up_elsewhere");
+    assert_names_site(&expect_advice(&warmed, waits, "")["site"], &site("habits", "main loop"));
+}
+
+#[test]
+fn what_only_looks_like_a_flaw_is_left_alone() {
+    let sandbox = Sandbox::new().with_env("POCL_MAX_PTHREAD_COUNT", "2");
+    habit(&sandbox, "wait_for_result").assert_no_finding("wait-after-every-launch");
+    habit(&sandbox, "one_group_on_each_queue").assert_no_finding("too-few-groups");
+}
+
+#[test]
+fn a_build_that_never_returns_counts_as_building() {
+    with_enough_time(|seconds| {
+        let sandbox = Sandbox::new();
+        sandbox
+            .run(&["--timeout", &seconds.to_string()], &[&program("habits"), "build_that_hangs"]);
+        let summary = sandbox.summary();
+        let open = summary.json["processes"][0]["open_calls"][0].clone();
+        (open["call"] == "clBuildProgram").then(|| {
+            assert!(
+                number(&summary.json["wall"]["build_ns"]) >= number(&open["elapsed_ns"]) / 10 * 9,
+                "{summary}"
+            );
+        })
+    });
 }
 
 #[test]

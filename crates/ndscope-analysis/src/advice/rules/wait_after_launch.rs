@@ -58,7 +58,7 @@ impl Watcher for Batches {
 
 fn words(found: &Found<'_>, facts: &Facts<'_>) -> Option<[String; 2]> {
     let evidence = format!(
-        "{} launches of {} were each waited for and not read, and the device then idled for {}",
+        "after each of {} launches of {}, the host waited and read nothing, and the device idled for {}",
         count(found.all.count),
         found.kernels(facts),
         duration(found.all.mean_ns())

@@ -7,7 +7,7 @@ use ndscope_model::{Build, CallDetails, CallKind, Failure, Object, Range, SiteId
 #[derive(Clone, Copy)]
 pub struct CallHead {
     pub name: &'static str,
-    pub kind: Option<CallKind>,
+    pub kind: CallKind,
     pub thread: u32,
     pub start_ns: u64,
     pub end_ns: u64,
@@ -31,8 +31,8 @@ table! {
     process: Integer = scope.process, "see `processes`";
     thread: Integer = it.head.thread, "see `threads`";
     name: Text = it.head.name, "such as `clFinish`";
-    kind: Text = it.head.kind.map(CallKind::name),
-        "`launch`, `transfer`, `enqueue`, `wait`, `memory`, `build` or `other`; NULL if unfinished";
+    kind: Text = it.head.kind.name(),
+        "`launch`, `transfer`, `enqueue`, `wait`, `memory`, `build` or `other`";
     start_ns: Integer = scope.time(it.head.start_ns), "its entry";
     end_ns: Integer = it.has_returned().then(|| scope.time(it.head.end_ns)),
         "its return; NULL if unfinished";

@@ -109,7 +109,7 @@ impl Fold for Rows {
 
     fn call(&mut self, call: &Call<'_>) {
         let Call { name, kind, thread, start_ns, end_ns, site, .. } = *call;
-        let head = CallHead { name, kind: Some(kind), thread, start_ns, end_ns, site };
+        let head = CallHead { name, kind, thread, start_ns, end_ns, site };
         self.note(site);
         match call.failed {
             true => self.present.failed = Some(head),
@@ -176,7 +176,7 @@ impl Fold for Rows {
         for open in &process.open_calls {
             let head = CallHead {
                 name: open.call,
-                kind: None,
+                kind: open.kind,
                 thread: open.thread,
                 start_ns: process.end_ns.saturating_sub(open.elapsed_ns),
                 end_ns: process.end_ns,
