@@ -1,5 +1,7 @@
 //! Finds the loader, its platforms and their devices, in the order that gives a device its index.
 
+use std::sync::Mutex;
+
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, Device};
 use opencl3::error_codes::{CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR, ClError};
 use opencl3::platform::{Platform, get_platforms};
@@ -19,6 +21,9 @@ pub(crate) fn platforms() -> Result<Vec<Platform>, Error> {
 }
 
 pub(crate) fn devices_of(platform: &Platform) -> Result<Vec<Device>, Error> {
+    // While one thread's first call sets up PoCL's devices, it tells the others that there are none.
+    static ASKING: Mutex<()> = Mutex::new(());
+    let _alone = ASKING.lock();
     let ids = match platform.get_devices(CL_DEVICE_TYPE_ALL) {
         Err(ClError(CL_DEVICE_NOT_FOUND)) => Vec::new(),
         other => other.during("clGetDeviceIDs")?,
