@@ -1,11 +1,9 @@
 // The report's shell and every view but the timeline, used as a reader would.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { FIXTURES, ROOT, fresh, ndscope, open, program, record, report } from "./support.js";
+import { FIXTURES, ndscope, open, program, record, recordOnMock, report } from "./support.js";
 
 const MARKUP = "</script></title><img/src=x/onerror=alert(1)><!--&amp;";
 const CONTROLS = String.raw`\u{1b}[2J\u{202e}`;
@@ -19,17 +17,6 @@ function once(make) {
 const cuda = once(() => report(join(FIXTURES, "format-1.1")));
 const odd = once(() => program("report_text"));
 const opencl = once(() => report(record([odd(), MARKUP], ["--stacks"])));
-
-/** Records with the mock driver as the only one. Its commands take `microseconds` each. */
-function recordOnMock(command, microseconds) {
-  const [vendors, library] = [fresh("vendors/"), fresh("libmock.so")];
-  const source = join(ROOT, "crates/ndscope/tests/programs/mock_driver.c");
-  execFileSync("cc", ["-shared", "-fPIC", "-o", library, source, "-lpthread"]);
-  mkdirSync(vendors);
-  writeFileSync(join(vendors, "mock.icd"), `${library}\n`);
-  const settings = ["TEST_PLATFORM=Mock", `MOCK_KERNEL_US=${microseconds}`];
-  return record(["env", `OCL_ICD_VENDORS=${vendors}`, ...settings, ...command]);
-}
 
 const tab = (page, name) => page.locator("#bar nav").getByRole("link", { name });
 const ids = (locator) => locator.evaluateAll((all) => all.map((it) => it.id));

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { after } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -50,6 +50,17 @@ export function record(command, options = [], status = 0) {
   const trace = fresh("trace");
   ndscope(["run", "-o", trace, ...options, "--", ...command], status);
   return trace;
+}
+
+/** Records with the mock driver as the only one. Its commands take `microseconds` each. */
+export function recordOnMock(command, microseconds = 100) {
+  const [vendors, library] = [fresh("vendors/"), fresh("libmock.so")];
+  const source = join(ROOT, "crates/ndscope/tests/programs/mock_driver.c");
+  execFileSync("cc", ["-shared", "-fPIC", "-o", library, source, "-lpthread"]);
+  mkdirSync(vendors);
+  writeFileSync(join(vendors, "mock.icd"), `${library}\n`);
+  const settings = ["TEST_PLATFORM=Mock", `MOCK_KERNEL_US=${microseconds}`];
+  return record(["env", `OCL_ICD_VENDORS=${vendors}`, ...settings, ...command]);
 }
 
 /** Returns the page's path. */

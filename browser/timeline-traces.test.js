@@ -1,11 +1,11 @@
 // The timeline of other kinds of trace: CUDA's, killed, thinned, clipped, crowded and empty.
 
 import assert from "node:assert/strict";
-import { execFileSync, execSync } from "node:child_process";
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { execSync } from "node:child_process";
+import { renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { FIXTURES, NDSCOPE, fresh, open, program, record, report } from "./support.js";
+import { FIXTURES, NDSCOPE, fresh, open, program, record, recordOnMock, report } from "./support.js";
 import { assertAllTotalsEqualSummary, facts, lanes, nanoseconds, openTimeline, pointAt, press, query, selectOnRuler, show, title, totals } from "./timeline-support.js";
 
 const CUDA = join(FIXTURES, "format-1.1");
@@ -36,13 +36,8 @@ test("CUDA's streams, ranges and processes show, with the summary's totals", asy
 
 test("a kernel's name stays text, and a link finds it", async (t) => {
   // Only the mock driver accepts such a name.
-  const [vendors, name] = [fresh("vendors/"), `</script><img src=x><!--"'+&=%`];
-  const [source, library] = [join(FIXTURES, "../programs/mock_driver.c"), fresh("libmock.so")];
-  execFileSync("cc", ["-shared", "-fPIC", "-o", library, source, "-lpthread"]);
-  mkdirSync(vendors);
-  writeFileSync(join(vendors, "mock.icd"), `${library}\n`);
-  const settings = [`OCL_ICD_VENDORS=${vendors}`, "TEST_PLATFORM=Mock"];
-  const trace = record(["env", ...settings, story, "named", `${name}\u202e`]);
+  const name = `</script><img src=x><!--"'+&=%`;
+  const trace = recordOnMock([story, "named", `${name}\u202e`]);
 
   const page = await openTimeline(t, report(trace));
   await page.click('#bar a[href="#kernels"]');
