@@ -190,6 +190,21 @@ test("no view is wider than a phone", async (t) => {
   }
 });
 
+test("short code stays on one line at any width", async (t) => {
+  const page = await open(t, opencl());
+  const linesByWidth = (code) => {
+    const [range, lines] = [document.createRange(), new Set()];
+    range.selectNodeContents(code);
+    for (let width = 150; width < 600; width += 5) {
+      code.parentElement.style.cssText = `display: block; width: ${width}px`;
+      lines.add(range.getClientRects().length);
+    }
+    return [...lines];
+  };
+  const code = page.locator("#overview code", { hasText: "--no-source" });
+  assert.deepEqual(await code.evaluate(linesByWidth), [1]);
+});
+
 test("markup and control characters stay text", async (t) => {
   const name = `odd${MARKUP}"'${CONTROLS}end`;
   const page = await open(t, opencl());
