@@ -3,6 +3,7 @@
 use super::pack::{self, Packed};
 use super::picture;
 use super::scene::Scene;
+use super::spans::State;
 use crate::html::Context;
 use ndscope_model::text::{counted, duration};
 use rustc_hash::FxHashMap;
@@ -39,6 +40,9 @@ fn caption(scene: &Scene) -> String {
     let mut caption = format!("The run from {from} to {to}.");
     if let more @ 1.. = scene.rows.len().saturating_sub(picture::MAX_ROWS) {
         caption += &format!(" The picture leaves out {}.", counted(more as u64, "lane"));
+    }
+    if scene.spans.iter().any(|span| span.state == State::Open) {
+        caption += " What never ended is hatched.";
     }
     if let Some(thinning) = scene.thinning() {
         caption += &format!(" Thinned: {thinning}");

@@ -20,6 +20,7 @@ const BAR_HEIGHT: usize = 16;
 const CHARACTER_WIDTH: usize = 7;
 /// The steps of opacity, each of which has a class.
 const SHADES: f64 = 3.0;
+const HATCH: &str = r#"<pattern id="tl-hatch" width="6" height="6" patternUnits="userSpaceOnUse" patternTransform="rotate(45)"><path d="M1 0v6"/></pattern>"#;
 
 /// One pixel's width of one lane.
 #[derive(Clone, Copy, Default)]
@@ -28,6 +29,8 @@ struct Cell {
     covered: f64,
     /// The colour of what covers the most, and how much that is.
     tone: Option<(&'static str, f64)>,
+    /// Something that never ended lies in it.
+    is_open: bool,
 }
 
 struct Picture<'a> {
@@ -41,7 +44,7 @@ pub fn svg<'a>(scene: &Scene, label: impl Fn(u32) -> &'a str) -> String {
     let rows = &scene.rows[..scene.rows.len().min(MAX_ROWS)];
     let (width, height) = (LABELS_WIDTH + COLUMNS, top(rows.len()));
     let svg = format!(
-        r#"<svg viewBox="0 0 {width} {height}" role="img" aria-label="The timeline's lanes">"#
+        r#"<svg viewBox="0 0 {width} {height}" role="img" aria-label="The timeline's lanes">{HATCH}"#
     );
     let mut picture =
         Picture { scene, cells: vec![vec![Cell::default(); COLUMNS]; rows.len()], svg };
@@ -50,6 +53,7 @@ pub fn svg<'a>(scene: &Scene, label: impl Fn(u32) -> &'a str) -> String {
     for (place, row) in rows.iter().enumerate() {
         picture.cover_with_steps(place, row);
         picture.row(place, row);
+        picture.hatch(place);
     }
     picture.label_spans(label);
     picture.svg + "</svg>"
@@ -85,11 +89,20 @@ impl Picture<'_> {
         (ns as f64 - view.start as f64) * COLUMNS as f64 / (view.end - view.start).max(1) as f64
     }
 
+    /// The cells that a stretch of time reaches into, each with its column.
+    fn touched(
+        &mut self,
+        row: usize,
+        during: &Range<u64>,
+    ) -> impl Iterator<Item = (usize, &mut Cell)> {
+        let (left, right) = (self.x(during.start), self.x(during.end));
+        let cells = self.cells.get_mut(row).filter(|_| right >= 0.0).map_or(&mut [][..], |it| it);
+        cells.iter_mut().enumerate().take((right as usize).saturating_add(1)).skip(left as usize)
+    }
+
     fn cover(&mut self, row: usize, during: Range<u64>, density: f64, tone: &'static str) {
         let (left, right) = (self.x(during.start).max(0.0), self.x(during.end));
-        let Some(cells) = self.cells.get_mut(row).filter(|_| right >= 0.0) else { return };
-        let touched = cells.iter_mut().enumerate().take((right as usize).saturating_add(1));
-        for (column, cell) in touched.skip(left as usize) {
+        for (column, cell) in self.touched(row, &during) {
             let part = (right.min(column as f64 + 1.0) - left.max(column as f64)) * density;
             cell.covered += part;
             // A failure shows however short it is.
@@ -106,11 +119,19 @@ impl Picture<'_> {
             let row = scene.row_of(series);
             let density = bin.total_ns as f64 / (bin.end_ns - bin.start_ns).max(1) as f64;
             let density = if scene.rows[row].kind == RowKind::Untimed { 0.0 } else { density };
-            let tone = tone(scene.catalog.name_of(series).group);
-            self.cover(row, bin.start_ns..bin.end_ns, density, tone);
+            let group = scene.catalog.name_of(series).group;
+            self.cover(row, bin.start_ns..bin.end_ns, density, tone(group));
+            if scene.rows[row].kind == RowKind::Queue && group.keeps_device_busy() {
+                self.cover(scene.rows[row].parent, bin.start_ns..bin.end_ns, density, "busy");
+            }
         }
-        for span in scene.spans.iter().filter(|span| span.state == State::Failed) {
-            self.cover(scene.row_of(span.series), span.start_ns..span.end_ns(), 0.0, "fault");
+        for span in &scene.spans {
+            let (row, during) = (scene.row_of(span.series), span.start_ns..span.end_ns());
+            match span.state {
+                State::Done => {}
+                State::Failed => self.cover(row, during, 0.0, "fault"),
+                State::Open => self.touched(row, &during).for_each(|it| it.1.is_open = true),
+            }
         }
     }
 
@@ -135,11 +156,11 @@ impl Picture<'_> {
         for tick in view.start.div_ceil(step_ns)..=view.end / step_ns {
             let (ns, seconds) = (tick * step_ns, (tick * step_ns) as f64 / 1e9);
             let x = LABELS_WIDTH + self.x(ns) as usize;
-            _ = write!(
-                self.svg,
-                r#"<path class="tl-tick" d="M{x}.5 8V{height}"/><text class="tl-quiet" x="{}" y="19">{seconds:.decimals$} s</text>"#,
-                x + 5
-            );
+            _ = write!(self.svg, r#"<path class="tl-tick" d="M{x}.5 8V{height}"/>"#);
+            let (x, label) = (x + 5, format!("{seconds:.decimals$} s"));
+            if x + label.len() * CHARACTER_WIDTH <= LABELS_WIDTH + COLUMNS {
+                _ = write!(self.svg, r#"<text class="tl-quiet" x="{x}" y="19">{label}</text>"#);
+            }
         }
     }
 
@@ -147,7 +168,7 @@ impl Picture<'_> {
         let (y, bottom) = (top(place), top(place + 1) - (ROW_HEIGHT - BAR_HEIGHT) / 2);
         let (x, width, class) = match row.kind {
             RowKind::Process => (8, COLUMNS, "tl-heading"),
-            RowKind::Device => (16, COLUMNS, "tl-heading"),
+            RowKind::Device => (16, LABELS_WIDTH - 24, "tl-heading"),
             _ => (
                 28,
                 (LABELS_WIDTH - 36).saturating_sub(row.note.len() * CHARACTER_WIDTH),
@@ -171,7 +192,7 @@ impl Picture<'_> {
             let (tone, _) = cell.tone?;
             Some(match row.gauge {
                 Some(_) => (tone, 2, level(BAR_HEIGHT as f64)),
-                None if tone == "fault" => (tone, SHADES as usize, BAR_HEIGHT),
+                None if tone == "fault" || cell.is_open => (tone, SHADES as usize, BAR_HEIGHT),
                 None => (tone, level(SHADES), BAR_HEIGHT),
             })
         };
@@ -188,6 +209,18 @@ impl Picture<'_> {
         }
     }
 
+    fn hatch(&mut self, place: usize) {
+        let (mut x, y) = (LABELS_WIDTH, top(place) + (ROW_HEIGHT - BAR_HEIGHT) / 2);
+        for run in self.cells[place].chunk_by(|a, b| a.is_open == b.is_open) {
+            let length = run.len();
+            if run[0].is_open {
+                let path = format!("M{x} {y}h{length}v{BAR_HEIGHT}h-{length}");
+                _ = write!(self.svg, r#"<path class="tl-open" fill="url(#tl-hatch)" d="{path}"/>"#);
+            }
+            x += length;
+        }
+    }
+
     fn label_spans<'a>(&mut self, label: impl Fn(u32) -> &'a str) {
         let mut free_from = vec![0.0; self.cells.len()];
         for span in &self.scene.spans {
@@ -199,7 +232,13 @@ impl Picture<'_> {
                 continue;
             };
             *free = right;
-            let text = shortened(&printable(label(span.series)), (right - left) as usize - 8);
+            let ending = match span.state {
+                State::Done => "",
+                State::Failed => " (failed)",
+                State::Open => " (unfinished)",
+            };
+            let text = printable(label(span.series)) + ending;
+            let text = shortened(&text, (right - left) as usize - 8);
             let (x, y) = (LABELS_WIDTH + left as usize, top(row));
             _ = write!(
                 self.svg,
