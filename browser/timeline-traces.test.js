@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execSync } from "node:child_process";
-import { renameSync } from "node:fs";
+import { copyFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { FIXTURES, NDSCOPE, fresh, open, program, record, recordOnMock, report } from "./support.js";
@@ -51,13 +51,15 @@ test("a kernel's name stays text, and a link finds it", async (t) => {
 
 test("after a kill, unfinished commands and open calls show as such", async (t) => {
   const trace = record([story, "killed"], [], 137);
-  const page = await openTimeline(t, report(trace));
+  const path = report(trace);
+  const page = await openTimeline(t, path);
   const view = await press(page, "0");
   const late = view.to - 50e6;
   for (const row of [0, 1]) {
     await page.mouse.click(...(await pointAt(page, view, lanes(page, "untimed"), late, row)));
     assert.equal(await title(page), "bump");
     assert.equal((await facts(page)).Outcome, "had not finished when the trace ends");
+    if (row === 0) assert.match((await facts(page))["Waited for"], /^event#\d+, a user event$/);
   }
   await page.mouse.click(...(await pointAt(page, view, lanes(page, "calls").last(), late)));
   assert.deepEqual(
@@ -67,17 +69,36 @@ test("after a kill, unfinished commands and open calls show as such", async (t) 
   await page.mouse.click(...(await pointAt(page, view, lanes(page, "device"), late)));
   assert.match(await title(page), /^No timed command for/);
   await assertAllTotalsEqualSummary(page, trace);
+
+  const still = await open(t, path, { javaScriptEnabled: false });
+  const labels = await still.locator(".tl-picture .tl-inside").allTextContents();
+  assert.ok(labels.some((it) => it.startsWith("clFinish (unfin")), labels.join("|"));
+  assert.equal(await still.locator(".tl-picture .tl-open").count(), 2);
+});
+
+test("a stack says once that its program is not on this machine", async (t) => {
+  const gone = fresh("gone");
+  copyFileSync(story, gone);
+  const trace = recordOnMock([gone, "named", "lonely"]);
+  rmSync(gone);
+  const page = await openTimeline(t, report(trace));
+  await find(page, "lonely");
+  const site = page.locator('.tl-details section:has(h3:text-is("Call site"))');
+  assert.match(await site.locator("pre").textContent(), /^(\d+-gone\+0x[0-9a-f]+\n){2}/);
+  assert.match(await site.locator("p").textContent(), /^\d+-gone: not on this machine\.$/);
 });
 
 test("a thinned page keeps exact totals, and its command gives a view in full", async (t) => {
   const trace = fresh("it's <b> $HOME");
   renameSync(record([story, "flood"]), trace);
-  const page = await openTimeline(t, report(trace));
+  const page = await openTimeline(t, report(trace, ["--no-source"]));
   assert.match(await page.textContent(".tl-reason"), /^Thinned: calls under .* Totals stay exact/);
   await assertAllTotalsEqualSummary(page, trace);
   assert.match(await page.textContent(".tl-promise"), /first zoom in/);
 
   const launches = query(trace, "select start_ns from commands where name = 'bump' order by 1");
+  await show(page, { from: Number(launches[10].start_ns), to: Number(launches[210].start_ns) });
+  assert.match(await page.textContent(".tl-promise"), /first zoom in/, "their texts count too");
   await show(page, { from: Number(launches[100].start_ns), to: Number(launches[104].start_ns) });
   await selectOnRuler(page, 0.1, 0.9);
   const edges = (await page.textContent(".tl-details .tl-title span")).split(" · ")[0];
@@ -95,6 +116,7 @@ test("a thinned page keeps exact totals, and its command gives a view in full", 
 
   assert.equal(await page.textContent(".tl-promise"), "For every event of this view:");
   const command = await page.textContent(".tl-command");
+  assert.match(command, / --no-source /);
   const env = { PATH: `${dirname(NDSCOPE)}:${process.env.PATH}` };
   execSync(command, { cwd: dirname(trace), env, stdio: "pipe" });
   const detail = await openTimeline(t, join(dirname(trace), "detail.html"));

@@ -69,6 +69,11 @@ test("a view glides to its place, and its address leads back to it", async (t) =
   );
   await other.locator(".tl-canvas").click({ position: await centreOfQueue(other) });
   assert.equal(await title(other), "scale");
+
+  await page.click('#bar a[href="#kernels"]');
+  await page.click('#bar a[href="#timeline"]');
+  await page.waitForFunction(() => location.hash.includes("?"));
+  assert.equal(new URL(page.url()).hash, shared);
 });
 
 async function centreOfQueue(page) {
@@ -116,7 +121,7 @@ test("links lead to the call, to what was waited for, and back", async (t) => {
   assert.deepEqual([await title(page), transfer.Size], ["write", "4.00 MiB"]);
   assert.equal(nanoseconds(transfer.Start), write.from);
   assert.match(transfer.Bandwidth, /^[\d.]+ [MG]B\/s$/);
-  assert.match(transfer["Waited for"], /user event/);
+  assert.match(transfer["Waited for"], /^event#\d+, a user event$/);
   assert.equal(transfer["Awaited by"], "scale");
 
   await follow("Enqueued by");
@@ -148,6 +153,20 @@ test("an idle gap says what the host did", async (t) => {
   const during = { from: Number(build.start_ns), to: Number(build.start_ns) + 1000 };
   await clickEvent(page, lanes(page, "device"), during);
   assert.ok("Building" in (await facts(page)));
+});
+
+test("a window inside an idle gap explains it, and names a wait that lies outside", async (t) => {
+  const clipped = (from, to) => report(trace, ["--from", `${from / 1e9}`, "--to", `${to / 1e9}`]);
+  const from = Math.round(middle({ from: again.to, to: read.from }));
+  const page = await openTimeline(t, clipped(from, from + 1e6));
+  const view = await press(page, "0");
+  await page.mouse.click(...(await pointAt(page, view, lanes(page, "device"), middle(view))));
+  assert.equal(await title(page), "Idle for at least 1.00 ms");
+  assert.match(await page.textContent(".tl-details .tl-title span"), /^host: own code/);
+
+  const later = await openTimeline(t, clipped(Math.round(middle(scale)), scale.to));
+  await later.locator(".tl-canvas").click({ position: await centreOfQueue(later) });
+  assert.match((await facts(later))["Waited for"], /^event#\d+, which is not in this page$/);
 });
 
 test("a nested call lies below its caller, and a failed one is marked", async (t) => {
@@ -245,6 +264,24 @@ test("the lanes follow the theme", async (t) => {
   assert.ok((await pixelAt(page, [x + 9, y + 3]))[0] < 60);
 });
 
+test("no kernel's colour is close to that of waits or transfers", async (t) => {
+  const page = await open(t, path);
+  const names = Array.from({ length: 12 }, (_, slot) => `name-${slot}`);
+  const inOklab = (probe, tones) =>
+    tones.map((tone) => {
+      probe.style.color = `oklab(from var(--tl-${tone}) l a b)`;
+      return getComputedStyle(probe).color.slice(6, -1).split(" ").map(Number);
+    });
+  for (const colorScheme of ["light", "dark"]) {
+    await page.emulateMedia({ colorScheme });
+    const kinds = await page.$eval(".tl-frame", inOklab, ["wait", "move", "read"]);
+    (await page.$eval(".tl-frame", inOklab, names)).forEach((colour, slot) => {
+      const distances = kinds.map((kind) => Math.hypot(...kind.map((it, at) => it - colour[at])));
+      assert.ok(Math.min(...distances) > 0.05, `${colorScheme} ${slot}: ${distances}`);
+    });
+  }
+});
+
 test("without scripts, a picture shows the lanes and a ruler", async (t) => {
   const page = await open(t, path, { javaScriptEnabled: false });
   assert.ok(await page.isVisible(".tl-picture svg"));
@@ -253,5 +290,7 @@ test("without scripts, a picture shows the lanes and a ruler", async (t) => {
   for (const wanted of [/^queue \d+/m, /^Device memory/m, /^<\/script><!--"'/m, /^\d\.\d+ s$/m]) {
     assert.match(texts, wanted);
   }
-  assert.ok((await page.locator(".tl-picture .tl-device").first().boundingBox()).width > 0);
+  for (const tone of ["device", "busy"]) {
+    assert.ok((await page.locator(`.tl-picture .tl-${tone}`).first().boundingBox()).width > 0);
+  }
 });

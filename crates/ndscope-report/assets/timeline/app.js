@@ -43,6 +43,7 @@ export class App {
    */
   sized = null;
   isDue = false;
+  hasMoved = false;
   restTimer = 0;
 
   /** @param {import("./model.js").Model} model */
@@ -106,6 +107,7 @@ export class App {
 
   /** Call it after each change of the view. */
   moved() {
+    this.hasMoved = true;
     this.hover(null, null);
     clearTimeout(this.restTimer);
     this.restTimer = setTimeout(() => {
@@ -163,7 +165,11 @@ export class App {
   /** @param {string} address */
   followAddress(address) {
     const { search, stretch } = readAddress(address);
-    if (!stretch && search === null) return;
+    if (!stretch && search === null) {
+      // The tab's link is bare, but the view is still where the reader left it.
+      if (this.hasMoved) writeAddress(this.view.goal);
+      return;
+    }
     this.measure();
     if (stretch) this.view.jump(stretch.from, stretch.to);
     if (search !== null) {

@@ -26,9 +26,11 @@
  * @property {string} kind
  * @property {string} text
  * @property {string} label
+ * @property {{class: number, ofClass: number, ofPage: number}} cost Of one event, as in `room.rs`.
  *
  * @typedef {object} Description
  * @property {string} trace
+ * @property {boolean} withSource
  * @property {[number, number]} bounds
  * @property {[number, number]} firstView
  * @property {boolean} isClipped
@@ -40,7 +42,6 @@
  * @property {number} cell The width of the stretches of time by which events were binned.
  * @property {string | null} thinning
  * @property {string[]} exceeded
- * @property {number[]} room How many commands, ranges and calls a page holds in full.
  *
  * @typedef {Awaited<ReturnType<typeof unpack>>} Data
  */

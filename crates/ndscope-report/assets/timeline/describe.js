@@ -3,6 +3,7 @@
 import { bandwidth, counted, duration, grouped, moment, percent, printable, quantity, size } from "./format.js";
 import { DONE, FAILED, childrenOf, momentsOf } from "./model.js";
 import { extentOf } from "./pick.js";
+import { describeSite } from "./site.js";
 import { totalsOfCell } from "./totals.js";
 
 /**
@@ -118,7 +119,7 @@ function describeSpan(model, span) {
   }
 
   const site = model.sites[spans.site[span] - 1];
-  if (site) account.sections.push({ heading: "Call site", code: printable(site) });
+  if (site) account.sections.push(describeSite(site));
   if (printable(name.text) !== name.label && name.group === "kernel") {
     account.sections.push({ heading: "Full name", code: printable(name.text) });
   }
@@ -198,8 +199,13 @@ function describeGap(gaps, gap, times) {
   const remark = isUncertain
     ? "Commands that were not timed or not recorded may have run."
     : undefined;
+  const { bounds, isClipped, lanes } = gaps.model;
+  const [born, died] = lanes[gap.lane.process].lifetime ?? bounds;
+  const isCut =
+    (gap.from === bounds[0] && born < gap.from) || (gap.to === bounds[1] && gap.to < died);
+  const lasting = `${isClipped && isCut ? "at least " : ""}${duration(length)}`;
   return {
-    title: `${isUncertain ? "No timed command" : "Idle"} for ${duration(length)}`,
+    title: `${isUncertain ? "No timed command" : "Idle"} for ${lasting}`,
     subtitle: `host: ${gaps.cause(gap)}`,
     brief: threads[0]?.facts ?? [],
     sections: [{ heading: "Gap", facts: times, remark }, ...threads],

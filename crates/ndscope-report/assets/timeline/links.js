@@ -64,13 +64,20 @@ function waitList({ spans, commands: { waits, waitsEnd } }, span) {
   return Array.from(distances, (distance) => span + signed(distance));
 }
 
+/** @param {Model} model @param {number} span @param {number} place In its wait list. */
+function absentEvent({ spans, commands: { waitEvents, waitsEnd } }, span, place) {
+  const number = waitEvents[(waitsEnd[spans.command[span] - 1] ?? 0) + place];
+  const event = number < 2 ? "an unknown event" : `event#${Math.floor(number / 2)}`;
+  return number % 2 ? `${event}, a user event` : `${event}, which is not in this page`;
+}
+
 /** @param {Model} model @param {number} span @returns {Link[]} */
 function waitsOf(model, span) {
   const [role, list] = ["Waited for", waitList(model, span)];
   /** @type {Link[]} */
-  const links = list.map((other) =>
+  const links = list.map((other, place) =>
     other === span
-      ? { role, span: -1, absent: "a user event, or a command that is not in this page" }
+      ? { role, span: -1, absent: absentEvent(model, span, place) }
       : { role, span: other, arrow: waitArrow(model, other, span) },
   );
   const ahead = aheadInQueue(model, span);

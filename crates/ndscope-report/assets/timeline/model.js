@@ -64,6 +64,8 @@ function readEvents({ description, columns, text }) {
     call: columns.commandCall,
     waitsEnd: accumulate(columns.commandWaits),
     waits: columns.wait,
+    /** Of a wait that leads to no span: twice the event's id, plus 1 for a user event. */
+    waitEvents: columns.waitEvent,
   };
   const isBusy = description.names.map((name) => BUSY_GROUPS.includes(name.group));
   return { ...description, lanes, spans, bins, commands, isBusy, text };

@@ -4,9 +4,6 @@ import { part } from "./dom.js";
 import { duration, moment, shortSeconds } from "./format.js";
 import { totalsBetween } from "./totals.js";
 
-/** The place of each group's budget in the model's `room`. */
-const BUDGETS = { kernel: 0, transfer: 0, work: 0, command: 0, range: 1, build: 1, call: 2 };
-
 /** @param {import("./model.js").Model} model */
 export function showReasons({ thinning, exceeded, isClipped, bounds: [from, to] }) {
   const reasons = [thinning && `Thinned: ${thinning}`, ...exceeded].filter(Boolean);
@@ -21,17 +18,30 @@ export function showReasons({ thinning, exceeded, isClipped, bounds: [from, to] 
 export function showRemedy(model, view) {
   if (part("notice").hidden) return;
   const [from, to] = [Math.floor(view.from), Math.ceil(view.to)];
-  const counts = model.room.map(() => 0);
-  // Bins at the edges count whole, which errs on the safe side.
-  for (const { name, count } of totalsBetween(model, from - model.cell, to)) {
-    counts[BUDGETS[model.names[name].group]] += count;
-  }
-  const excess = Math.max(...counts.map((count, budget) => count / model.room[budget]));
+  const excess = pagesNeeded(model, from, to);
   const longest = duration((to - from) / excess);
   part("promise").textContent =
     excess <= 1
       ? "For every event of this view:"
       : `For more detail (for every event, first zoom in to about ${longest}):`;
   const window = `--from ${shortSeconds(from)} --to ${shortSeconds(to)}`;
-  part("command").textContent = `ndscope report ${model.trace} ${window} -o detail.html`;
+  const options = model.withSource ? window : `${window} --no-source`;
+  part("command").textContent = `ndscope report ${model.trace} ${options} -o detail.html`;
+}
+
+/**
+ * How many times a stretch's events and their arguments would fill the tightest bound.
+ * @param {import("./model.js").Model} model @param {number} from @param {number} to
+ */
+function pagesNeeded(model, from, to) {
+  /** @type {Record<number, number>} */
+  const ofClasses = {};
+  let ofPage = 0;
+  // Bins at the edges count whole, which errs on the safe side.
+  for (const { name, count } of totalsBetween(model, from - model.cell, to)) {
+    const { cost } = model.names[name];
+    ofClasses[cost.class] = (ofClasses[cost.class] ?? 0) + count * cost.ofClass;
+    ofPage += count * cost.ofPage;
+  }
+  return Math.max(ofPage, ...Object.values(ofClasses));
 }

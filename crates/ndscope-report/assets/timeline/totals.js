@@ -80,17 +80,8 @@ class Sums {
     }
   }
 
-  /** A call that never returned has no kind, and so may have a second entry among the names. */
   sorted() {
-    /** @type {Map<string, Total>} */
-    const joined = new Map();
-    for (const total of this.byName) {
-      if (!total) continue;
-      const { group, text } = this.model.names[total.name];
-      const same = joined.get(`${group} ${text}`);
-      if (!same) joined.set(`${group} ${text}`, total);
-      else [same.count, same.ns] = [same.count + total.count, same.ns + total.ns];
-    }
-    return [...joined.values()].sort((a, b) => b.ns - a.ns || b.count - a.count);
+    const totals = this.byName.filter((total) => total !== undefined);
+    return totals.sort((a, b) => b.ns - a.ns || b.count - a.count);
   }
 }

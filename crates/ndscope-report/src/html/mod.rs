@@ -38,7 +38,7 @@ pub type Folds = (Timeline, (Launches, Bandwidths));
 
 pub fn folds(info: &TraceInfo, options: &Options) -> Folds {
     let launches = Launches::new(info.origin_ns, options.with_source);
-    (Timeline::new(info, options.window.clone()), (launches, Bandwidths::default()))
+    (Timeline::new(info, options), (launches, Bandwidths::default()))
 }
 
 pub fn merge(ours: Folds, (timeline, (launches, bandwidths)): Folds) -> Folds {

@@ -46,6 +46,8 @@ impl Group {
 pub struct Name {
     pub group: Group,
     pub text: String,
+    /// The longest argument text that was made for one of its events.
+    pub argument_bytes: usize,
 }
 
 /// In the order in which a device's or a thread's lanes show.
@@ -85,6 +87,8 @@ pub struct ProcessEntry {
     pub queues: FxHashMap<u64, ndscope_model::Queue>,
     /// The devices on which `--time-every` left commands out.
     pub skipping_devices: Vec<u64>,
+    /// Those with commands outside the window, which show even if they idle all through it.
+    pub devices_used_outside: Vec<u64>,
 }
 
 /// Which bounds the trace went beyond.
@@ -151,9 +155,14 @@ impl Catalog {
         if let Some(&number) = numbers.get(text) {
             return number;
         }
-        let number = push(&mut self.names, Name { group, text: text.into() });
+        let number = push(&mut self.names, Name { group, text: text.into(), argument_bytes: 0 });
         numbers.insert(text.into(), number);
         number
+    }
+
+    pub fn note_arguments(&mut self, series: u32, text: &str) {
+        let name = &mut self.names[self.series[series as usize].name as usize];
+        name.argument_bytes = name.argument_bytes.max(text.len());
     }
 
     /// Ends the process that is being read.
@@ -169,6 +178,10 @@ impl Catalog {
         let [lanes, series, sites] =
             [self.lanes.len(), self.series.len(), self.sites.len()].map(|length| length as u32);
         let names: Vec<_> = other.names.iter().map(|it| self.name(it.group, &it.text)).collect();
+        for (&number, theirs) in names.iter().zip(&other.names) {
+            let ours = &mut self.names[number as usize].argument_bytes;
+            *ours = theirs.argument_bytes.max(*ours);
+        }
         let moved_lane = |lane: Lane| Lane { process: lane.process + processes, ..lane };
         let moved = |it: Series| Series { lane: it.lane + lanes, name: names[it.name as usize] };
         self.processes.extend(other.processes);

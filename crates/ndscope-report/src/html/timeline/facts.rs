@@ -1,7 +1,7 @@
 //! What the details say of a command or a build: a label, a tab and a value on each line.
 
 use ndscope_model::text::{bytes, count, extents, printable};
-use ndscope_model::{Build, Command, Launch, Outcome};
+use ndscope_model::{Build, Command, Launch, OpenCall, Outcome};
 use std::fmt::Write;
 
 /// Of a longer wait list, the first are linked.
@@ -94,5 +94,12 @@ pub fn build(build: &Build) -> String {
     facts.add("Program", &format!("program#{}", build.program));
     facts.add("Options", if build.options.is_empty() { "none" } else { &build.options });
     facts.add("Call", build.call);
+    facts.0
+}
+
+pub fn open_build(call: &OpenCall) -> String {
+    let mut facts = Facts::default();
+    facts.add("Outcome", "never returned");
+    facts.add("Call", &call.described);
     facts.0
 }

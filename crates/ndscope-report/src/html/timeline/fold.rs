@@ -3,14 +3,14 @@
 use super::bins::Bin;
 use super::catalog::{Group, LaneKind, MAX_SITES, ProcessEntry};
 use super::counters::{Gauge, Step};
-use super::spans::{Class, CommandPart, Span, State, shorten};
+use super::spans::{Class, CommandPart, Span, State, Wait, shorten};
 use super::{MAX_NS, Timeline, facts};
 use ndscope_analysis::Objects;
 use ndscope_model::{
     Build, Call, CallKind, Command, CommandKind, Device, Fold, Function, Locate, Object,
-    ObjectKind, Outcome, Process, Queue, Range, Sample, SiteId,
+    ObjectKind, OpenCall, Outcome, Process, Queue, Range, Sample, SiteId,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
@@ -32,6 +32,9 @@ pub struct Present {
     /// The function is held, so that no other takes its address.
     command_series: FxHashMap<CommandKey, (u32, Option<Arc<Function>>)>,
     range_name: String,
+    user_events: FxHashSet<u64>,
+    /// The start and the thread of the first command after the window, or else of one before it.
+    next_command: Option<(u64, u32)>,
 }
 
 /// The queue, whether it is timed, the kind, and the address of the function.
@@ -60,11 +63,18 @@ impl Fold for Timeline {
 
     #[inline(always)]
     fn call(&mut self, call: &Call<'_>) {
+        if call.name == "clCreateUserEvent" {
+            self.note_user_event(call);
+        }
         let duration_ns = call.end_ns.saturating_sub(call.start_ns);
         let Some(extent) = self.in_window(call.start_ns, duration_ns) else { return };
         let series = match self.present.call_series.get(&(call.thread, call.index)) {
             Some(&series) => series,
-            None => self.new_call_series(call.thread, call.index, call.name, call.kind),
+            None => {
+                let series = self.new_call_series(call.thread, call.index, call.name, call.kind);
+                self.catalog.note_arguments(series, &call.details.describe());
+                series
+            }
         };
         let (class, state) =
             if call.failed { (Class::Faults, State::Failed) } else { (Class::Calls, State::Done) };
@@ -82,7 +92,9 @@ impl Fold for Timeline {
             Outcome::Unfinished | Outcome::Lost => (command.enqueued_ns, pending_ns, State::Open),
             _ => (command.enqueued_ns, 0, State::Done),
         };
-        let Some(extent) = self.in_window(start_ns, duration_ns) else { return };
+        let Some(extent) = self.in_window(start_ns, duration_ns) else {
+            return self.note_command_outside(command, self.since_origin(start_ns));
+        };
         let series = self.command_series(command);
         let class = if state == State::Done { Class::Commands } else { Class::Faults };
         if self.goes_to_bin(class, series, extent, command.bytes.unwrap_or(0)) {
@@ -92,12 +104,14 @@ impl Fold for Timeline {
         let (queued_ns, submit_ns) =
             times.map_or((start_ns, start_ns), |it| (it.queued_ns, it.submit_ns));
         let moments = [command.enqueued_ns, queued_ns, submit_ns];
+        let wait =
+            |&event| Wait { event, is_user_event: self.present.user_events.contains(&event) };
         let part = CommandPart {
             id: command.id,
             thread: (!command.call.is_empty()).then_some(command.thread),
             leads_ns: moments.map(|ns| extent.0.saturating_sub(self.since_origin(ns))),
             bytes: command.bytes,
-            waits_for: command.waits_for.iter().copied().take(facts::MAX_WAITS).collect(),
+            waits_for: command.waits_for.iter().take(facts::MAX_WAITS).map(wait).collect(),
         };
         let span = self.span(series, extent, command.site);
         let span = Span { state, command: Some(Box::new(part)), ..span };
@@ -117,8 +131,7 @@ impl Fold for Timeline {
     fn build(&mut self, build: &Build) {
         let duration_ns = build.end_ns.saturating_sub(build.start_ns);
         let Some(extent) = self.in_window(build.start_ns, duration_ns) else { return };
-        let lane = self.catalog.lane(LaneKind::Builds, 0, 0);
-        let series = self.catalog.series(lane, Group::Build, "build");
+        let series = self.build_series();
         let (class, state) = match build.error {
             Some(_) => (Class::Faults, State::Failed),
             None => (Class::Ranges, State::Done),
@@ -169,18 +182,12 @@ impl Fold for Timeline {
     }
 
     fn finish(&mut self, process: &Process, sites: &dyn Locate) {
-        for open in &process.open_calls {
-            let start_ns = process.end_ns.saturating_sub(open.elapsed_ns);
-            let Some(extent) = self.in_window(start_ns, open.elapsed_ns) else { continue };
-            let cached = self.present.call_series.get(&(open.thread, open.index)).copied();
-            let series = cached.unwrap_or_else(|| {
-                self.new_call_series(open.thread, open.index, open.call, CallKind::Other)
-            });
-            if !self.goes_to_bin(Class::Faults, series, extent, 0) {
-                let span = self.span(series, extent, SiteId::default());
-                let span = Span { state: State::Open, ..span };
-                self.keep(Class::Faults, span, || open.described.clone());
-            }
+        process.open_calls.iter().for_each(|open| self.open_call(open, process.end_ns));
+        let lifetime_ns = process.end_ns.saturating_sub(process.start_ns);
+        if self.in_window(process.start_ns, lifetime_ns).is_none() {
+            self.present.entry.devices_used_outside.clear();
+        } else if let Some((_, thread)) = self.present.next_command {
+            self.catalog.lane(LaneKind::Calls, 0, thread.into());
         }
         self.change_objects(process.end_ns, |objects| *objects = Objects::default());
 
@@ -220,13 +227,61 @@ impl Timeline {
         series
     }
 
-    fn command_series(&mut self, command: &Command) -> u32 {
+    fn build_series(&mut self) -> u32 {
+        let lane = self.catalog.lane(LaneKind::Builds, 0, 0);
+        self.catalog.series(lane, Group::Build, "build")
+    }
+
+    /// A call's description is all that tells a user event from a command's.
+    #[cold]
+    fn note_user_event(&mut self, call: &Call<'_>) {
+        let (described, events) = (call.details.describe(), &mut self.present.user_events);
+        if events.len() >= MAX_CACHED {
+            events.clear();
+        }
+        events.extend(described.rsplit_once(" = event#").and_then(|it| it.1.parse::<u64>().ok()));
+    }
+
+    /// Returns the command's device, or 0 if that is unknown.
+    fn note_device(&mut self, command: &Command) -> u64 {
         let entry = &mut self.present.entry;
         let device = if entry.devices.contains_key(&command.device) { command.device } else { 0 };
         if matches!(command.outcome, Outcome::Skipped) && !entry.skipping_devices.contains(&device)
         {
             entry.skipping_devices.push(device);
         }
+        device
+    }
+
+    /// Keeps what explains an idle gap that spans the window: its device, and who ends it.
+    fn note_command_outside(&mut self, command: &Command, start_ns: u64) {
+        let device = self.note_device(command);
+        let Present { entry, next_command, .. } = &mut self.present;
+        if !entry.devices_used_outside.contains(&device) {
+            entry.devices_used_outside.push(device);
+        }
+        let start_ns = if start_ns < self.window.end { u64::MAX } else { start_ns };
+        if !command.call.is_empty() && next_command.is_none_or(|(next_ns, _)| start_ns <= next_ns) {
+            *next_command = Some((start_ns, command.thread));
+        }
+    }
+
+    fn open_call(&mut self, open: &OpenCall, end_ns: u64) {
+        let start_ns = end_ns.saturating_sub(open.elapsed_ns);
+        let Some(extent) = self.in_window(start_ns, open.elapsed_ns) else { return };
+        let call = self.new_call_series(open.thread, open.index, open.call, open.kind);
+        let build = (open.kind == CallKind::Build).then(|| self.build_series());
+        let build = build.map(|series| (series, facts::open_build(open)));
+        for (series, text) in [(call, open.described.clone())].into_iter().chain(build) {
+            if !self.goes_to_bin(Class::Faults, series, extent, 0) {
+                let span = self.span(series, extent, SiteId::default());
+                self.keep(Class::Faults, Span { state: State::Open, ..span }, || text);
+            }
+        }
+    }
+
+    fn command_series(&mut self, command: &Command) -> u32 {
+        let device = self.note_device(command);
         let function = command.launch.as_ref().map(|launch| &launch.function);
         let is_timed = matches!(command.outcome, Outcome::Timed(_));
         let address = function.map_or(0, |function| Arc::as_ptr(function).addr());
@@ -243,6 +298,7 @@ impl Timeline {
         let kind = if is_timed { LaneKind::Queue } else { LaneKind::Untimed };
         let lane = self.catalog.lane(kind, device, command.queue);
         let series = self.catalog.series(lane, group, command.name());
+        self.catalog.note_arguments(series, &facts::command(command));
         cache(&mut self.present.command_series, key, (series, function.cloned()));
         series
     }
@@ -265,7 +321,10 @@ impl Timeline {
     #[inline(never)]
     fn keep(&mut self, class: Class, span: Span, describe: impl FnOnce() -> String) {
         let store = &mut self.stores[class as usize];
-        let text = store.text(&self.own_budget, describe);
+        let text = store.text(span.duration_ns, describe);
+        if let Some(text) = &text {
+            self.catalog.note_arguments(span.series, text);
+        }
         store.keep(Span { text, ..span }, class, &self.own_budget, &mut self.bins);
     }
 

@@ -107,6 +107,13 @@ fn add_lanes(
         (part, Reverse(area), lane.device, lane.owner.unwrap_or(u64::MAX), lane.kind)
     });
 
+    let has_queue = |device: u64| {
+        let is_queue = |lane: &Lane| matches!(lane.kind, LaneKind::Queue | LaneKind::Untimed);
+        lanes.iter().any(|(_, lane)| is_queue(lane) && lane.device == device)
+    };
+    let idle = entry.devices_used_outside.iter().filter(|&&device| !has_queue(device));
+    rows.extend(idle.map(|&device| device_heading(entry, device, process)));
+
     let (mut device, mut caller) = (None, process);
     for (number, lane) in lanes {
         let gauge = Gauge::of(lane.kind);

@@ -11,12 +11,13 @@ mod layout;
 mod markup;
 mod pack;
 mod picture;
+mod room;
 mod scene;
 mod spans;
 #[cfg(test)]
 mod tests;
 
-use super::Context;
+use super::{Context, Options};
 use bins::Bins;
 use budget::Budget;
 use catalog::Catalog;
@@ -52,6 +53,7 @@ pub const SCRIPTS: &[&str] = &assets![
     "paint-axis.js",
     "paint-marks.js",
     "pick.js",
+    "site.js",
     "describe.js",
     "details.js",
     "notice.js",
@@ -69,6 +71,7 @@ pub struct Timeline {
     origin_ns: u64,
     /// Like every time below, it counts from the origin.
     window: Range<u64>,
+    with_source: bool,
     budget: Budget,
     /// The folds that read at the same time share the memory.
     own_budget: Budget,
@@ -81,10 +84,10 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    /// `window` counts from the trace's origin.
-    pub fn new(info: &TraceInfo, window: Range<u64>) -> Self {
+    pub fn new(info: &TraceInfo, options: &Options) -> Self {
+        let (window, with_source) = (options.window.clone(), options.with_source);
         let own_budget = Budget::PAGE.for_one_reader_of(info);
-        Self { own_budget, ..Self::with_budget(info, window, Budget::PAGE) }
+        Self { with_source, own_budget, ..Self::with_budget(info, window, Budget::PAGE) }
     }
 
     fn with_budget(info: &TraceInfo, window: Range<u64>, budget: Budget) -> Self {
@@ -92,6 +95,7 @@ impl Timeline {
         Self {
             origin_ns: info.origin_ns,
             window: start..window.end.max(start),
+            with_source: true,
             budget,
             own_budget: budget,
             catalog: Catalog::default(),

@@ -2,8 +2,9 @@
 
 use super::catalog::{Group, LaneKind};
 use super::layout::Row;
+use super::room::{self, Cost};
 use super::scene::Scene;
-use super::spans::{Class, CommandPart, Span, State};
+use super::spans::{CommandPart, Span, State, Wait};
 use crate::html::Context;
 use base64::Engine;
 use ndscope_model::text::{count, printable, shell_word};
@@ -28,6 +29,7 @@ pub struct Packed {
 struct Description<'a> {
     /// As a shell would need it typed.
     trace: String,
+    with_source: bool,
     bounds: [u64; 2],
     first_view: [u64; 2],
     is_clipped: bool,
@@ -40,8 +42,6 @@ struct Description<'a> {
     cell: u64,
     thinning: Option<String>,
     exceeded: Vec<String>,
-    /// How many commands, ranges and calls a page holds in full.
-    room: [usize; 3],
 }
 
 #[derive(Serialize)]
@@ -51,6 +51,15 @@ struct NameEntry<'a> {
     kind: &'static str,
     text: &'a str,
     label: String,
+    cost: Cost,
+}
+
+struct Texts {
+    packed: String,
+    /// How many events lack theirs.
+    missing: u64,
+    /// The share of the bound that one byte of text takes when it is packed.
+    share_of_a_byte: f32,
 }
 
 /// Numbers of 7 bits a byte, the lowest first.
@@ -91,34 +100,33 @@ impl Columns {
 
 pub fn pack(scene: &Scene, context: &Context<'_>) -> Packed {
     let mut columns = Columns::default();
-    let (texts, missing_texts) = add_texts(&mut columns, &scene.spans, scene);
+    let texts = add_texts(&mut columns, &scene.spans, scene);
     add_events(&mut columns, scene);
     add_commands(&mut columns, scene);
     add_counters(&mut columns, scene);
 
     let mut exceeded = scene.exceeded();
-    if missing_texts != 0 {
-        exceeded.push(format!("The arguments of {} events did not fit.", count(missing_texts)));
+    if texts.missing != 0 {
+        exceeded.push(format!("The arguments of {} events did not fit.", count(texts.missing)));
     }
     let records_part = context.info.runs.iter().any(|run| run.limits.records_part());
     let description = Description {
         trace: shell_word(context.trace),
+        with_source: scene.with_source,
         bounds: [scene.bounds.start, scene.bounds.end],
         first_view: [scene.first_view.start, scene.first_view.end],
         is_clipped: scene.is_clipped,
         records_part,
         calls_are_complete: context.summary.calls_are_complete && !records_part,
         lanes: &scene.rows,
-        names: names(scene, context),
+        names: names(scene, context, texts.share_of_a_byte),
         sites: &scene.catalog.sites,
         cell: scene.cell_ns,
         thinning: scene.thinning(),
         exceeded,
-        room: [Class::Commands, Class::Ranges, Class::Calls]
-            .map(|it| scene.budget.spans[it as usize]),
     };
     let json = serde_json::to_vec(&(description, &columns.names)).expect("it has no maps");
-    Packed { description: encode(&json), columns: encode(&columns.all.bytes), texts }
+    Packed { description: encode(&json), columns: encode(&columns.all.bytes), texts: texts.packed }
 }
 
 fn encode(bytes: &[u8]) -> String {
@@ -126,7 +134,7 @@ fn encode(bytes: &[u8]) -> String {
     base64::engine::general_purpose::STANDARD.encode(deflated)
 }
 
-fn names<'a>(scene: &'a Scene, context: &Context<'_>) -> Vec<NameEntry<'a>> {
+fn names<'a>(scene: &'a Scene, context: &Context<'_>, packed_share: f32) -> Vec<NameEntry<'a>> {
     let kernels = context.summary.kernels.iter();
     let short: FxHashMap<_, _> = kernels.map(|it| (&it.name, &it.short_name)).collect();
     let entries = scene.catalog.names.iter().map(|name| {
@@ -136,13 +144,13 @@ fn names<'a>(scene: &'a Scene, context: &Context<'_>) -> Vec<NameEntry<'a>> {
             kind: if let Group::Call(kind) = name.group { kind.name() } else { "" },
             text: &name.text,
             label: printable(short.unwrap_or(&&name.text)),
+            cost: room::cost(name, scene, packed_share),
         }
     });
     entries.collect()
 }
 
-/// Returns the packed texts, and how many events lack theirs.
-fn add_texts(columns: &mut Columns, spans: &[Span], scene: &Scene) -> (String, u64) {
+fn add_texts(columns: &mut Columns, spans: &[Span], scene: &Scene) -> Texts {
     // What does not fit is cut from the end, and so the calls that went well come last.
     let is_plain = |span: &Span| span.command.is_none() && span.state == State::Done;
     let by_worth =
@@ -155,6 +163,9 @@ fn add_texts(columns: &mut Columns, spans: &[Span], scene: &Scene) -> (String, u
         });
     }
     let mut packed = encode(texts.concat().as_bytes());
+    let unpacked_bytes = texts.iter().map(|text| text.len()).sum::<usize>().max(1);
+    let share_of_a_byte =
+        packed.len() as f32 / unpacked_bytes as f32 / MAX_PACKED_TEXT_BYTES as f32;
     while packed.len() > MAX_PACKED_TEXT_BYTES {
         let share = 0.9 * MAX_PACKED_TEXT_BYTES as f64 / packed.len() as f64;
         texts.truncate((texts.len() as f64 * share) as usize);
@@ -172,7 +183,7 @@ fn add_texts(columns: &mut Columns, spans: &[Span], scene: &Scene) -> (String, u
     });
     columns.add("spanText", steps);
     columns.add("textLength", texts.iter().map(|text| text.len() as u64));
-    (packed, missing)
+    Texts { packed, missing, share_of_a_byte }
 }
 
 fn add_events(columns: &mut Columns, scene: &Scene) {
@@ -233,15 +244,17 @@ fn add_commands(columns: &mut Columns, scene: &Scene) {
     columns.add("commandCall", calls);
 
     let places: FxHashMap<_, _> = commands.iter().map(|it| ((it.1, it.2.id), it.0)).collect();
-    let waits = commands.iter().flat_map(|&(at, process, part)| {
-        let place = {
-            let places = &places;
-            move |id: &u64| places.get(&(process, *id)).copied()
-        };
-        part.waits_for.iter().map(move |id| signed(place(id).unwrap_or(at), at))
-    });
+    let waits = || {
+        let places = &places;
+        commands.iter().flat_map(move |&(at, process, part)| {
+            part.waits_for.iter().map(move |wait| (at, wait, places.get(&(process, wait.event))))
+        })
+    };
     columns.add("commandWaits", parts().map(|part| part.waits_for.len() as u64));
-    columns.add("wait", waits);
+    columns.add("wait", waits().map(|(at, _, place)| signed(*place.unwrap_or(&at), at)));
+    // Only an event that is not in the page needs its name.
+    let name = |wait: &Wait| 2 * wait.event.min(MAX_NUMBER / 2) + u64::from(wait.is_user_event);
+    columns.add("waitEvent", waits().map(|(_, wait, place)| place.map_or(name(wait), |_| 0)));
 }
 
 fn add_counters(columns: &mut Columns, scene: &Scene) {

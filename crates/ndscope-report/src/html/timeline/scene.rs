@@ -28,7 +28,9 @@ pub struct Scene {
     pub first_view: Range<u64>,
     /// By [`Class`].
     pub floors_ns: [u64; Class::ALL.len()],
+    /// What a page of this trace is sure to hold, however its events lie among the processes.
     pub budget: Budget,
+    pub with_source: bool,
 }
 
 impl Scene {
@@ -69,7 +71,8 @@ impl Scene {
             first_view: bounds.clone(),
             bounds,
             floors_ns,
-            budget,
+            budget: timeline.own_budget,
+            with_source: timeline.with_source,
         };
         scene.first_view = first_view::choose(&scene);
         scene

@@ -7,9 +7,9 @@ use rustc_hash::FxHashSet;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-const MAX_TEXT_BYTES: usize = 8192;
+pub const MAX_TEXT_BYTES: usize = 8192;
 /// What a text takes besides its letters.
-const BYTES_FOR_EACH_TEXT: usize = 64;
+pub const BYTES_FOR_EACH_TEXT: usize = 64;
 
 /// Each has a budget of its own, so that a flood of calls costs no kernel and hides no failure.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,7 +60,14 @@ pub struct CommandPart {
     /// How long before its start it was enqueued, queued and submitted.
     pub leads_ns: [u64; 3],
     pub bytes: Option<u64>,
-    pub waits_for: Box<[u64]>,
+    pub waits_for: Box<[Wait]>,
+}
+
+/// An entry of a wait list.
+#[derive(Clone, Copy)]
+pub struct Wait {
+    pub event: u64,
+    pub is_user_event: bool,
 }
 
 impl Span {
@@ -79,18 +86,20 @@ pub struct Store {
     pub spans: Vec<Span>,
     /// Every event that lasts this long is kept. It is 0 or a power of two.
     pub floor_ns: u64,
+    /// Every kept event that lasts this long has its text.
+    text_floor_ns: u64,
     texts: FxHashSet<Arc<String>>,
     text_bytes: usize,
 }
 
 impl Store {
-    /// `describe` is not called once the texts have used up their budget.
+    /// `describe` is not called for an event that is too short to have a text.
     pub fn text(
         &mut self,
-        budget: &Budget,
+        duration_ns: u64,
         describe: impl FnOnce() -> String,
     ) -> Option<Arc<String>> {
-        if self.text_bytes >= budget.text_bytes {
+        if duration_ns < self.text_floor_ns {
             return None;
         }
         let mut text = describe();
@@ -110,6 +119,28 @@ impl Store {
         if self.spans.len() > budget.spans[class as usize] {
             self.thin(class, budget, bins);
         }
+        if self.text_bytes > budget.text_bytes {
+            self.shed_texts(budget);
+        }
+    }
+
+    /// Frees a quarter of the texts' budget. The shortest events pay, as they are thinned first.
+    #[cold]
+    fn shed_texts(&mut self, budget: &Budget) {
+        while self.text_bytes > budget.text_bytes / 4 * 3 {
+            let described = self.spans.iter().filter(|span| span.text.is_some());
+            let mut durations: Vec<_> = described.map(|span| span.duration_ns).collect();
+            let quarter = durations.len() / 4;
+            self.text_floor_ns = *durations.select_nth_unstable(quarter).1 + 1;
+            let short = self.spans.iter_mut().filter(|it| it.duration_ns < self.text_floor_ns);
+            short.for_each(|span| span.text = None);
+            self.forget_unused_texts();
+        }
+    }
+
+    fn forget_unused_texts(&mut self) {
+        self.texts.retain(|text| Arc::strong_count(text) > 1);
+        self.text_bytes = self.texts.iter().map(|text| weight(text)).sum();
     }
 
     /// Raises the floor until the spans fit. It only rises, so this runs 64 times at most.
@@ -124,8 +155,7 @@ impl Store {
         for span in self.spans.extract_if(.., |span| span.duration_ns < floor_ns) {
             bins.add(span.series, span.as_bin(), budget.bins);
         }
-        self.texts.retain(|text| Arc::strong_count(text) > 1);
-        self.text_bytes = self.texts.iter().map(|text| weight(text)).sum();
+        self.forget_unused_texts();
     }
 
     pub fn merge(

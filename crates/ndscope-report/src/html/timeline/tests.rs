@@ -1,10 +1,10 @@
-use super::catalog::{LaneKind, MAX_LIKE_LANES, MAX_NAMES};
+use super::catalog::{Group, LaneKind, MAX_LIKE_LANES, MAX_NAMES};
 use super::counters::Step;
 use super::*;
 use ndscope_analysis::Summary;
 use ndscope_model::{
     Annotation, Call, CallDetails, CallKind, Command, CommandKind, Counter, Fold, Locate, Object,
-    ObjectKind, Outcome, Process, Sample, SiteId, Times,
+    ObjectKind, OpenCall, Outcome, Process, Sample, SiteId, Times,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -33,6 +33,14 @@ impl CallDetails for Nothing {
     }
 }
 
+struct Text(String);
+
+impl CallDetails for Text {
+    fn describe(&self) -> String {
+        self.0.clone()
+    }
+}
+
 impl Locate for Nothing {
     fn locate(&self, site: SiteId) -> String {
         format!("site {}", site.0)
@@ -47,7 +55,7 @@ impl Event {
     fn give_to(&self, timeline: &mut Timeline) {
         let Self { name: index, owner: thread, start_ns, duration_ns, failed } = *self;
         let (name, end_ns) = (self.name(), start_ns.saturating_add(duration_ns));
-        let (kind, site, details) = (CallKind::Other, SiteId(duration_ns % 3), &Nothing);
+        let site = SiteId(duration_ns % 3);
         match name {
             "write" => timeline.command(&Command {
                 id: start_ns,
@@ -75,19 +83,16 @@ impl Event {
                 }),
             }),
             "step" => timeline.range(&range(name, thread, start_ns..end_ns)),
-            _ => timeline.call(&Call {
-                index,
-                name,
-                kind,
-                thread,
-                start_ns,
-                end_ns,
-                failed,
-                site,
-                details,
-            }),
+            _ => {
+                timeline.call(&Call { index, thread, failed, site, ..call(name, start_ns..end_ns) })
+            }
         }
     }
+}
+
+fn call(name: &'static str, Range { start: start_ns, end: end_ns }: Range<u64>) -> Call<'static> {
+    let (kind, site, details) = (CallKind::Other, SiteId(0), &Nothing);
+    Call { index: 0, name, kind, thread: 1, start_ns, end_ns, failed: false, site, details }
 }
 
 fn range(name: &str, thread: u32, Range { start, end }: Range<u64>) -> ndscope_model::Range {
@@ -261,11 +266,64 @@ fn names_and_threads_beyond_the_bounds_are_counted_together() {
 }
 
 #[test]
-fn texts_beyond_their_budget_are_not_even_made() {
-    let mut store = Store::default();
-    let long = store.text(&SMALL, || "é".repeat(10_000)).unwrap();
+fn a_long_text_is_cut() {
+    let long = Store::default().text(0, || "é".repeat(10_000)).unwrap();
     assert!(long.len() < 10_000 && long.ends_with("é…"));
-    assert!(store.text(&SMALL, || panic!("it was described")).is_none());
+}
+
+/// Calls that each have a text of their own. Every fiftieth is long.
+fn distinct_calls(window: Range<u64>, budget: Budget) -> Scene {
+    Scene::new(one_process(window, budget, |timeline| {
+        for step in 0..2000_u64 {
+            let (start_ns, details) = (10_000 * step, &Text(format!("{step:0200}")));
+            let end_ns = start_ns + if step % 50 == 0 { 5000 } else { 64 + step * 37 % 60 };
+            timeline.call(&Call { details, ..call(CALLS[2], start_ns..end_ns) });
+        }
+    }))
+}
+
+const FEW_TEXTS: Budget = Budget { spans: [1000; 4], text_bytes: 30_000, ..SMALL };
+
+#[test]
+fn thinned_events_cost_kept_ones_no_text() {
+    let scene = distinct_calls(ALL, FEW_TEXTS);
+    assert_eq!(scene.spans.len(), 40);
+    assert!(scene.spans.iter().all(|span| span.text.is_some()));
+}
+
+#[test]
+fn a_window_that_is_said_to_fit_has_every_text() {
+    let whole = distinct_calls(ALL, FEW_TEXTS);
+    let room = (1.0 / room::cost(&whole.catalog.names[0], &whole, 0.0).of_class) as u64;
+    let texts = |calls: u64| {
+        let scene = distinct_calls(0..10_000 * calls, FEW_TEXTS);
+        scene.spans.iter().filter(|span| span.text.is_some()).count() as u64
+    };
+    assert_eq!(texts(room), room);
+    assert!(texts(2 * room) < 2 * room);
+}
+
+#[test]
+fn a_build_that_never_returned_is_in_the_builds_lane() {
+    let mut timeline = Timeline::with_budget(&TraceInfo::default(), ALL, SMALL);
+    let open = OpenCall {
+        thread: 1,
+        thread_name: String::new(),
+        index: 0,
+        kind: CallKind::Build,
+        call: "clBuildProgram",
+        described: "clBuildProgram(program=program#4)".into(),
+        elapsed_ns: 600,
+    };
+    timeline
+        .finish(&Process { end_ns: 1000, open_calls: vec![open], ..Process::default() }, &Nothing);
+    let Scene { spans, catalog, .. } = Scene::new(timeline);
+    let places =
+        spans.iter().map(|it| (catalog.lane_of(it.series).kind, catalog.name_of(it.series).group));
+    let wanted =
+        [(LaneKind::Calls, Group::Call(CallKind::Build)), (LaneKind::Builds, Group::Build)];
+    assert_eq!(places.collect::<Vec<_>>(), wanted);
+    assert!(spans.iter().all(|it| (it.start_ns, it.state) == (400, spans::State::Open)));
 }
 
 #[test]
@@ -283,4 +341,10 @@ fn a_name_cannot_leave_the_picture() {
     let html = rendered(one_process(ALL, SMALL, |it| it.range(&range(name, 1, 0..1 << 20))));
     assert!(html.contains(r"&lt;/svg&gt;&lt;/script&gt;&lt;!--&amp;\u{202e}"), "{html}");
     assert!(!html.contains("<!--"));
+}
+
+#[test]
+fn the_picture_leaves_out_a_ruler_label_that_would_be_cut() {
+    let html = rendered(one_process(0..1_001_000, SMALL, |it| it.range(&range("a", 1, 0..9))));
+    assert!(html.contains(">0.0008 s<") && !html.contains(">0.0010 s<"), "{html}");
 }
