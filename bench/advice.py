@@ -12,13 +12,12 @@ import json
 import os
 import shutil
 import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
 from figures import quantity
-from harness import TEST_PROGRAMS, BenchmarkError, compile_c, execute
+from harness import TEST_PROGRAMS, BenchmarkError, compile_c, execute, in_scratch
 
 ROOT = Path(__file__).resolve().parent.parent
 EVERYWHERE = [
@@ -102,6 +101,22 @@ def measure(ndscope: str, program: str, flaw: str, repeats: int) -> Result:
     return Result(flaw, saving_ns, median(estimates), twin_is_quiet)
 
 
+def judge(arguments: argparse.Namespace, scratch: Path) -> int:
+    os.environ["TEST_PLATFORM"] = arguments.platform or PLATFORMS[arguments.on]
+    flaws = arguments.only.split(",") if arguments.only else FLAWS[arguments.on]
+
+    results = []
+    program = build(arguments.on, scratch)
+    print("| finding | estimate | saving | ratio | twin |\n" + "|---" * 5 + "|")
+    for flaw in flaws:
+        results.append(measure(arguments.ndscope, program, flaw, arguments.repeats))
+        print(results[-1], flush=True)
+    close = sum(result.is_close for result in results)
+    print(f"\n{close} of {len(results)} estimates lie within {FACTOR} × of the saving")
+    are_right = all(it.estimate_ns and it.twin_is_quiet for it in results)
+    return 0 if are_right and close >= min(LEAST_CLOSE, len(results)) else 1
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -112,26 +127,8 @@ def main() -> int:
     add("--repeats", type=int, default=5, help="default: 5")
     add("--keep", type=Path, metavar="DIR", help="keep the program and traces here")
     arguments = parser.parse_args()
-    os.environ["TEST_PLATFORM"] = arguments.platform or PLATFORMS[arguments.on]
-    flaws = arguments.only.split(",") if arguments.only else FLAWS[arguments.on]
-
-    results = []
-    with tempfile.TemporaryDirectory(prefix="ndscope-advice-") as temporary:
-        scratch = (arguments.keep or Path(temporary)).resolve()
-        scratch.mkdir(parents=True, exist_ok=True)
-        program = build(arguments.on, scratch)
-        print("| finding | estimate | saving | ratio | twin |\n" + "|---" * 5 + "|")
-        for flaw in flaws:
-            results.append(measure(arguments.ndscope, program, flaw, arguments.repeats))
-            print(results[-1], flush=True)
-    close = sum(result.is_close for result in results)
-    print(f"\n{close} of {len(results)} estimates lie within {FACTOR} × of the saving")
-    are_right = all(it.estimate_ns and it.twin_is_quiet for it in results)
-    return 0 if are_right and close >= min(LEAST_CLOSE, len(results)) else 1
+    return in_scratch(lambda scratch: judge(arguments, scratch), arguments.keep)
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except BenchmarkError as error:
-        sys.exit(str(error))
+    sys.exit(main())

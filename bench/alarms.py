@@ -11,10 +11,9 @@ import os
 import shlex
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
-from harness import TEST_PROGRAMS, BenchmarkError, compile_c, execute
+from harness import TEST_PROGRAMS, BenchmarkError, compile_c, execute, in_scratch
 
 PAIRS_FOR_ONE_MISTAKE = 20
 
@@ -31,6 +30,30 @@ def failed_rows(ndscope: str, commands: list[list[str]], folder: Path) -> list[s
     return list(json.loads(result.stdout)["failed"])
 
 
+def judge(arguments: argparse.Namespace, scratch: Path) -> int:
+    os.environ["TEST_PLATFORM"] = arguments.platform
+
+    mistakes = []
+    program = compile_c("adjustable", scratch, ["-l:libOpenCL.so.1"], TEST_PROGRAMS)
+    usual, slower = ([program, percent, "200"] for percent in ("100", "130"))
+    cases = {"identical": [usual, usual], "30% slower": [usual, slower]}
+    cases["the demo"] = [[arguments.ndscope, "demo"]] * 2
+    cases |= {line: [shlex.split(line)] * 2 for line in arguments.also}
+    print("| program | pairs | alarms | rows |\n" + "|---" * 4 + "|")
+    for index, (name, commands) in enumerate(cases.items()):
+        execute(commands[0])
+        pairs = [
+            failed_rows(arguments.ndscope, commands, scratch / f"{index}-{pair}")
+            for pair in range(arguments.pairs)
+        ]
+        alarms = sum(bool(rows) for rows in pairs)
+        rows = ", ".join(sorted({row for rows in pairs for row in rows}))
+        print(f"| {name[:40]} | {len(pairs)} | {alarms} | {rows} |", flush=True)
+        missed = sum("adjusted" not in rows for rows in pairs)
+        mistakes.append(missed if commands[1] is slower else alarms)
+    return int(max(mistakes) > arguments.pairs / PAIRS_FOR_ONE_MISTAKE)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -40,34 +63,8 @@ def main() -> int:
     add("--also", action="append", default=[], metavar="COMMAND", help="a real program")
     add("--keep", type=Path, metavar="DIR", help="keep the traces here")
     arguments = parser.parse_args()
-    os.environ["TEST_PLATFORM"] = arguments.platform
-
-    mistakes = []
-    with tempfile.TemporaryDirectory(prefix="ndscope-alarms-") as temporary:
-        scratch = (arguments.keep or Path(temporary)).resolve()
-        scratch.mkdir(parents=True, exist_ok=True)
-        program = compile_c("adjustable", scratch, ["-l:libOpenCL.so.1"], TEST_PROGRAMS)
-        usual, slower = ([program, percent, "200"] for percent in ("100", "130"))
-        cases = {"identical": [usual, usual], "30% slower": [usual, slower]}
-        cases["the demo"] = [[arguments.ndscope, "demo"]] * 2
-        cases |= {line: [shlex.split(line)] * 2 for line in arguments.also}
-        print("| program | pairs | alarms | rows |\n" + "|---" * 4 + "|")
-        for index, (name, commands) in enumerate(cases.items()):
-            execute(commands[0])
-            pairs = [
-                failed_rows(arguments.ndscope, commands, scratch / f"{index}-{pair}")
-                for pair in range(arguments.pairs)
-            ]
-            alarms = sum(bool(rows) for rows in pairs)
-            rows = ", ".join(sorted({row for rows in pairs for row in rows}))
-            print(f"| {name[:40]} | {len(pairs)} | {alarms} | {rows} |", flush=True)
-            missed = sum("adjusted" not in rows for rows in pairs)
-            mistakes.append(missed if commands[1] is slower else alarms)
-    return int(max(mistakes) > arguments.pairs / PAIRS_FOR_ONE_MISTAKE)
+    return in_scratch(lambda scratch: judge(arguments, scratch), arguments.keep)
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except BenchmarkError as error:
-        sys.exit(str(error))
+    sys.exit(main())

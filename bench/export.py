@@ -9,14 +9,13 @@ import argparse
 import resource
 import shutil
 import sys
-import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from figures import quantity
-from harness import BenchmarkError, Harness, Job, execute
+from harness import Harness, Job, execute, in_scratch
 
 FORMATS = ["perfetto", "chrome", "sqlite", "parquet", "csv"]
 MAX_MEMORY_BYTES = 1e9
@@ -140,12 +139,7 @@ def main() -> int:
     add("--events", type=int, nargs="+", default=[1_000_000, 10_000_000], metavar="N")
     add("--repeats", type=int, default=3, metavar="N", help="the fastest counts")
     arguments = parser.parse_args()
-    try:
-        with tempfile.TemporaryDirectory(prefix="ndscope-bench-") as scratch:
-            return measure(arguments, Path(scratch))
-    except (BenchmarkError, OSError) as error:
-        print(f"export.py: {error}", file=sys.stderr)
-        return 2
+    return in_scratch(lambda scratch: measure(arguments, scratch))
 
 
 if __name__ == "__main__":

@@ -5,8 +5,10 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -187,3 +189,15 @@ def execute(command: Sequence[str]) -> subprocess.CompletedProcess[str]:
             f"{result.stderr.strip()}"
         )
     return result
+
+
+def in_scratch(measure: Callable[[Path], int], keep: Path | None = None) -> int:
+    """The status of `measure` on a fresh folder or on `keep`; 2 if it cannot measure."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="ndscope-bench-") as temporary:
+            scratch = (keep or Path(temporary)).resolve()
+            scratch.mkdir(parents=True, exist_ok=True)
+            return measure(scratch)
+    except (BenchmarkError, OSError) as error:
+        print(f"{Path(sys.argv[0]).name}: {error}", file=sys.stderr)
+        return 2

@@ -10,13 +10,12 @@ import argparse
 import json
 import os
 import sys
-import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
 from benchmarks import BENCHMARKS, FULL, QUICK, STATISTIC, default_names
 from figures import Figure, markdown_table
-from harness import BenchmarkError, Device, Harness
+from harness import BenchmarkError, Device, Harness, in_scratch
 
 
 def benchmark_names(text: str) -> list[str]:
@@ -96,12 +95,7 @@ def measure(arguments: argparse.Namespace, scratch: Path) -> int:
 
 def main() -> int:
     arguments = parse_arguments()
-    try:
-        with tempfile.TemporaryDirectory(prefix="ndscope-bench-") as scratch:
-            return measure(arguments, Path(scratch))
-    except (BenchmarkError, OSError) as error:
-        print(f"overhead.py: {error}", file=sys.stderr)
-        return 2
+    return in_scratch(lambda scratch: measure(arguments, scratch))
 
 
 if __name__ == "__main__":

@@ -12,12 +12,11 @@ import os
 import resource
 import statistics
 import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from figures import Figure, markdown_table
-from harness import SOURCES, BenchmarkError, Harness, Job, execute
+from harness import SOURCES, Harness, Job, execute, in_scratch
 
 REPEATS = 3
 MAX_PAGE_BYTES = 25e6
@@ -143,12 +142,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    try:
-        with tempfile.TemporaryDirectory(prefix="ndscope-bench-") as scratch:
-            return measure(arguments, Path(scratch))
-    except (BenchmarkError, OSError) as error:
-        print(f"report.py: {error}", file=sys.stderr)
-        return 2
+    return in_scratch(lambda scratch: measure(arguments, scratch))
 
 
 if __name__ == "__main__":
