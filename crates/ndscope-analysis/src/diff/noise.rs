@@ -49,8 +49,9 @@ pub struct Levels {
 }
 
 const FAST_END: f64 = 0.1;
-/// More durations than this say no more about the run.
-const MOST_INDEPENDENT: f64 = 100.0;
+/// A host's speed changes in spells, so durations within this time of each other count as one.
+const SPELL_NS: f64 = 5e6;
+const INDEPENDENT: std::ops::RangeInclusive<f64> = 4.0..=100.0;
 /// With fewer durations than this, the least margin grows.
 const FEW: f64 = 8.0;
 const BLOCKS: usize = 8;
@@ -90,7 +91,9 @@ fn means_or_fast_ends(before: &[f64], after: &[f64]) -> Levels {
 fn fast_ends(before: &[f64], after: &[f64]) -> Levels {
     let [before, after] = [before, after].map(|durations| {
         let (sorted, count) = (sorted(durations), durations.len() as f64);
-        let error = 2.0 * (FAST_END * (1.0 - FAST_END) / count.min(MOST_INDEPENDENT)).sqrt();
+        let spells = (durations.iter().sum::<f64>() / SPELL_NS)
+            .clamp(*INDEPENDENT.start(), *INDEPENDENT.end());
+        let error = 2.0 * (FAST_END * (1.0 - FAST_END) / count.min(spells)).sqrt();
         let at = |share: f64| sorted[((share * count) as usize).min(sorted.len() - 1)].max(1.0);
         [FAST_END - error, FAST_END, FAST_END + error].map(at)
     });
@@ -137,11 +140,11 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    /// Launches of 1 ms with jitter, of which up to `disturbed` are several times slower.
+    /// Launches of 5 ms with jitter, of which up to `disturbed` are several times slower.
     fn run(disturbed: f64) -> impl Strategy<Value = Vec<f64>> {
         let launch = (0.99..1.01, prop::bool::weighted(disturbed), 1.0..8.0);
         let duration = |(jitter, is_hit, factor): (f64, bool, f64)| {
-            1e6 * jitter * if is_hit { factor } else { 1.0 }
+            5e6 * jitter * if is_hit { factor } else { 1.0 }
         };
         prop::collection::vec(launch.prop_map(duration), 40..400)
     }
