@@ -64,6 +64,7 @@ pub fn summary(summary: &Summary, view: &View<'_>) -> String {
         .filter(|_| !view.all && (!summary.calls.is_empty() || !summary.kernels.is_empty()))
     {
         page.line(&format!("for every row: ndscope summary --all {}", shell_word(trace)));
+        page.line(&format!("for the timeline: ndscope report {}", shell_word(trace)));
     }
     page.into_text().trim_end().to_owned() + "\n"
 }
