@@ -70,7 +70,9 @@ test("after a kill, unfinished commands and open calls show as such", async (t) 
   assert.match(await title(page), /^No timed command for/);
   await assertAllTotalsEqualSummary(page, trace);
 
-  const still = await open(t, path, { javaScriptEnabled: false });
+  // Only the end, so that the label has room however long the build took.
+  const end = report(trace, ["--from", String(late / 1e9)]);
+  const still = await open(t, end, { javaScriptEnabled: false });
   const labels = await still.locator(".tl-picture .tl-inside").allTextContents();
   assert.ok(labels.some((it) => it.startsWith("clFinish (unfin")), labels.join("|"));
   assert.equal(await still.locator(".tl-picture .tl-open").count(), 2);
