@@ -3,6 +3,7 @@
 use crate::add;
 use crate::occupancy::{Needs, occupancy};
 use crate::summary::Configuration;
+use ndscope_model::sizes::{groups, product};
 use ndscope_model::{Command, Launch, Multiprocessor, Outcome};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -31,10 +32,6 @@ struct Totals {
 
 #[derive(Clone, Default)]
 pub struct Configurations(FxHashMap<Key, Totals>);
-
-fn product(sizes: [u64; 3]) -> u64 {
-    sizes.into_iter().fold(1, u64::saturating_mul)
-}
 
 impl Configurations {
     pub fn add(&mut self, command: &Command, launch: &Launch, unit: Option<Multiprocessor>) {
@@ -83,13 +80,10 @@ fn row(key: &Key, totals: &Totals) -> Configuration {
             carveout_percent: key.carveout_percent,
         })
     };
-    let groups = |block: [u64; 3]| {
-        std::array::from_fn(|axis| totals.largest.1[axis].div_ceil(block[axis].max(1)))
-    };
     Configuration {
         launches: totals.launches,
         total_ns: totals.total_ns,
-        grid: key.block.map(groups),
+        grid: key.block.map(|block| groups(totals.largest.1, block)),
         block: key.block,
         registers: key.registers,
         static_shared_bytes: key.static_shared_bytes,

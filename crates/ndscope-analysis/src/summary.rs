@@ -366,6 +366,11 @@ impl Summary {
         summary
     }
 
+    /// By its full name.
+    pub fn kernel(&self, name: &str) -> Option<&KernelRow> {
+        self.kernels.iter().find(|kernel| kernel.name == name)
+    }
+
     /// Each kernel's short name or each other kind of command's name, and its timing.
     pub fn timings(&self) -> impl Iterator<Item = (&str, &Timing)> {
         let others = [&self.transfers, &self.fills, &self.other_commands].into_iter().flatten();

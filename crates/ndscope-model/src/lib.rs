@@ -7,6 +7,7 @@ mod event;
 mod fold;
 mod process;
 mod run;
+pub mod sizes;
 pub mod text;
 
 pub use command::{Argument, Command, CommandKind, Function, Launch, Outcome, Resources, Times};

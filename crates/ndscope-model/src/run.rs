@@ -159,3 +159,11 @@ pub struct TraceInfo {
     /// Files that could not be read at all, and why.
     pub damage: Vec<String>,
 }
+
+impl TraceInfo {
+    /// When the last run ended; `None` if there is none, or one was not seen to end.
+    pub fn seen_end_ns(&self) -> Option<u64> {
+        let ends = self.runs.iter().map(|run| run.end.as_ref().map(|end| end.end_ns));
+        ends.collect::<Option<Vec<_>>>()?.into_iter().max()
+    }
+}

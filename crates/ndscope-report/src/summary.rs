@@ -160,7 +160,7 @@ fn ranges(page: &mut Page, summary: &Summary, view: &View<'_>) {
 
 fn sites(page: &mut Page, summary: &Summary, view: &View<'_>) {
     let row = |site: &SiteRow| {
-        let kernel = summary.kernels.iter().find(|kernel| kernel.name == site.subject);
+        let kernel = summary.kernel(&site.subject);
         let time = |number: u64, ns| if number == 0 { String::new() } else { duration(ns) };
         [
             view.shorten(&site.location, MAX_PLACE_CHARACTERS),

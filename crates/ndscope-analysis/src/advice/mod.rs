@@ -82,8 +82,7 @@ struct Facts<'a> {
 impl Facts<'_> {
     /// A kernel's short name, or else `subject` itself.
     fn short<'a>(&'a self, subject: &'a str) -> &'a str {
-        let kernel = self.summary.kernels.iter().find(|kernel| kernel.name == subject);
-        kernel.map_or(subject, |kernel| &kernel.short_name)
+        self.summary.kernel(subject).map_or(subject, |kernel| &kernel.short_name)
     }
 
     /// The word for a thing in the API that the program uses.
@@ -189,7 +188,6 @@ impl Advisor {
             }
             let found = rules::Found { subject, top, all: &all, subjects: cases.len() };
             let Some([evidence, fix]) = (rule.words)(&found, &facts) else { continue };
-            let is_kernel = summary.kernels.iter().any(|kernel| kernel.name == subject);
             let advice = Advice {
                 title: rule.title.into(),
                 saving_ns,
@@ -197,7 +195,7 @@ impl Advisor {
                 evidence: printable(&evidence),
                 site: top.site.as_ref().map(|(_, site)| site.clone()),
                 fix: printable(&fix),
-                kernel: is_kernel.then(|| subject.into()),
+                kernel: summary.kernel(subject).map(|kernel| kernel.name.clone()),
             };
             let message = message(&advice, wall_ns);
             findings.push(Finding {

@@ -1,6 +1,7 @@
 //! A timed command in its setting: what its device and its thread did before it.
 
 use super::host::Lead;
+use ndscope_model::sizes::{groups, product};
 use ndscope_model::{Command, CommandKind, Device, Launch, Outcome, SiteId};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -66,12 +67,8 @@ impl Step<'_> {
     /// The work-items of a group and the number of groups, unless the driver chose them.
     pub fn groups(&self) -> Option<(u64, u64)> {
         let launch = self.command.launch.as_ref()?;
-        let (mut size, mut groups) = (1_u64, 1_u64);
-        for (global, local) in launch.global.into_iter().zip(launch.local?) {
-            size = size.saturating_mul(local.max(1));
-            groups = groups.saturating_mul(global.div_ceil(local.max(1)));
-        }
-        Some((size, groups))
+        let local = launch.local?.map(|size| size.max(1));
+        Some((product(local), product(groups(launch.global, local))))
     }
 }
 

@@ -43,7 +43,7 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
     output::ensure_outside(&path, &arguments.trace)?;
     let output = Output::create(&path)?;
     // A run that was seen to end is refused before the long read, and any other after it.
-    if let Some(end_ns) = seen_end(&trace.info) {
+    if let Some(end_ns) = trace.info.seen_end_ns() {
         check_start(window.start, end_ns, &trace.info)?;
     }
     let report = Report::read(trace, &Options { window, with_source: !arguments.no_source });
@@ -92,11 +92,6 @@ pub fn check_path(path: &Path) -> anyhow::Result<()> {
     tried.with_context(|| format!("cannot write {}", path.display()))
 }
 
-fn seen_end(info: &TraceInfo) -> Option<u64> {
-    let ends = info.runs.iter().map(|run| run.end.as_ref().map(|end| end.end_ns));
-    ends.collect::<Option<Vec<_>>>()?.into_iter().max()
-}
-
 fn check_start(from_ns: u64, end_ns: u64, info: &TraceInfo) -> anyhow::Result<()> {
     let length_ns = end_ns.saturating_sub(info.origin_ns);
     ensure!(
@@ -136,7 +131,7 @@ impl Report {
             summary: Summary::new(&trace.info, totals),
             folds: folds.into_iter().reduce(html::merge).expect("there is always a fold"),
             with_source: options.with_source,
-            end_ns: ends.iter().map(|end| end.0).chain(seen_end(&trace.info)).max().unwrap_or(0),
+            end_ns: ends.iter().map(|end| end.0).chain(trace.info.seen_end_ns()).max().unwrap_or(0),
             info: trace.info,
         }
     }

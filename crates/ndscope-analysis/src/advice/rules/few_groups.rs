@@ -2,6 +2,7 @@
 
 use super::{Basis, Facts, Found, LONG_KERNEL_NS, Rule, Step, Tally, unused_share};
 use crate::Summary;
+use ndscope_model::sizes::product;
 use ndscope_model::text::counted;
 
 pub const RULE: Rule = Rule {
@@ -17,7 +18,7 @@ pub const RULE: Rule = Rule {
 fn watch(step: &Step<'_>, tally: &mut Tally) -> Option<()> {
     let launch = step.command.launch.as_ref().filter(|_| step.duration_ns >= LONG_KERNEL_NS)?;
     // However the driver groups the work-items, it has no more groups than those.
-    let items = || launch.global.into_iter().fold(1, u64::saturating_mul);
+    let items = || product(launch.global);
     let (groups, units) = (step.groups().map_or_else(items, |it| it.1), step.device.compute_units);
     if groups <= units / 2 && step.alone_ns >= step.duration_ns / 2 {
         let saving_ns = unused_share(step.alone_ns, groups, units);

@@ -59,7 +59,7 @@ fn watch(step: &Step<'_>, tally: &mut Tally) -> Option<()> {
 }
 
 fn words(found: &Found<'_>, facts: &Facts<'_>) -> Option<[String; 2]> {
-    let kernel = facts.summary.kernels.iter().find(|kernel| kernel.name == found.subject)?;
+    let kernel = facts.summary.kernel(found.subject)?;
     let mut occupancies = kernel.configurations.iter().filter_map(|it| it.occupancy);
     let fix = match occupancies.find(|it| it.fraction <= LOW)?.limiter {
         Limiter::Registers => {

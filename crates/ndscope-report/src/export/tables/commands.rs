@@ -2,6 +2,7 @@
 
 use super::{Batch, Column, Row, Scope, Table, Type, known};
 use ndscope_analysis::{Limiter, Needs, Occupancy, occupancy};
+use ndscope_model::sizes::product;
 use ndscope_model::{Command, Launch, Multiprocessor, Outcome, Resources, Times};
 
 pub struct CommandRow<'a> {
@@ -121,7 +122,7 @@ impl KernelRow<'_> {
 
     fn occupancy(&self) -> Option<Occupancy> {
         let (unit, resources) = (self.unit?, self.resources()?);
-        let threads = self.launch.local?.into_iter().fold(1, u64::saturating_mul);
+        let threads = product(self.launch.local?);
         occupancy(unit, Needs::of(threads, resources, self.launch.dynamic_local_bytes)?)
     }
 }

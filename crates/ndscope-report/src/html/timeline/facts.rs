@@ -1,5 +1,6 @@
 //! What the details say of a command or a build: a label, a tab and a value on each line.
 
+use ndscope_model::sizes;
 use ndscope_model::text::{bytes, count, extents, printable};
 use ndscope_model::{Build, Command, Launch, OpenCall, Outcome};
 use std::fmt::Write;
@@ -50,7 +51,7 @@ fn add_launch(facts: &mut Facts, launch: &Launch, device: u64) {
     facts.add("Global size", &extents(launch.global));
     match launch.local {
         Some(local) => {
-            let groups = std::array::from_fn(|it| launch.global[it].div_ceil(local[it].max(1)));
+            let groups = sizes::groups(launch.global, local);
             facts.add("Group size", &extents(local));
             facts.add("Groups", &extents(groups));
         }

@@ -10,6 +10,7 @@ use crate::summary::untimed;
 use crate::verdict::estimate;
 use askama::Template;
 use ndscope_analysis::KernelRow;
+use ndscope_model::sizes;
 use ndscope_model::text::{bytes, count, duration, extents, percent};
 use std::cmp::Reverse;
 
@@ -80,9 +81,7 @@ fn figures(kernel: &KernelRow, all_ns: u64) -> Facts {
 
 fn shapes_table(shapes: &[(&Shape, &ShapeTotals)]) -> Table {
     let row = |&(shape, totals): &(&Shape, &ShapeTotals)| {
-        let groups = |local: [u64; 3]| {
-            extents(std::array::from_fn(|axis| shape.global[axis].div_ceil(local[axis].max(1))))
-        };
+        let groups = |local| extents(sizes::groups(shape.global, local));
         let mean_ns = totals.total_ns.checked_div(totals.timed);
         let is_estimate = totals.timed < totals.launches;
         let timed = |cell: Cell| match is_estimate && totals.timed != 0 {

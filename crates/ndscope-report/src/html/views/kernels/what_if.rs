@@ -5,6 +5,7 @@ use crate::html::folds::{Kernel, Variant};
 use crate::html::widgets::{Axis, Chart, Unit};
 use ndscope_analysis::{KernelRow, Limiter, Needs, Occupancy, occupancy};
 use ndscope_model::Multiprocessor;
+use ndscope_model::sizes::product;
 use ndscope_model::text::{bytes, count, counted, extents};
 
 const WARP: u64 = 32;
@@ -42,7 +43,7 @@ impl WhatIf {
         let block = main.block.ok_or("the driver chose the group size, and does not say which")?;
         let setting = |(variant, _): &(Variant, u64)| {
             let needs = Needs {
-                threads: block.into_iter().fold(1, u64::saturating_mul),
+                threads: product(block),
                 registers,
                 shared_bytes: main.static_shared_bytes?.saturating_add(main.dynamic_shared_bytes),
                 carveout_percent: variant.carveout_percent,
