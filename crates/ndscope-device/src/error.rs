@@ -14,6 +14,11 @@ pub enum Error {
     /// No device has this index or, with `None`, there is no device at all.
     #[error("{}", describe_missing_device(*.0))]
     NoDevice(Option<usize>),
+    /// `known` has a line for each device.
+    #[error(
+        "no OpenCL device matches `{wanted}`; give an index, gpu, cpu or part of a name{known}"
+    )]
+    NoSuchDevice { wanted: String, known: String },
     /// `libcuda.so.1` could not be opened, or lacks a function.
     #[error("this machine has no NVIDIA driver")]
     NoCudaDriver,

@@ -2,14 +2,20 @@
 //!
 //! The loader is opened on first use, so its absence is an [`Error`], not a failure to start.
 
+pub mod child;
+mod choice;
+mod compile;
 mod cuda;
 mod demo;
 mod discovery;
 mod error;
 mod inventory;
+mod loader;
 mod probe;
 mod workbench;
 
+pub use choice::choose;
+pub use compile::Program;
 pub use cuda::{CudaDevice, CudaDriver, cuda_driver, cuda_probe};
 pub use demo::demo;
 pub use error::Error;

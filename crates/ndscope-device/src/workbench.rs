@@ -5,13 +5,14 @@ use std::ptr;
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::Device;
-use opencl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_SUCCESS, ClError};
+use opencl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, ClError};
 use opencl3::kernel::Kernel;
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use opencl3::program::Program;
-use opencl3::types::{CL_BLOCKING, cl_int};
+use opencl3::types::CL_BLOCKING;
 
 use crate::error::{During, Error};
+use crate::loader::cl;
 
 /// The queue has no profiling and no command takes an event, as in most programs: any device time
 /// in a trace is then the recorder's work. `opencl3` always asks for an event, so commands go
@@ -54,36 +55,32 @@ impl Workbench {
 
     /// Copies `values` to the start of `buffer`, and waits for that.
     pub(crate) fn write(&self, buffer: &Buffer<f32>, values: &[f32]) -> Result<(), Error> {
-        command("clEnqueueWriteBuffer", |loader| {
-            loader.clEnqueueWriteBuffer(
-                self.queue.get(),
-                buffer.get(),
-                CL_BLOCKING,
-                0,
-                size_of_val(values),
-                values.as_ptr().cast(),
-                0,
-                ptr::null(),
-                ptr::null_mut(),
-            )
-        })
+        cl!(clEnqueueWriteBuffer(
+            self.queue.get(),
+            buffer.get(),
+            CL_BLOCKING,
+            0,
+            size_of_val(values),
+            values.as_ptr().cast(),
+            0,
+            ptr::null(),
+            ptr::null_mut(),
+        ))
     }
 
     /// Fills `values` from the start of `buffer`, and waits for that.
     pub(crate) fn read(&self, buffer: &Buffer<f32>, values: &mut [f32]) -> Result<(), Error> {
-        command("clEnqueueReadBuffer", |loader| {
-            loader.clEnqueueReadBuffer(
-                self.queue.get(),
-                buffer.get(),
-                CL_BLOCKING,
-                0,
-                size_of_val(values),
-                values.as_mut_ptr().cast(),
-                0,
-                ptr::null(),
-                ptr::null_mut(),
-            )
-        })
+        cl!(clEnqueueReadBuffer(
+            self.queue.get(),
+            buffer.get(),
+            CL_BLOCKING,
+            0,
+            size_of_val(values),
+            values.as_mut_ptr().cast(),
+            0,
+            ptr::null(),
+            ptr::null_mut(),
+        ))
     }
 
     /// Enqueues `kernel`; with no `group` size, the driver picks one.
@@ -102,38 +99,21 @@ impl Workbench {
             // SAFETY: the caller promises that this parameter is a buffer.
             unsafe { kernel.set_arg(index, &buffer.get()) }.during("clSetKernelArg")?;
         }
-        command("clEnqueueNDRangeKernel", |loader| {
-            loader.clEnqueueNDRangeKernel(
-                self.queue.get(),
-                kernel.get(),
-                DIMENSIONS as u32,
-                ptr::null(),
-                global.as_ptr(),
-                group.as_ref().map_or(ptr::null(), |group| group.as_ptr()),
-                0,
-                ptr::null(),
-                ptr::null_mut(),
-            )
-        })
+        cl!(clEnqueueNDRangeKernel(
+            self.queue.get(),
+            kernel.get(),
+            DIMENSIONS as u32,
+            ptr::null(),
+            global.as_ptr(),
+            group.as_ref().map_or(ptr::null(), |group| group.as_ptr()),
+            0,
+            ptr::null(),
+            ptr::null_mut(),
+        ))
     }
 
     pub(crate) fn finish(&self) -> Result<(), Error> {
         self.queue.finish().during("clFinish")
-    }
-}
-
-/// Makes one call through the loader; `None` means that the loader lacks the function.
-/// `cl3` does not mark these functions `unsafe`, but they do trust the pointers they are given.
-fn command(
-    call: &'static str,
-    enqueue: impl FnOnce(&cl3::OpenClRuntime) -> Option<cl_int>,
-) -> Result<(), Error> {
-    let loader =
-        cl3::load_library().as_ref().map_err(|reason| Error::NoLoader(reason.to_string()))?;
-    match enqueue(loader) {
-        Some(CL_SUCCESS) => Ok(()),
-        Some(code) => Err(ClError(code)).during(call),
-        None => Err(Error::NoLoader(format!("it has no {call}"))),
     }
 }
 

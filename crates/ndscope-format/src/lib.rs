@@ -16,3 +16,4 @@ pub mod samples;
 pub mod session;
 pub mod wire;
 pub mod writer;
+pub mod xxh64;

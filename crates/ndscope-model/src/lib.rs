@@ -2,6 +2,7 @@
 //!
 //! Times named `…_ns` that mark a moment are on the host's monotonic clock.
 
+pub mod capsule;
 mod command;
 mod event;
 mod fold;

@@ -1,0 +1,25 @@
+use std::io;
+use std::path::PathBuf;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read {}: {cause}", path.display())]
+    Unreadable { path: PathBuf, cause: io::Error },
+
+    #[error("cannot write {}: {cause}", path.display())]
+    Unwritable { path: PathBuf, cause: io::Error },
+
+    #[error(
+        "the path `{0}` leads outside the capsule\ncopy the file into it, and name it from there"
+    )]
+    Outside(String),
+
+    #[error(
+        "{} already holds a capsule\nchoose another folder, or replace the capsule with --force",
+        .0.display()
+    )]
+    Exists(PathBuf),
+
+    #[error("{} exists and is not a capsule, so it is left as it is\nchoose another folder", .0.display())]
+    Occupied(PathBuf),
+}
