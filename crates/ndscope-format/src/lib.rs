@@ -8,6 +8,7 @@ compile_error!("ndscope supports 64-bit little-endian Linux only");
 pub mod clock;
 pub mod cuda;
 pub mod file;
+pub mod includes;
 pub mod layout;
 pub mod linux;
 pub mod opencl;
