@@ -49,6 +49,10 @@ impl Child {
         Ok(Self { process: command.spawn()?, socket: BufReader::new(ours) })
     }
 
+    pub fn pid(&self) -> u32 {
+        self.process.id()
+    }
+
     pub fn ask<A: DeserializeOwned>(
         &mut self,
         question: &impl Serialize,

@@ -4,6 +4,8 @@ use std::ffi::{CStr, CString, c_char};
 use std::sync::LazyLock;
 
 use libloading::Library;
+use ndscope_format::cuda::records::attribute as a;
+use ndscope_model::Multiprocessor;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
@@ -85,16 +87,18 @@ fn device(ordinal: usize) -> Result<i32, Error> {
     Ok(device)
 }
 
+/// `number` is a `CUdevice_attribute`.
+fn attribute(device: i32, number: u32) -> Result<u32, Error> {
+    let mut value = 0;
+    call!(cuDeviceGetAttribute(&mut value => &mut u32, number => u32, device => i32))?;
+    Ok(value)
+}
+
 fn describe(ordinal: usize) -> Result<CudaDevice, Error> {
     let (device, mut name, mut memory_bytes) = (device(ordinal)?, [0_u8; 256], 0);
     call!(cuDeviceGetName(name.as_mut_ptr() => *mut u8, 255 => i32, device => i32))?;
     call!(cuDeviceTotalMem_v2(&mut memory_bytes => &mut u64, device => i32))?;
-    // By the numbers of `CUdevice_attribute`.
-    let attribute = |number: i32| -> Result<u32, Error> {
-        let mut value = 0;
-        call!(cuDeviceGetAttribute(&mut value => &mut u32, number => i32, device => i32))?;
-        Ok(value)
-    };
+    let attribute = |number| attribute(device, number);
     Ok(CudaDevice {
         ordinal,
         name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
@@ -105,6 +109,33 @@ fn describe(ordinal: usize) -> Result<CudaDevice, Error> {
         threads_per_multiprocessor: attribute(39)?,
         registers_per_multiprocessor: attribute(82)?,
         shared_bytes_per_multiprocessor: attribute(81)?,
+    })
+}
+
+/// The ordinal of the device that has this UUID or else, for drivers without them, this name.
+pub(crate) fn twin_of(uuid: Option<[u8; 16]>, name: &str) -> Result<usize, Error> {
+    let uuid_of = |ordinal| {
+        let (device, mut uuid) = (device(ordinal)?, [0; 16]);
+        call!(cuDeviceGetUuid_v2(&mut uuid => &mut [u8; 16], device => i32))?;
+        Ok::<_, Error>(uuid)
+    };
+    let devices = cuda_driver()?.devices;
+    let same = devices.iter().find(|it| uuid_of(it.ordinal).is_ok_and(|its| Some(its) == uuid));
+    let found = same.or_else(|| devices.iter().find(|it| it.name == name));
+    found.map(|it| it.ordinal).ok_or_else(|| Error::NoCudaTwin(name.to_owned()))
+}
+
+pub(crate) fn multiprocessor(ordinal: usize) -> Result<Multiprocessor, Error> {
+    let device = device(ordinal)?;
+    let get = |number| attribute(device, number);
+    Ok(Multiprocessor {
+        compute_capability: (get(a::COMPUTE_CAPABILITY_MAJOR)?, get(a::COMPUTE_CAPABILITY_MINOR)?),
+        warp_size: get(a::WARP_SIZE)?,
+        max_threads: get(a::MAX_THREADS_PER_MULTIPROCESSOR)?,
+        max_groups: get(a::MAX_BLOCKS_PER_MULTIPROCESSOR)?,
+        registers: get(a::MAX_REGISTERS_PER_MULTIPROCESSOR)?,
+        shared_bytes: get(a::MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)?,
+        reserved_shared_bytes: get(a::RESERVED_SHARED_MEMORY_PER_BLOCK)?,
     })
 }
 

@@ -22,6 +22,11 @@ pub enum Error {
     /// `libcuda.so.1` could not be opened, or lacks a function.
     #[error("this machine has no NVIDIA driver")]
     NoCudaDriver,
+    /// Holds the name of one of NVIDIA's OpenCL devices.
+    #[error("CUDA, which tells the limits of a compute unit, does not list {0}")]
+    NoCudaTwin(String),
+    #[error("the build log of NVIDIA's compiler names no registers")]
+    NoUsages,
     /// A call of OpenCL or CUDA failed.
     #[error("{call} failed with {name} ({code})")]
     Call {

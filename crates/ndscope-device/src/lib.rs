@@ -11,6 +11,7 @@ mod discovery;
 mod error;
 mod inventory;
 mod loader;
+pub mod nvidia;
 mod probe;
 mod workbench;
 

@@ -68,6 +68,11 @@ impl ProcessFile {
         self.header().inspect(|header| header.word(header::ONLY_ANNOTATES).store(0, Relaxed));
     }
 
+    /// Spares readers the search for PTX in files that have none.
+    pub fn note_ptx(&self) {
+        self.header().inspect(|header| header.word(header::HAS_PTX).store(1, Relaxed));
+    }
+
     /// Notes that the file holds the CUDA work that had finished at `at_ns`.
     pub fn note_collected(&self, at_ns: u64) {
         self.note_time();

@@ -4,7 +4,7 @@
 
 pub const EXTENSION: &str = "ndp";
 pub const MAJOR_VERSION: u64 = 1;
-pub const MINOR_VERSION: u64 = 2;
+pub const MINOR_VERSION: u64 = 3;
 /// Chunks start at multiples of this.
 pub const ALIGNMENT: usize = 4096;
 
@@ -39,6 +39,8 @@ pub mod header {
     pub const COLLECTED_NS: usize = 17;
     /// 1 while the process has reached neither OpenCL nor CUDA. NVTX alone gives it a file.
     pub const ONLY_ANNOTATES: usize = 18;
+    /// 1 once the process has recorded a program's PTX.
+    pub const HAS_PTX: usize = 19;
     /// The words up to here are 0, and free for later minor versions.
     pub const WORDS: usize = 24;
 

@@ -1,6 +1,6 @@
 //! The work that a program gave to a device.
 
-use crate::{Annotation, SiteId, text};
+use crate::{Annotation, NoRegisters, SiteId, Spills, text};
 use std::fmt;
 use std::sync::Arc;
 
@@ -205,6 +205,11 @@ pub struct Resources {
     pub required_group: Option<[u64; 3]>,
     /// For each work-item.
     pub registers: Option<u32>,
+    /// CUDA's records do not tell them from the rest of the private memory.
+    pub spills: Option<Spills>,
+    pub no_registers: Option<NoRegisters>,
+    /// Names the PTX, options, device and driver of an OpenCL build on NVIDIA.
+    pub code: Option<u64>,
     /// The share of a compute unit's on-chip memory that it asks to have as local memory.
     pub carveout_percent: Option<u32>,
     /// The work-items that run in step, of which a group should hold a multiple.

@@ -1,7 +1,7 @@
 //! What happened inside one process, besides its [commands](crate::Command).
 
 use crate::SiteId;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -19,12 +19,14 @@ pub struct Device {
     pub max_allocation_bytes: u64,
     pub max_group_size: u64,
     pub max_group_sizes: Vec<u64>,
-    /// Known for CUDA's devices.
+    /// Known for NVIDIA's devices.
     pub multiprocessor: Option<Multiprocessor>,
 }
 
 /// What one compute unit of an NVIDIA GPU has to share among its resident groups.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 pub struct Multiprocessor {
     pub compute_capability: (u32, u32),
     pub warp_size: u32,

@@ -7,6 +7,7 @@ mod command;
 mod event;
 mod fold;
 mod process;
+mod registers;
 mod run;
 pub mod sizes;
 pub mod text;
@@ -18,4 +19,5 @@ pub use event::{
 };
 pub use fold::{Fold, Locate, SiteId};
 pub use process::{Ending, Gap, Loss, LossReason, OpenCall, Process, Route, Thread, Tracer};
+pub use registers::{NoRegisters, Spills, Usage, Usages};
 pub use run::{Exit, Limits, Machine, Obstacle, Run, RunEnd, Sighting, Status, TraceInfo};

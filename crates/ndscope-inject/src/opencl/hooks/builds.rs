@@ -210,6 +210,7 @@ fn record_ptx(driver: Driver<'_>, program: usize, id: u64, devices: &[usize]) {
     for (&device, binary) in devices.iter().zip(binaries.unwrap_or_default()) {
         let ptx = until_nul(binary);
         if ptx.windows(8).any(|word| word == b".version") {
+            driver.thread.process.file.note_ptx();
             describe::text(driver, id, describe::id_of_device(driver, device), Topic::Ptx, &ptx);
         }
     }
