@@ -14,6 +14,10 @@ pub enum Error {
     )]
     Outside(String),
 
+    /// Its source cannot be put together, or an edit does not fit it.
+    #[error("{0}")]
+    Program(String),
+
     #[error(
         "{} already holds a capsule\nchoose another folder, or replace the capsule with --force",
         .0.display()

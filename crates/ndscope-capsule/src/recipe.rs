@@ -1,17 +1,26 @@
-//! Reads a capsule's program.
+//! Reads a program, with the user's edits, into a recipe that needs no file.
 
+use crate::replace::{self, Replacements};
+use crate::source::{
+    Claim, File, Inlined, Job, Lookup, Options, claim, inline, read_users, stays_inside, value_in,
+};
 use crate::{Error, Folder};
+use ndscope_format::includes::is_word_byte;
 use ndscope_model::capsule::{Code, Manifest, Program, Recipe};
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+const SPIRV_MAGIC: [u8; 4] = 0x0723_0203_u32.to_le_bytes();
 
 /// What the user changes in a capsule's program, for one build.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Edits {
-    /// The user's own files, each in place of one of the capsule's.
+    /// The user's own files. Each replaces the capsule's file with the same origin, or else the one
+    /// with the same name, or else the one that defines the kernel.
     pub sources: Vec<PathBuf>,
     /// In place of the options with which the kernel's source is compiled.
     pub options: Option<String>,
-    /// Macros, each in place of any `-D` of its name.
+    /// Macros, each in place of any `-D` or `#define` of its name.
     pub defines: Vec<(String, String)>,
 }
 
@@ -23,29 +32,206 @@ pub struct Prepared {
 }
 
 pub fn prepare(folder: &Folder, manifest: &Manifest, edits: &Edits) -> Result<Prepared, Error> {
-    let mut recipe = read(folder, &manifest.program)?;
-    recipe.options = edits.options.clone().unwrap_or(recipe.options);
-    for (name, value) in &edits.defines {
-        recipe.options += &format!(" -D{name}={value}");
-    }
-    if let Some(path) = edits.sources.first() {
-        let text = std::fs::read(path);
-        recipe.code =
-            Code::Source(text.map_err(|cause| Error::Unreadable { path: path.clone(), cause })?);
-    }
-    Ok(Prepared { recipe, files: edits.sources.clone() })
+    prepare_among(folder, manifest, edits, &[])
 }
 
-fn read(folder: &Folder, program: &Program) -> Result<Recipe, Error> {
-    let code = if let Some(binary) = &program.binary {
-        Code::Binary(folder.read(binary)?)
-    } else if let Some(spirv) = &program.spirv {
-        Code::Spirv { module: folder.read(spirv)?, constants: program.constants.clone() }
-    } else if !program.link.is_empty() {
-        Code::Link(program.link.iter().map(|part| read(folder, part)).collect::<Result<_, _>>()?)
+/// As [`prepare`], with headers looked for in the user's `folders` before the capsule.
+pub fn prepare_among(
+    folder: &Folder,
+    manifest: &Manifest,
+    edits: &Edits,
+    folders: &[PathBuf],
+) -> Result<Prepared, Error> {
+    edits.defines.iter().try_for_each(check_define)?;
+    let units = Vec::from_iter(units(&manifest.program).into_iter().map(|it| Unit(folder, it)));
+    // Which unit and which file an edit is for shows only in the program as it was captured.
+    let is_plain = units.len() == 1 && edits.sources.is_empty() || *edits == Edits::default();
+    let captured = if is_plain { Vec::new() } else { Vec::from_iter(units.iter().map(Unit::read)) };
+    let main = replace::main_unit(&captured, &manifest.kernel);
+    let replacements = replace::choose(&edits.sources, &captured, main, manifest)?;
+    if !edits.defines.is_empty() && units[main].1.source.is_empty() && replacements.whole.is_empty()
+    {
+        return Err(Error::Program(format!(
+            "the macro {} cannot be changed: the capsule holds its kernel compiled, without source\n\
+             give the source with --source",
+            edits.defines[0].0
+        )));
+    }
+
+    let mut files = Vec::new();
+    let mut recipes = Vec::new();
+    for (index, unit) in units.iter().enumerate() {
+        let value = |index: usize, name| {
+            let text = captured.get(index).map_or(&[][..], |it| &it.text);
+            value_in(text, &units[index].1.options, name)
+        };
+        // A unit that was given another value than the kernel's means something else by the name.
+        let shares = |name| value(index, name).zip(value(main, name)).is_none_or(|(a, b)| a == b);
+        let edits = Edits {
+            sources: Vec::new(),
+            options: edits.options.clone().filter(|_| index == main),
+            defines: edits.defines.iter().filter(|it| shares(&it.0)).cloned().collect(),
+        };
+        let whole = if index == main { replacements.whole.clone() } else { Vec::new() };
+        let replacements = Replacements { whole, by_name: replacements.by_name.clone() };
+        let (recipe, read) = unit.prepare(&edits, folders, replacements)?;
+        recipes.push(recipe);
+        files.extend(read.into_iter().map(|file| file.path));
+    }
+    files.sort();
+    files.dedup();
+    Ok(Prepared { recipe: assemble(&manifest.program, &mut recipes.into_iter()), files })
+}
+
+/// For OpenCL C or SPIR-V outside any capsule. `folders` come after the `-I` in `options`.
+pub fn prepare_file(path: &Path, options: &str, folders: &[PathBuf]) -> Result<Prepared, Error> {
+    let module = read_users(path)?;
+    if module.starts_with(&SPIRV_MAGIC) {
+        let code = Code::Spirv { module, constants: BTreeMap::new() };
+        return Ok(Prepared {
+            recipe: Recipe { code, options: options.into() },
+            files: vec![path.into()],
+        });
+    }
+    let (inlined, options) = inline_file(path, options, folders)?;
+    let files = inlined.files.into_iter().map(|file| file.path).collect();
+    Ok(Prepared {
+        recipe: Recipe { code: Code::Source(inlined.text), options: options.rest },
+        files,
+    })
+}
+
+pub(crate) fn inline_file(
+    path: &Path,
+    options: &str,
+    folders: &[PathBuf],
+) -> Result<(Inlined, Options), Error> {
+    let options = Options::split(options, &[]);
+    let users_folders = options.folders.iter().map(PathBuf::from).chain(folders.to_vec()).collect();
+    let lookup = Lookup { users_folders, ..Lookup::default() };
+    let forced: Result<Vec<_>, _> = options.files.iter().map(|it| forced(&lookup, it)).collect();
+    let (forced, parts) = (&forced?, &[File::users(path)?]);
+    let job = Job { lookup: &lookup, forced, parts, options: &options.rest, defines: &[] };
+    Ok((inline(&job)?, options))
+}
+
+/// The value with which `kernel` is built, if `name` has one: from a `-D`, from a `#define` outside
+/// any condition, or from the default under an `#ifndef` of that name.
+pub fn macro_value(recipe: &Recipe, kernel: &str, name: &str) -> Option<String> {
+    fn best(recipe: &Recipe, kernel: &str, name: &str) -> Option<(Claim, String)> {
+        match &recipe.code {
+            Code::Source(text) => {
+                Some((claim(text, kernel), value_in(text, &recipe.options, name)?))
+            }
+            Code::Link(parts) => {
+                parts.iter().rev().filter_map(|it| best(it, kernel, name)).max_by_key(|it| it.0)
+            }
+            Code::Binary(_) | Code::Spirv { .. } => None,
+        }
+    }
+    best(recipe, kernel, name).map(|(_, value)| value)
+}
+
+fn check_define((name, value): &(String, String)) -> Result<(), Error> {
+    let is_name =
+        name.bytes().all(is_word_byte) && name.starts_with(|it: char| !it.is_ascii_digit());
+    match is_name && !value.contains(['\n', '\r', '\0']) && !value.trim_end().ends_with('\\') {
+        true => Ok(()),
+        false => {
+            Err(Error::Program(format!("`{name}={value}` is not a macro with a one-line value")))
+        }
+    }
+}
+
+/// The programs that are compiled or loaded by themselves, in order.
+fn units(program: &Program) -> Vec<&Program> {
+    if program.link.is_empty() {
+        vec![program]
     } else {
-        let parts = program.source.iter().map(|name| folder.read(name));
-        Code::Source(parts.collect::<Result<Vec<_>, _>>()?.concat())
-    };
-    Ok(Recipe { code, options: program.options.clone() })
+        program.link.iter().flat_map(units).collect()
+    }
+}
+
+fn assemble(program: &Program, units: &mut impl Iterator<Item = Recipe>) -> Recipe {
+    if program.link.is_empty() {
+        return units.next().expect("each unit has a recipe");
+    }
+    let parts = program.link.iter().map(|part| assemble(part, units)).collect();
+    Recipe { code: Code::Link(parts), options: Options::split(&program.options, &[]).rest }
+}
+
+/// The file of an `-include` that the user gave.
+fn forced(lookup: &Lookup<'_>, name: &str) -> Result<File, Error> {
+    let mut places = lookup.users_folders.iter().map(|folder| folder.join(name));
+    let found = places.find(|path| path.is_file()).filter(|_| !Path::new(name).is_file());
+    File::users(&found.unwrap_or(name.into())).or_else(|error| lookup.file(name).or(Err(error)))
+}
+
+struct Unit<'a>(&'a Folder, &'a Program);
+
+impl Unit<'_> {
+    /// As it was captured. A unit that cannot be read is empty, since an edit may mend it.
+    fn read(&self) -> replace::Captured {
+        let Self(_, program) = self;
+        let prepared = self.prepare(&Edits::default(), &[], Replacements::default());
+        let (text, files) = match prepared.map(|(recipe, files)| (recipe.code, files)) {
+            Ok((
+                Code::Source(text) | Code::Binary(text) | Code::Spirv { module: text, .. },
+                files,
+            )) => (text, files),
+            _ => Default::default(),
+        };
+        replace::Captured { parts: program.source.clone(), text, files }
+    }
+
+    fn prepare(
+        &self,
+        edits: &Edits,
+        folders: &[PathBuf],
+        replacements: Replacements,
+    ) -> Result<(Recipe, Vec<File>), Error> {
+        let Self(folder, program) = *self;
+        let captured = Options::split(&program.options, &edits.defines);
+        let edited = edits.options.as_ref().map(|it| Options::split(it, &edits.defines));
+        let leaves = |name: &&String| !stays_inside(Path::new(name));
+        let outside = captured.folders.iter().chain(&captured.files).find(leaves).cloned();
+        if let Some(path) = outside.or_else(|| captured.opening_a_file()) {
+            return Err(Error::Outside(path));
+        }
+        let users_folders = edited.iter().flat_map(|it| &it.folders).map(PathBuf::from);
+        let lookup = Lookup {
+            folder: Some(folder),
+            includes: program.includes.clone(),
+            folders: captured.folders.clone(),
+            users_folders: users_folders.chain(folders.to_vec()).collect(),
+            replaced: replacements.by_name,
+        };
+        let options = edited.as_ref().unwrap_or(&captured).rest.clone();
+        let mut parts = replacements.whole;
+        if parts.is_empty() {
+            if let Some(name) = program.binary.as_ref().or(program.spirv.as_ref()) {
+                let (module, constants) = (folder.read(name)?, program.constants.clone());
+                let code = match program.binary {
+                    Some(_) => Code::Binary(module),
+                    None => Code::Spirv { module, constants },
+                };
+                let file = File { path: folder.file(name)?, name: None, is_users: false };
+                return Ok((Recipe { code, options }, vec![file]));
+            }
+            parts = program.source.iter().map(|it| lookup.file(it)).collect::<Result<_, _>>()?;
+        }
+        let in_capsule = |name: &String| {
+            let mut places = captured.folders.iter().map(|folder| format!("{folder}/{name}"));
+            lookup
+                .file(name)
+                .or_else(|error| places.find_map(|it| lookup.file(&it).ok()).ok_or(error))
+        };
+        let forced: Vec<File> = match &edited {
+            Some(edited) => edited.files.iter().map(|it| forced(&lookup, it)).collect(),
+            None => captured.files.iter().map(in_capsule).collect::<Result<_, _>>(),
+        }?;
+        let (forced, parts, defines) = (&forced, &parts, &edits.defines);
+        let inlined = inline(&Job { lookup: &lookup, forced, parts, options: &options, defines })?;
+        Ok((Recipe { code: Code::Source(inlined.text), options }, inlined.files))
+    }
 }
