@@ -9,6 +9,6 @@ mod write;
 
 pub use error::Error;
 pub use folder::Folder;
-pub use recipe::{Edits, Prepared, macro_value, prepare, prepare_among, prepare_file};
+pub use recipe::{Edits, Prepared, macro_value, prepare, prepare_among, prepare_file, sources_of};
 pub use source::{LineMap, Location, Places, Sources};
 pub use write::Writer;

@@ -2,7 +2,7 @@
 
 use crate::replace::{self, Replacements};
 use crate::source::{
-    Claim, File, Inlined, Job, Lookup, Options, claim, inline, read_users, stays_inside, value_in,
+    File, Inlined, Job, Lookup, Options, claim, inline, read_users, stays_inside, value_in,
 };
 use crate::{Error, Folder};
 use ndscope_format::includes::is_word_byte;
@@ -118,18 +118,22 @@ pub(crate) fn inline_file(
 /// The value with which `kernel` is built, if `name` has one: from a `-D`, from a `#define` outside
 /// any condition, or from the default under an `#ifndef` of that name.
 pub fn macro_value(recipe: &Recipe, kernel: &str, name: &str) -> Option<String> {
-    fn best(recipe: &Recipe, kernel: &str, name: &str) -> Option<(Claim, String)> {
-        match &recipe.code {
-            Code::Source(text) => {
-                Some((claim(text, kernel), value_in(text, &recipe.options, name)?))
-            }
-            Code::Link(parts) => {
-                parts.iter().rev().filter_map(|it| best(it, kernel, name)).max_by_key(|it| it.0)
-            }
-            Code::Binary(_) | Code::Spirv { .. } => None,
+    let mut recipe = recipe.clone();
+    let units = sources_of(&mut recipe, kernel);
+    units.into_iter().find_map(|(text, options)| value_in(text, options, name))
+}
+
+/// The text and the options of each source in `recipe`, first the one that defines `kernel`.
+pub fn sources_of<'a>(recipe: &'a mut Recipe, kernel: &str) -> Vec<(&'a mut Vec<u8>, &'a str)> {
+    match &mut recipe.code {
+        Code::Source(text) => vec![(text, &recipe.options)],
+        Code::Link(parts) => {
+            let mut all = Vec::from_iter(parts.iter_mut().flat_map(|it| sources_of(it, kernel)));
+            all.sort_by_cached_key(|(text, _)| std::cmp::Reverse(claim(text, kernel)));
+            all
         }
+        Code::Binary(_) | Code::Spirv { .. } => Vec::new(),
     }
-    best(recipe, kernel, name).map(|(_, value)| value)
 }
 
 fn check_define((name, value): &(String, String)) -> Result<(), Error> {

@@ -235,7 +235,8 @@ fn lines_keep_their_numbers_and_lead_back_to_their_files() {
     let recipe = disk.recipe(&manifest, &Edits::default());
     assert!(disk.words(&recipe, "").unwrap().starts_with("at 6 "));
     let counted = text(&recipe).lines().position(|line| line.starts_with("at ")).unwrap();
-    let found = LineMap::of(text(&recipe).as_bytes()).counted(counted as u64 + 1).unwrap();
+    let found =
+        LineMap::of(text(&recipe).as_bytes()).locate("input.cl", counted as u64 + 1).unwrap();
     assert!(
         found.file.ends_with("/capsule/source/it's \"100%\".cl") && found.line == 4,
         "{found:?}"

@@ -5,20 +5,26 @@
 pub mod child;
 mod choice;
 mod compile;
+pub mod compiler;
 mod cuda;
 mod demo;
+mod diagnostics;
 mod discovery;
 mod error;
 mod inventory;
+mod kernels;
 mod loader;
 pub mod nvidia;
 mod probe;
+mod signature;
 mod workbench;
 
 pub use choice::choose;
 pub use compile::Program;
 pub use cuda::{CudaDevice, CudaDriver, cuda_driver, cuda_probe};
 pub use demo::demo;
+pub use diagnostics::diagnostics;
 pub use error::Error;
 pub use inventory::{Device, Platform, platforms};
 pub use probe::{PROBE_KERNEL, PROBE_LAUNCHES, probe};
+pub use signature::signature;

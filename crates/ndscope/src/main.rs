@@ -47,6 +47,8 @@ enum Command {
     Completions(completions::Arguments),
     #[command(hide = true)]
     Probe(probe::Arguments),
+    #[command(hide = true)]
+    Compiler,
 }
 
 fn main() -> ExitCode {
@@ -62,6 +64,7 @@ fn main() -> ExitCode {
         Command::Demo(arguments) => demo::execute(&arguments),
         Command::Completions(arguments) => completions::execute(&arguments),
         Command::Probe(arguments) => probe::execute(&arguments),
+        Command::Compiler => commands::compiler::execute(),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {
         terminal::say(&format!("{error:#}"));

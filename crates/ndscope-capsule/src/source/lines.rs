@@ -48,7 +48,8 @@ pub struct Position {
 impl Position {
     /// The start of a file whose first line has the number `line`.
     pub fn start(file: &str, line: u64) -> Self {
-        Self { name: escaped(file), shift: line.saturating_sub(1), line: line.max(1) }
+        let name = if is_drivers_name(file) { format!("./{file}") } else { escaped(file) };
+        Self { name, shift: line.saturating_sub(1), line: line.max(1) }
     }
 
     /// Obeys a `#line`, and says whether `directive` is one.
@@ -97,16 +98,19 @@ impl LineMap {
         Self { marks }
     }
 
-    /// For a compiler that obeys `#line`. `None` if no directive gives this name.
-    pub fn named(&self, name: &str, line: u64) -> Option<Location> {
-        self.marks.iter().any(|mark| mark.2 == name).then(|| location(name, line))
-    }
-
-    /// For a compiler that counts the lines of the whole text.
-    pub fn counted(&self, line: u64) -> Option<Location> {
+    /// `None` for a place outside the text, such as one in the driver's own headers.
+    pub fn locate(&self, name: &str, line: u64) -> Option<Location> {
+        if !is_drivers_name(name) {
+            return self.marks.iter().any(|mark| mark.2 == name).then(|| location(name, line));
+        }
         let (start, number, name) = self.marks.iter().rfind(|mark| mark.0 <= line)?;
         Some(location(name, number.saturating_add(line - start)))
     }
+}
+
+/// What a driver that does not obey `#line` calls the whole text.
+fn is_drivers_name(name: &str) -> bool {
+    ["input.cl", "<kernel>", "<source>", "<stdin>"].contains(&name)
 }
 
 fn location(name: &str, line: u64) -> Location {

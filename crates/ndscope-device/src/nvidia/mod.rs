@@ -55,7 +55,7 @@ pub fn usages(context: &Context, ptx: &[u8], options: &str) -> Result<Usages, Er
     let text = ptx.split(|&byte| byte == 0).next().unwrap_or_default();
     let recipe =
         Recipe { code: Code::Binary(text.to_vec()), options: format!("{options} -cl-nv-verbose") };
-    log::usages(&Program::build(context, &recipe)?.log(context)).ok_or(Error::NoUsages)
+    log::usages(Program::build(context, &recipe)?.log()).ok_or(Error::NoUsages)
 }
 
 /// The limits of one of the device's compute units, which only CUDA's side of the driver tells.

@@ -2,13 +2,15 @@
 //! `docs/capsule.md` is the reference. Every path is relative to the capsule's folder.
 
 mod argument;
+mod build;
 mod memory;
 mod program;
 mod types;
 
 pub use argument::{Addressing, Argument, Filter, Given, Numbers, Sampler};
+pub use build::{BuiltKernel, Diagnostic, Severity};
 pub use memory::{Access, Contents, Image, ImageKind, Memory, Storage};
-pub use program::{Code, Program, Recipe};
+pub use program::{Bytes, Code, Program, Recipe};
 pub use types::{Parameter, Scalar, Space, Type};
 
 use serde::{Deserialize, Serialize};

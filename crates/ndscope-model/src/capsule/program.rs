@@ -30,20 +30,52 @@ pub struct Program {
 }
 
 /// A [`Program`] with its files read: all that a driver needs to build it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Recipe {
     pub code: Code,
     pub options: String,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+impl Recipe {
+    /// With one more option for each source that is compiled.
+    pub fn with_option(&self, option: &str) -> Self {
+        match &self.code {
+            Code::Link(parts) => {
+                let parts = parts.iter().map(|part| part.with_option(option)).collect();
+                Self { code: Code::Link(parts), options: self.options.clone() }
+            }
+            Code::Binary(_) => self.clone(),
+            code => Self { code: code.clone(), options: format!("{} {option}", self.options) },
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Code {
     /// With its includes in place, so that the driver opens no file.
-    Source(Vec<u8>),
-    Binary(Vec<u8>),
+    Source(#[serde(with = "as_text")] Vec<u8>),
+    Binary(#[serde(with = "as_text")] Vec<u8>),
     Spirv {
+        #[serde(with = "as_text")]
         module: Vec<u8>,
         constants: BTreeMap<u32, Hex>,
     },
     Link(Vec<Recipe>),
+}
+
+/// Many bytes on their way between two of ndscope's processes.
+#[derive(Serialize, Deserialize)]
+pub struct Bytes(#[serde(with = "as_text")] pub Vec<u8>);
+
+/// A character for each byte, which is much shorter in JSON than a number.
+mod as_text {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(bytes: &[u8], to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(&String::from_iter(bytes.iter().map(|&byte| char::from(byte))))
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<u8>, D::Error> {
+        Ok(String::deserialize(from)?.chars().map(|character| character as u8).collect())
+    }
 }
