@@ -11,15 +11,18 @@ pub mod diff;
 mod distribution;
 mod findings;
 mod gaps;
+mod median;
 mod names;
 mod objects;
 mod occupancy;
 mod ranges;
+pub mod replay;
 mod sites;
 mod summary;
 mod totals;
 mod wall;
 
+pub use median::Median;
 pub use objects::Objects;
 pub use occupancy::{Limiter, Needs, Occupancy, occupancy};
 pub use summary::{

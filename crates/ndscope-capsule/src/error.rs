@@ -6,6 +6,16 @@ pub enum Error {
     #[error("cannot read {}: {cause}", path.display())]
     Unreadable { path: PathBuf, cause: io::Error },
 
+    #[error("{} is not a capsule: {why}", path.display())]
+    NoCapsule { path: PathBuf, why: &'static str },
+
+    /// `place` is the manifest's path, with a line and column where they are known.
+    #[error("{place}: {problem}")]
+    Invalid { place: String, problem: String },
+
+    #[error("{} is damaged: {problem}", path.display())]
+    Damaged { path: PathBuf, problem: String },
+
     #[error("cannot write {}: {cause}", path.display())]
     Unwritable { path: PathBuf, cause: io::Error },
 

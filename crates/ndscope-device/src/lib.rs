@@ -16,6 +16,7 @@ mod kernels;
 mod loader;
 pub mod nvidia;
 mod probe;
+pub mod replay;
 mod signature;
 mod workbench;
 

@@ -7,6 +7,7 @@ pub mod html;
 mod json;
 mod kernels;
 mod page;
+pub mod replay;
 mod summary;
 mod verdict;
 

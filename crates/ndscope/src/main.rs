@@ -6,12 +6,13 @@ mod commands;
 mod gate;
 mod output;
 mod reading;
+mod replaying;
 mod terminal;
 mod values;
 
 use clap::{Parser, Subcommand};
 use commands::{
-    completions, demo, devices, diff, doctor, export, probe, query, report, run, summary,
+    completions, demo, devices, diff, doctor, export, probe, query, replay, report, run, summary,
 };
 use std::process::ExitCode;
 
@@ -37,6 +38,8 @@ enum Command {
     Export(export::Arguments),
     /// Say what got slower between two traces, and whether it is noise
     Diff(diff::Arguments),
+    /// Run a capsule's launch alone, time it, and compare its output
+    Replay(replay::Arguments),
     /// List this machine's OpenCL and CUDA devices
     Devices(devices::Arguments),
     /// Try every feature on every device, and say what to do where one does not work
@@ -49,6 +52,8 @@ enum Command {
     Probe(probe::Arguments),
     #[command(hide = true)]
     Compiler,
+    #[command(hide = true, name = replaying::WORKER)]
+    ReplayWorker,
 }
 
 fn main() -> ExitCode {
@@ -59,12 +64,14 @@ fn main() -> ExitCode {
         Command::Query(arguments) => query::execute(&arguments),
         Command::Export(arguments) => export::execute(&arguments),
         Command::Diff(arguments) => diff::execute(&arguments),
+        Command::Replay(arguments) => replay::execute(&arguments),
         Command::Devices(arguments) => devices::execute(&arguments),
         Command::Doctor(arguments) => doctor::execute(&arguments),
         Command::Demo(arguments) => demo::execute(&arguments),
         Command::Completions(arguments) => completions::execute(&arguments),
         Command::Probe(arguments) => probe::execute(&arguments),
         Command::Compiler => commands::compiler::execute(),
+        Command::ReplayWorker => replaying::serve(),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {
         terminal::say(&format!("{error:#}"));

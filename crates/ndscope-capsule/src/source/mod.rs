@@ -17,5 +17,5 @@ pub(crate) use lookup::{File, Lookup, stays_inside};
 pub(crate) use options::Options;
 pub use search::Places;
 pub use store::Sources;
-pub(crate) use text::{Claim, claim, read_users};
+pub(crate) use text::{Claim, claim, decode, read_users};
 pub(crate) use values::value_in;

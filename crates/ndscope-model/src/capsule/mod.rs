@@ -3,12 +3,14 @@
 
 mod argument;
 mod build;
+mod comparison;
 mod memory;
 mod program;
 mod types;
 
 pub use argument::{Addressing, Argument, Filter, Given, Numbers, Sampler};
 pub use build::{BuiltKernel, Diagnostic, Severity};
+pub use comparison::{Compared, Comparison, Mismatch, Tolerance};
 pub use memory::{Access, Contents, Image, ImageKind, Memory, Storage};
 pub use program::{Bytes, Code, Program, Recipe};
 pub use types::{Parameter, Scalar, Space, Type};

@@ -9,6 +9,7 @@ pub mod doctor;
 pub mod export;
 pub mod probe;
 pub mod query;
+pub mod replay;
 pub mod report;
 pub mod run;
 pub mod summary;

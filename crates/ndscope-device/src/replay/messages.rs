@@ -1,0 +1,93 @@
+//! What a [`Replayer`](super::Replayer) and its child process tell each other.
+
+use crate::Device;
+use ndscope_capsule::Edits;
+use ndscope_model::capsule::Tolerance;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+/// The device on which a capsule runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Target {
+    pub device: Device,
+    pub platform: String,
+    /// The largest group along each axis. [`Device::max_group_size`] bounds their product.
+    pub max_group_extents: [u64; 3],
+    /// The driver's events tell no times, so the host's clock is read around each launch.
+    pub is_timed_by_host: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct BuildId(pub(super) u64);
+
+/// A kernel that is ready to run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Built {
+    pub id: BuildId,
+    /// The compiler's warnings.
+    pub log: String,
+    /// The most work-items in a group of this kernel.
+    pub max_group_size: u64,
+    /// From `reqd_work_group_size`.
+    pub required_group: Option<[u64; 3]>,
+    pub preferred_multiple: u64,
+    /// Without the `__local` arguments.
+    pub local_memory_bytes: u64,
+}
+
+/// What differs from the capsule's launch. The default changes nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Overrides {
+    pub global: Option<Vec<u64>>,
+    /// The group size. An empty one lets the driver choose.
+    pub local: Option<Vec<u64>>,
+    /// The sizes of `__local` arguments, by their index from 0.
+    pub local_bytes: BTreeMap<usize, u64>,
+}
+
+/// One memory of a [`Reference`](super::Reference).
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Kept {
+    pub bytes: u64,
+    /// In the reference's file. `None` if the launch left the memory as it was.
+    pub start: Option<u64>,
+}
+
+/// Each names its answer, which comes in a `Result` with a [`Failure`](super::Failure).
+#[derive(Serialize, Deserialize)]
+pub(super) enum Question {
+    /// A [`Target`].
+    Open {
+        capsule: OsString,
+        device: Option<String>,
+    },
+    /// A [`Built`].
+    Build {
+        id: BuildId,
+        edits: Edits,
+    },
+    Release(BuildId),
+    /// Makes the memory if it is not there. Answered by notes for the user.
+    Load(BuildId),
+    /// Restores the memory, and gets the first launch as far as the device.
+    Begin {
+        id: BuildId,
+        overrides: Overrides,
+        prints: bool,
+    },
+    /// Launches until there are `repeats`. Answered by their times.
+    Finish {
+        repeats: usize,
+    },
+    /// A `Comparison`, with the reference in this file or else with the capsule.
+    Compare {
+        reference: Option<(PathBuf, Vec<Kept>)>,
+        tolerance: Tolerance,
+    },
+    /// A [`Kept`] for each memory.
+    Keep(PathBuf),
+    /// The names of the files that were written into this folder.
+    Save(OsString),
+}

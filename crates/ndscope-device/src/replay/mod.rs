@@ -1,0 +1,31 @@
+//! Runs a capsule's launch in a child process, which its compiler or its kernel may crash or hang.
+//!
+//! Commands use a [`Replayer`]:
+//!
+//! ```no_run
+//! # use ndscope_device::replay::{Against, Failure, Overrides, Replayer};
+//! # fn example(mut replayer: Replayer, patience: std::time::Duration) -> Result<(), Failure> {
+//! let built = replayer.build(&Default::default(), patience)?;
+//! replayer.run(built.id, &Overrides::default(), 1, patience)?;
+//! let comparison = replayer.compare(Against::Capsule, Default::default())?;
+//! let times_ns = replayer.run(built.id, &Overrides::default(), 20, patience)?;
+//! # Ok(()) }
+//! ```
+//!
+//! The child process calls [`serve`].
+
+mod client;
+mod failure;
+mod inspect;
+mod launch;
+mod memory;
+mod messages;
+mod process;
+mod storage;
+mod worker;
+
+pub use client::{Against, Reference, Replayer};
+pub use failure::{Failure, Stage};
+pub use messages::{BuildId, Built, Overrides, Target};
+pub use process::Printed;
+pub use worker::serve;

@@ -1,0 +1,200 @@
+//! The child process: holds the device, the builds and the memory.
+
+use super::launch::{Launch, Variant};
+use super::memory::Memory;
+use super::messages::Question;
+use super::storage::Bench;
+use super::{BuildId, Built, Failure, Overrides, Target};
+use crate::error::During;
+use crate::loader::cl_new;
+use crate::{Error, Program, child, choose, discovery};
+use ndscope_capsule::{Capsule, Edits, prepare};
+use ndscope_model::capsule::{Parameter, Recipe};
+use ndscope_model::text::counted;
+use opencl3::kernel::Kernel;
+use serde_json::{Value, json};
+use std::collections::HashMap;
+use std::ffi::CString;
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::path::Path;
+
+/// Answers a [`Replayer`](super::Replayer) until that has gone.
+pub fn serve() -> io::Result<()> {
+    let mut worker = None;
+    child::serve(|question| match (&mut worker, question) {
+        (_, Question::Open { capsule, device }) => Ok(json!(
+            worker.insert(Worker::open(capsule.as_ref(), device.as_deref())?).bench.target
+        )),
+        (Some(worker), question) => worker.answer(question),
+        (None, _) => Err(out_of_turn()),
+    })
+}
+
+fn out_of_turn() -> Failure {
+    Failure::Unusable("ndscope's child process was asked out of turn".into())
+}
+
+struct Worker {
+    capsule: Capsule,
+    variants: HashMap<BuildId, Variant>,
+    /// The kernel's parameters, where the driver tells them, and the program that has them.
+    signature: Option<(Recipe, Option<Vec<Parameter>>)>,
+    /// Made for the first launch, since the kernel's signature may have to tell its types.
+    memory: Option<Memory>,
+    /// The last launch, which has ended unless it is `begun`.
+    last: Option<(BuildId, Overrides)>,
+    begun: Option<Launch>,
+    /// The real one, and one that takes nothing in.
+    stdouts: [OwnedFd; 2],
+    bench: Bench,
+}
+
+impl Worker {
+    fn open(path: &Path, wanted: Option<&str>) -> Result<Self, Failure> {
+        let capsule = Capsule::open(path)?;
+        let platforms = crate::platforms()?;
+        let familiar = capsule.manifest.captured.as_ref().map(|it| it.device.as_str());
+        let (platform, device) = choose(&platforms, wanted, familiar)?;
+        let handle = discovery::select(Some(device.index))?;
+        let extents = handle.max_work_item_sizes().during("clGetDeviceInfo")?;
+        let target = Target {
+            device: device.clone(),
+            platform: platform.name.clone(),
+            max_group_extents: std::array::from_fn(|axis| *extents.get(axis).unwrap_or(&1) as u64),
+            is_timed_by_host: false,
+        };
+        let bench = Bench::open(handle, target)?;
+        let stdouts =
+            [io::stdout().as_fd().try_clone_to_owned()?, File::create("/dev/null")?.into()];
+        let variants = HashMap::new();
+        Ok(Self {
+            capsule,
+            variants,
+            signature: None,
+            memory: None,
+            last: None,
+            begun: None,
+            stdouts,
+            bench,
+        })
+    }
+
+    fn answer(&mut self, question: Question) -> Result<Value, Failure> {
+        let Self { capsule, bench, .. } = self;
+        let memory = self.memory.as_mut().ok_or_else(out_of_turn);
+        Ok(match question {
+            Question::Open { .. } => return Err(out_of_turn()),
+            Question::Build { id, edits } => json!(self.build(id, &edits)?),
+            Question::Release(id) => json!(drop(self.variants.remove(&id))),
+            Question::Load(id) => {
+                let plan = &self.variants.get(&id).ok_or_else(out_of_turn)?.plan;
+                // The old memory goes first, so that there is room for the new.
+                let mut memory = match self.memory.take().filter(|it| it.plan.blocks == plan.blocks)
+                {
+                    Some(memory) => memory,
+                    None => Memory::load(bench, capsule, plan)?,
+                };
+                memory.plan = plan.clone();
+                memory.restore(bench, capsule)?;
+                json!(self.memory.insert(memory).notes)
+            }
+            Question::Begin { id, overrides, prints } => {
+                // SAFETY: both descriptors are open, and Rust's own stdout is not used here.
+                unsafe { libc::dup2(self.stdouts[usize::from(!prints)].as_raw_fd(), 1) };
+                let variant = self.variants.get(&id).ok_or_else(out_of_turn)?;
+                self.begun = Some(Launch::begin(bench, capsule, memory?, variant, &overrides)?);
+                self.last = Some((id, overrides));
+                Value::Null
+            }
+            Question::Finish { repeats } => {
+                let launch = self.begun.take().ok_or_else(out_of_turn)?;
+                let times = launch.finish(bench, capsule, memory?, repeats);
+                // SAFETY: NULL stands for every stream. A driver's `printf` may go through one.
+                unsafe { libc::fflush(std::ptr::null_mut()) };
+                json!(times?)
+            }
+            Question::Compare { reference, tolerance } => {
+                let comparison = memory?.compare(bench, capsule, reference.as_ref(), tolerance)?;
+                self.note_changes();
+                json!(comparison)
+            }
+            Question::Keep(path) => {
+                let kept = memory?.keep(bench, &path)?;
+                self.note_changes();
+                json!(kept)
+            }
+            Question::Save(folder) => json!(memory?.save(bench, capsule, folder.as_ref())?),
+        })
+    }
+
+    /// All memory has been read, so it is known what the last launch changes.
+    fn note_changes(&mut self) {
+        let Some(((id, overrides), memory)) = self.last.as_ref().zip(self.memory.as_ref()) else {
+            return;
+        };
+        if let Some(variant) = self.variants.get_mut(id) {
+            variant.changes.entry(overrides.clone()).or_default().extend(memory.changed());
+        }
+    }
+
+    fn build(&mut self, id: BuildId, edits: &Edits) -> Result<Built, Failure> {
+        let Self { capsule, bench, .. } = self;
+        let recipe = prepare(&capsule.folder, &capsule.manifest, edits)?.recipe;
+        let program = Program::build(&bench.context, &recipe).map_err(|error| match error {
+            Error::Build { log } => Failure::Build { log },
+            other => Failure::Build { log: other.to_string() },
+        })?;
+        let name = &capsule.manifest.kernel;
+        let kernel = kernel(&program, name)?;
+        // A signature costs another build or two, so variants that differ only in macros share one.
+        let plain = Edits { defines: Vec::new(), ..edits.clone() };
+        let plain = prepare(&capsule.folder, &capsule.manifest, &plain)?.recipe;
+        let parameters = match self.signature.take() {
+            Some((known, parameters)) if known == plain => parameters,
+            _ => crate::signature(&bench.context, &recipe, name).ok(),
+        };
+        let plan = capsule.plan(parameters.as_deref());
+        let plan = plan.map_err(|error| Failure::Mismatch(error.to_string()))?;
+        self.signature = Some((plain, parameters));
+        let (takes, given) = (kernel.num_args().during("clGetKernelInfo")?, plan.arguments.len());
+        if takes as usize != given {
+            let takes = counted(takes.into(), "argument");
+            let problem = format!("{name} takes {takes}, and the capsule has {given}");
+            return Err(Failure::Mismatch(problem));
+        }
+
+        let (device, call) = (bench.context.default_device(), "clGetKernelWorkGroupInfo");
+        let required = kernel.get_compile_work_group_size(device).during(call)?;
+        let required = <[usize; 3]>::try_from(required).ok().filter(|it| !it.contains(&0));
+        let built = Built {
+            id,
+            log: program.log().to_owned(),
+            max_group_size: kernel.get_work_group_size(device).during(call)? as u64,
+            required_group: required.map(|sizes| sizes.map(|it| it as u64)),
+            preferred_multiple: kernel.get_work_group_size_multiple(device).during(call)? as u64,
+            local_memory_bytes: kernel.get_local_mem_size(device).during(call)?,
+        };
+        let changes = HashMap::new();
+        self.variants.insert(id, Variant { kernel, built: built.clone(), plan, changes });
+        Ok(built)
+    }
+}
+
+/// It keeps its program alive.
+fn kernel(program: &Program, name: &str) -> Result<Kernel, Failure> {
+    let text = CString::new(name).unwrap_or_default();
+    cl_new!(clCreateKernel(program.get(), text.as_ptr())).map(Kernel::new).map_err(|error| {
+        let names =
+            cl3::program::get_program_data(program.get(), cl3::program::CL_PROGRAM_KERNEL_NAMES);
+        let names = String::from_utf8_lossy(&names.unwrap_or_default()).replace('\0', "");
+        Failure::Mismatch(match Vec::from_iter(names.split_terminator(';')) {
+            names if names.contains(&name) => error.to_string(),
+            names if names.is_empty() => {
+                format!("the program has no kernel `{name}`, nor any other")
+            }
+            names => format!("the program has no kernel `{name}`; it has {}", names.join(", ")),
+        })
+    })
+}

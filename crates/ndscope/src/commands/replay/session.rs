@@ -1,0 +1,199 @@
+//! One capsule on its device, and the steps of a replay.
+
+use super::{Arguments, timing};
+use crate::terminal;
+use anyhow::Context;
+use ndscope_analysis::Median;
+use ndscope_analysis::replay::{InProgram, Replay, Verdict};
+use ndscope_capsule::Capsule;
+use ndscope_device::replay::{
+    Against, BuildId, Failure, Overrides, Printed, Replayer, Stage, Target,
+};
+use ndscope_model::capsule::{Given, Manifest};
+use ndscope_model::text::{self, printable};
+use std::time::{Duration, Instant};
+
+/// The first and the last timed launch are always checked. More are, up to this many, while that
+/// is quick: a race does not show every time.
+const MOST_CHECKS: usize = 8;
+const TIME_FOR_CHECKS: Duration = Duration::from_millis(200);
+
+pub struct Session<'a> {
+    arguments: &'a Arguments,
+    pub capsule: Capsule,
+    replayer: Replayer,
+    overrides: Overrides,
+}
+
+fn overrides(arguments: &Arguments, manifest: &Manifest) -> anyhow::Result<Overrides> {
+    let locals = manifest.arguments.iter().enumerate();
+    let locals = locals.filter(|(_, it)| matches!(it.given, Given::Local { .. }));
+    let locals =
+        Vec::from_iter(locals.map(|(at, it)| (at, it.name.clone().unwrap_or(at.to_string()))));
+    let local_bytes = arguments.local_bytes.iter().map(|(wanted, bytes)| {
+        let found = locals.iter().find(|(at, name)| name == wanted || at.to_string() == *wanted);
+        found.map(|&(at, _)| (at, *bytes)).with_context(|| {
+            let names = Vec::from_iter(locals.iter().map(|(_, name)| name.as_str())).join(", ");
+            let names = if names.is_empty() { "none" } else { &names };
+            format!("--local-bytes: `{wanted}` is no __local argument; the capsule has {names}")
+        })
+    });
+    Ok(Overrides {
+        global: arguments.global.clone().map(|it| it.0),
+        local: arguments.local.clone().map(|it| it.0),
+        local_bytes: local_bytes.collect::<Result<_, _>>()?,
+    })
+}
+
+/// Keeps the lines and tabs of text that a kernel or a driver printed, and no other control.
+fn show(text: &str) {
+    let line = |line: &str| Vec::from_iter(line.split('\t').map(printable)).join("\t") + "\n";
+    terminal::print_on_stderr(&String::from_iter(text.lines().map(line)));
+}
+
+impl<'a> Session<'a> {
+    pub fn open(arguments: &'a Arguments) -> anyhow::Result<Self> {
+        let capsule = Capsule::open(&arguments.capsule)?;
+        let overrides = overrides(arguments, &capsule.manifest)?;
+        let replayer = arguments.flags.start(&capsule)?;
+        Ok(Self { arguments, capsule, replayer, overrides })
+    }
+
+    /// A kernel that crashes or hangs is a result, not an error.
+    pub fn replay(&mut self) -> anyhow::Result<Replay> {
+        if !self.replayer.is_alive() {
+            self.replayer.restart()?;
+        }
+        let built =
+            self.replayer.build(&self.arguments.edits(), self.arguments.flags.build_timeout);
+        let built = built.map_err(|failure| self.error(failure))?;
+        let mut replay = self.blank();
+        let required = built.required_group.map(|it| it[..replay.global.len()].to_vec());
+        replay.local = replay.local.or(required);
+        let outcome = self.launch(built.id, &mut replay);
+        self.replayer.release(built.id);
+        replay.notes.extend_from_slice(self.replayer.notes());
+        let Err(failure) = outcome else { return Ok(replay) };
+        let (verdict, advice) = match failure {
+            Failure::Hung { stage: Stage::Kernel, .. } => {
+                (Verdict::Hung, "if it is only slow, give it longer with --timeout")
+            }
+            // A driver falls over what a kernel has overwritten only when it next looks there.
+            Failure::Crashed { stage, .. }
+                if stage == Stage::Kernel || replay.checked_launches != 0 =>
+            {
+                (
+                    Verdict::Crashed,
+                    "the usual cause is an access outside its memory: check the sizes against its indices",
+                )
+            }
+            other => return Err(self.error(other)),
+        };
+        show(&self.replayer.take_printed().stderr);
+        let unfinished =
+            self.capsule.manifest.captured.as_ref().and_then(|it| it.unfinished.as_ref());
+        let then = unfinished.map_or(String::new(), |why| format!("\nwhen it was captured, {why}"));
+        Ok(Replay {
+            verdict,
+            cause: Some(format!("{failure}{then}\n{advice}")),
+            time: None,
+            ..replay
+        })
+    }
+
+    fn error(&mut self, failure: Failure) -> anyhow::Error {
+        if !self.replayer.is_alive() {
+            show(&self.replayer.take_printed().stderr);
+        }
+        let advice = match failure {
+            Failure::Hung { stage: Stage::Compiler, .. } => "\ngive it longer with --build-timeout",
+            Failure::Refused { .. } => "\n--local, --global and --local-bytes choose other sizes",
+            _ => "",
+        };
+        anyhow::anyhow!("{}{advice}", failure.to_string().trim_end())
+    }
+
+    /// What is known before the first launch.
+    fn blank(&self) -> Replay {
+        let Manifest { kernel, global, local, captured, .. } = &self.capsule.manifest;
+        let Target { device, platform, is_timed_by_host, .. } = self.replayer.target();
+        let mut notes = captured.as_ref().map(|it| it.notes.clone()).unwrap_or_default();
+        if let Some(it) = captured.as_ref().filter(|it| !it.device.is_empty()) {
+            if it.device != device.name {
+                notes.push(format!("it was captured on another device, {}", it.device));
+            } else if it.driver_version != device.driver_version {
+                notes.push(format!("it was captured with another driver, {}", it.driver_version));
+            }
+        }
+        let here = captured.as_ref().filter(|it| it.device == device.name && !is_timed_by_host);
+        let timed = here.filter(|it| it.duration_ns.or(it.others_ns).is_some());
+        Replay {
+            kernel: kernel.clone(),
+            device: device.name.clone(),
+            platform: platform.clone(),
+            driver_version: device.driver_version.clone(),
+            global: self.overrides.global.as_ref().unwrap_or(global).clone(),
+            local: self.overrides.local.clone().or(local.clone()).filter(|it| !it.is_empty()),
+            timed_by_host: *is_timed_by_host,
+            in_program: timed
+                .map(|it| InProgram { duration_ns: it.duration_ns, others_ns: it.others_ns }),
+            tolerance: self.arguments.flags.tolerance(),
+            notes,
+            ..Replay::default()
+        }
+    }
+
+    fn launch(&mut self, id: BuildId, replay: &mut Replay) -> Result<(), Failure> {
+        let Self { arguments, capsule, replayer, overrides } = self;
+        let (limit, tolerance) = (arguments.flags.patience(capsule), replay.tolerance);
+        let first = replayer.run_aloud(id, overrides, limit);
+        let Printed { stdout, stderr } = replayer.take_printed();
+        show(&stderr);
+        show(&stdout);
+        replay.printf = stdout;
+        let first = Duration::from_nanos(first?[0]);
+
+        let mut check = |replayer: &mut Replayer| {
+            let before = replay.verdict;
+            replay.add(replayer.compare(Against::Capsule, tolerance)?);
+            // The files show the first launch, unless only a later one is wrong.
+            let is_news =
+                replay.checked_launches == 1 || replay.is_finding() && before != replay.verdict;
+            if let Some(folder) = arguments.save.as_ref().filter(|_| is_news) {
+                replay.saved = replayer.save(folder)?;
+            }
+            Ok::<_, Failure>(())
+        };
+        check(replayer)?;
+        let run = |count, patience| replayer.run(id, overrides, count, patience);
+        let times = timing::measure(run, first, limit, arguments.repeats.map(|it| it as usize))?;
+        let started = Instant::now();
+        check(replayer)?;
+        for _ in (2..MOST_CHECKS).take_while(|_| started.elapsed() + first < TIME_FOR_CHECKS) {
+            replayer.run(id, overrides, 1, limit)?;
+            check(replayer)?;
+        }
+
+        replay.time = Median::of(&times);
+        if replay.verdict == Verdict::NotCompared {
+            replay.cause = Some(why_not_compared(&capsule.manifest));
+        }
+        if let Some(folder) = &arguments.save {
+            let files = text::counted(replay.saved.len() as u64, "file");
+            terminal::say(&format!("wrote {files} into {}", folder.display()));
+        }
+        Ok(())
+    }
+}
+
+fn why_not_compared(manifest: &Manifest) -> String {
+    let has_memory = manifest.arguments.iter().any(|it| matches!(it.given, Given::Memory { .. }));
+    match manifest.captured.as_ref().and_then(|it| it.unfinished.as_ref()) {
+        Some(why) => format!("the capsule holds no output: when it was captured, {why}"),
+        None if !has_memory => "the kernel is given no memory, so it has no output".into(),
+        None => "the capsule holds no output: no memory has an `after`\n\
+                 to expect this one, --save it into the capsule, and add \
+                 \"after\": {\"npy\": \"FOLDER/NAME.after.npy\"}"
+            .into(),
+    }
+}

@@ -1,0 +1,95 @@
+//! What the commands that run a capsule share: their flags, and their child process.
+
+use crate::{terminal, values};
+use clap::ValueHint;
+use ndscope_capsule::{Capsule, Edits};
+use ndscope_device::replay::{self, Failure, Replayer};
+use ndscope_model::capsule::Tolerance;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+/// The hidden subcommand that calls [`serve`].
+pub const WORKER: &str = "replay-worker";
+
+const USUAL_PATIENCE: Duration = Duration::from_secs(60);
+/// A launch that was slow in its program may take this many times as long.
+const SLOWDOWN: u32 = 10;
+
+#[derive(clap::Args)]
+#[group(id = "replaying")]
+pub struct Flags {
+    /// An index, gpu, cpu, or part of a name [default: the captured device, or else the first GPU]
+    #[arg(long)]
+    pub device: Option<String>,
+    /// Use this file in place of one of the capsule's sources; may be repeated
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub source: Vec<PathBuf>,
+    /// Build with these options in place of the capsule's
+    #[arg(long, allow_hyphen_values = true)]
+    pub options: Option<String>,
+    /// Let a floating-point value differ by this share of the expected one, such as 1e-5
+    #[arg(long, value_name = "SHARE", value_parser = tolerance)]
+    rtol: Option<f64>,
+    /// Let any number differ by this much; adds to --rtol
+    #[arg(long, value_name = "AMOUNT", value_parser = tolerance)]
+    atol: Option<f64>,
+    /// Let a floating-point value differ by this many units in its last place
+    #[arg(long, value_name = "N")]
+    ulps: Option<u64>,
+    /// Take a launch to hang after this time [default: 60, or 10 times the captured time]
+    #[arg(long, value_name = "SECS", value_parser = patience)]
+    pub timeout: Option<Duration>,
+    /// Take the compiler to hang after this time
+    #[arg(long, value_name = "SECS", value_parser = patience, default_value = "300")]
+    pub build_timeout: Duration,
+}
+
+fn tolerance(text: &str) -> Result<f64, String> {
+    let number = text.parse().ok().filter(|it: &f64| it.is_finite() && *it >= 0.0);
+    number.ok_or_else(|| "give a number from 0, such as 0.001 or 1e-6".into())
+}
+
+fn patience(text: &str) -> Result<Duration, String> {
+    let ns = Some(values::seconds(text)?).filter(|&ns| ns != 0);
+    ns.map(Duration::from_nanos).ok_or_else(|| "it must be more than 0".into())
+}
+
+impl Flags {
+    /// From `--source` and `--options`, with no macros yet.
+    pub fn edits(&self) -> Edits {
+        Edits { sources: self.source.clone(), options: self.options.clone(), ..Edits::default() }
+    }
+
+    pub fn tolerance(&self) -> Tolerance {
+        Tolerance {
+            relative: self.rtol.unwrap_or(0.0),
+            absolute: self.atol.unwrap_or(0.0),
+            ulps: self.ulps.unwrap_or(0),
+        }
+    }
+
+    /// For one launch.
+    pub fn patience(&self, capsule: &Capsule) -> Duration {
+        let captured = capsule.manifest.captured.as_ref().and_then(|it| it.duration_ns);
+        let slow = Duration::from_nanos(captured.unwrap_or(0)) * SLOWDOWN;
+        self.timeout.unwrap_or(slow.max(USUAL_PATIENCE))
+    }
+
+    /// Opens the capsule on `--device`, in a child process.
+    pub fn start(&self, capsule: &Capsule) -> Result<Replayer, Failure> {
+        let worker = || {
+            // Unlike the program's path, this outlasts an upgrade during a long session.
+            let mut command = Command::new("/proc/self/exe");
+            command.arg0("ndscope").arg(WORKER);
+            command
+        };
+        Replayer::start(worker, capsule, self.device.as_deref())
+    }
+}
+
+pub fn serve() -> anyhow::Result<u8> {
+    replay::serve()?;
+    Ok(terminal::DONE)
+}
