@@ -7,6 +7,10 @@ use serde::Serialize;
 /// Beyond these, the next kind of tolerance says more about the difference.
 const FEW_ULPS: u64 = 16;
 const SMALL_SHARE: f64 = 1e-3;
+/// A change between two replays counts only beyond this share of the time, plus the resolution.
+const GPU_LUCK: f64 = 0.02;
+const CPU_LUCK: f64 = 0.1;
+const RESOLUTION_NS: f64 = 1000.0;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Replay {
@@ -65,6 +69,20 @@ pub struct InProgram {
 pub struct Previous {
     pub time: Median,
     pub same_output: bool,
+    /// The time has changed by more than two replays of one kernel may differ.
+    pub time_changed: bool,
+}
+
+impl Previous {
+    /// The launches of one replay share its luck, which their interval does not show.
+    pub fn of(last: &Replay, now: &Replay, is_gpu: bool) -> Option<Self> {
+        let (time, new) = last.time.zip(now.time)?;
+        let share = if is_gpu { GPU_LUCK } else { CPU_LUCK };
+        let luck = share * time.median_ns as f64 + RESOLUTION_NS;
+        let is_large = time.median_ns.abs_diff(new.median_ns) as f64 > luck;
+        let time_changed = is_large && time.is_apart_from(&new);
+        Some(Self { time, same_output: last.hashes == now.hashes, time_changed })
+    }
 }
 
 impl Replay {

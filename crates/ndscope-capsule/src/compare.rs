@@ -97,6 +97,23 @@ impl<'a> Comparer<'a> {
         }
     }
 
+    /// Sets the padding in a chunk to zero. A kernel may store anything there.
+    pub fn blank_padding(&self, position: u64, chunk: &mut [u8]) {
+        for (range, tally) in &self.stretches {
+            let Tally { view: Some(view), element: Some(element), .. } = self.tallies[*tally]
+            else {
+                continue;
+            };
+            let used = (element.lanes * element.scalar.bytes()) as u64;
+            if used != element.bytes() {
+                let places =
+                    range.start.max(position)..range.end.min(position + chunk.len() as u64);
+                let padding = places.filter(|at| (at - view.range.start) % element.bytes() >= used);
+                padding.for_each(|at| chunk[(at - position) as usize] = 0);
+            }
+        }
+    }
+
     pub fn finish(self) -> impl Iterator<Item = Compared> {
         self.tallies.into_iter().map(|tally| tally.compared)
     }

@@ -21,8 +21,11 @@ pub fn page(replay: &Replay, styled: bool) -> String {
         Verdict::Hung => "it hung".into(),
     };
     page.heading(&format!("{kernel}: {time}{verdict}"));
-    let groups = local.as_deref().map_or("the driver's choice".into(), sizes);
-    page.line(&format!("on {device}, {} work-items in groups of {groups}", sizes(global)));
+    let groups = match local {
+        Some(local) => format!("group size {}", sizes(local)),
+        None => "group size left to the driver".into(),
+    };
+    page.line(&format!("on {device}, global size {}, {groups}", sizes(global)));
     if let Some(time) = &replay.time {
         times(&mut page, replay, time);
     }
@@ -33,12 +36,15 @@ pub fn page(replay: &Replay, styled: bool) -> String {
     differences(&mut page, replay);
     if !replay.varying.is_empty() {
         page.gap();
-        page.message("", &format!(
-            "the kernel's own output varies: {} did not end the same in {} on the same input\n\
-             a race can do that, and so can the order of atomics, or local memory that is read before it is written",
-            replay.varying.join(", "),
-            counted(replay.checked_launches as u64, "launch"),
-        ));
+        page.message(
+            "",
+            &format!(
+                "the kernel's own output varies: {} did not end the same in {} on the same input\n\
+             the causes are races, the order of atomics, unset local memory and structs' padding",
+                replay.varying.join(", "),
+                counted(replay.checked_launches as u64, "launch"),
+            ),
+        );
     }
     page.gap();
     replay.notes.iter().for_each(|note| page.message("note: ", note));
@@ -87,8 +93,8 @@ fn times(page: &mut Page, replay: &Replay, time: &Median) {
         let both = Vec::from_iter(this.into_iter().chain(others));
         page.line(&format!("in the program, {}", both.join(", and ")));
     }
-    if let Some(Previous { time: previous, same_output }) = replay.previous {
-        let noise = if time.is_apart_from(&previous) { "" } else { ", which may be noise" };
+    if let Some(Previous { time: previous, same_output, time_changed }) = replay.previous {
+        let noise = if time_changed { "" } else { ", which may be noise" };
         let output = if same_output { "the same" } else { "another" };
         let before = beside(previous.median_ns);
         page.line(&format!("last time it took {before}{noise}, and gave {output} output"));

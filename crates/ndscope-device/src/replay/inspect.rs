@@ -20,7 +20,7 @@ impl Memory {
         &self,
         bench: &Bench,
         at: usize,
-        mut visit: impl FnMut(u64, &[u8]) -> Result<(), Failure>,
+        mut visit: impl FnMut(u64, &mut [u8]) -> Result<(), Failure>,
     ) -> Result<u64, Failure> {
         let (storage, mut chunk) = (&self.residents[at].storage, Vec::new());
         let mut hash = Xxh64::default();
@@ -28,7 +28,7 @@ impl Memory {
             chunk.resize((range.end - range.start) as usize, 0);
             storage.read(bench, range.start, &mut chunk)?;
             hash.update(&chunk);
-            visit(range.start, &chunk)?;
+            visit(range.start, &mut chunk)?;
         }
         Ok(hash.finish())
     }
@@ -65,16 +65,23 @@ impl Memory {
             };
             let (mut comparer, mut expected) =
                 (Comparer::new(&self.plan, at, tolerance), Vec::new());
+            let elements = || self.plan.views_of(at).filter_map(|view| view.element);
+            let mut unpadded =
+                elements().any(|it| it.lanes != it.stored_lanes).then(Xxh64::default);
             let hash = self.read(bench, at, |position, actual| {
                 if let Some(source) = &mut source {
                     expected.resize(actual.len(), 0);
                     source.fill(&mut expected)?;
                     comparer.feed(position, &expected, actual);
                 }
+                if let Some(unpadded) = &mut unpadded {
+                    comparer.blank_padding(position, actual);
+                    unpadded.update(actual);
+                }
                 Ok(())
             })?;
             comparison.compared.extend(comparer.finish().filter(|_| source.is_some()));
-            comparison.hashes.push((block.name.clone(), hash));
+            comparison.hashes.push((block.name.clone(), unpadded.map_or(hash, |it| it.finish())));
             self.settle(at, hash);
         }
         comparison.compared.sort_by_key(|it| it.argument.unwrap_or(usize::MAX));

@@ -6,7 +6,6 @@ use super::messages::Question;
 use super::storage::Bench;
 use super::{BuildId, Built, Failure, Overrides, Target};
 use crate::error::During;
-use crate::loader::cl_new;
 use crate::{Error, Program, child, choose, discovery};
 use ndscope_capsule::{Capsule, Edits, prepare};
 use ndscope_model::capsule::{Parameter, Recipe};
@@ -14,7 +13,6 @@ use ndscope_model::text::counted;
 use opencl3::kernel::Kernel;
 use serde_json::{Value, json};
 use std::collections::HashMap;
-use std::ffi::CString;
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
@@ -165,16 +163,14 @@ impl Worker {
             return Err(Failure::Mismatch(problem));
         }
 
-        let (device, call) = (bench.context.default_device(), "clGetKernelWorkGroupInfo");
-        let required = kernel.get_compile_work_group_size(device).during(call)?;
-        let required = <[usize; 3]>::try_from(required).ok().filter(|it| !it.contains(&0));
+        let told = program.describe(&bench.context, name)?;
         let built = Built {
             id,
             log: program.log().to_owned(),
-            max_group_size: kernel.get_work_group_size(device).during(call)? as u64,
-            required_group: required.map(|sizes| sizes.map(|it| it as u64)),
-            preferred_multiple: kernel.get_work_group_size_multiple(device).during(call)? as u64,
-            local_memory_bytes: kernel.get_local_mem_size(device).during(call)?,
+            max_group_size: told.max_group_size.unwrap_or(bench.target.device.max_group_size),
+            required_group: told.required_group,
+            preferred_multiple: told.group_multiple.unwrap_or(1),
+            local_memory_bytes: told.local_bytes.unwrap_or(0),
         };
         let changes = HashMap::new();
         self.variants.insert(id, Variant { kernel, built: built.clone(), plan, changes });
@@ -184,13 +180,9 @@ impl Worker {
 
 /// It keeps its program alive.
 fn kernel(program: &Program, name: &str) -> Result<Kernel, Failure> {
-    let text = CString::new(name).unwrap_or_default();
-    cl_new!(clCreateKernel(program.get(), text.as_ptr())).map(Kernel::new).map_err(|error| {
-        let names =
-            cl3::program::get_program_data(program.get(), cl3::program::CL_PROGRAM_KERNEL_NAMES);
-        let names = String::from_utf8_lossy(&names.unwrap_or_default()).replace('\0', "");
-        Failure::Mismatch(match Vec::from_iter(names.split_terminator(';')) {
-            names if names.contains(&name) => error.to_string(),
+    program.kernel(name).map_err(|error| {
+        Failure::Mismatch(match program.kernel_names().unwrap_or_default() {
+            names if names.iter().any(|it| it == name) => error.to_string(),
             names if names.is_empty() => {
                 format!("the program has no kernel `{name}`, nor any other")
             }

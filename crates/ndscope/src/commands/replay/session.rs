@@ -59,6 +59,10 @@ impl<'a> Session<'a> {
         Ok(Self { arguments, capsule, replayer, overrides })
     }
 
+    pub fn is_on_gpu(&self) -> bool {
+        self.replayer.target().device.kind == "GPU"
+    }
+
     /// A kernel that crashes or hangs is a result, not an error.
     pub fn replay(&mut self) -> anyhow::Result<Replay> {
         if !self.replayer.is_alive() {
@@ -104,6 +108,12 @@ impl<'a> Session<'a> {
     fn error(&mut self, failure: Failure) -> anyhow::Error {
         if !self.replayer.is_alive() {
             show(&self.replayer.take_printed().stderr);
+        }
+        if let Failure::Build { log } = &failure {
+            // Each on a line of its own, where editors look for them.
+            let lines = ndscope_device::diagnostics(log, true).into_iter();
+            show(&String::from_iter(lines.map(|it| format!("{it}\n"))));
+            return anyhow::anyhow!("{} did not build", self.capsule.manifest.kernel);
         }
         let advice = match failure {
             Failure::Hung { stage: Stage::Compiler, .. } => "\ngive it longer with --build-timeout",

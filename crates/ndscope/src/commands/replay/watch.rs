@@ -58,7 +58,12 @@ pub fn watch<'a>(arguments: &'a Arguments, mut session: Session<'a>) -> anyhow::
         let is_broken = opened.is_err() && Capsule::open(&arguments.capsule).is_err();
         let outcome = opened.and_then(|()| session.replay());
         match &outcome {
-            Ok(replay) => show(arguments, replay.clone(), &mut last)?,
+            Ok(replay) => {
+                let previous =
+                    last.as_ref().and_then(|it| Previous::of(it, replay, session.is_on_gpu()));
+                arguments.print(&Replay { previous, ..replay.clone() })?;
+                last = replay.time.map(|_| replay.clone()).or(last);
+            }
             Err(error) => terminal::say(&format!("{error:#}")),
         }
         announce(arguments, &session.capsule, &read, std::mem::take(&mut is_first));
@@ -84,22 +89,6 @@ fn wait(mut seen: Stamps, is_mended: impl Fn() -> bool) {
             return;
         }
     }
-}
-
-/// `last` is the last replay that has a time.
-fn show(
-    arguments: &Arguments,
-    mut replay: Replay,
-    last: &mut Option<Replay>,
-) -> anyhow::Result<()> {
-    replay.previous = last.as_ref().and_then(|last| {
-        Some(Previous { time: last.time?, same_output: last.hashes == replay.hashes })
-    });
-    arguments.print(&replay)?;
-    if replay.time.is_some() {
-        *last = Some(replay);
-    }
-    Ok(())
 }
 
 fn announce(arguments: &Arguments, capsule: &Capsule, sources: &[PathBuf], is_first: bool) {
