@@ -31,17 +31,25 @@ pub fn measure(
         *each = started.elapsed() / count as u32;
         Ok::<_, Failure>(times)
     };
-    let (mut each, mut count, started) = (first, 1, Instant::now());
-    while first < USUAL_TIME && started.elapsed() < WARM_UP {
-        batch(count, &mut each)?;
-        count = fitting(WARM_UP / 2, each).clamp(1, count * 8);
+    let mut each = first;
+    if first < USUAL_TIME {
+        // This one also makes the pristine copies, so it says nothing of those that follow.
+        batch(1, &mut each)?;
+        let (mut count, started) = (1, Instant::now());
+        while first < WARM_UP && started.elapsed() < WARM_UP {
+            batch(count, &mut each)?;
+            count = fitting(WARM_UP / 2, each).clamp(1, count * 8);
+        }
     }
-    let least = fitting(LONGEST_TIME, each).clamp(1, Median::FEWEST_FOR_INTERVAL);
-    let wanted = repeats.unwrap_or(fitting(USUAL_TIME, each).clamp(least, MOST_REPEATS));
-    let mut times = Vec::new();
-    while times.len() < wanted {
-        let count = fitting(WARM_UP, each).clamp(1, wanted - times.len());
-        times.extend(batch(count, &mut each)?);
+    let (mut times, started) = (Vec::new(), Instant::now());
+    let wanted = |done: usize| match (repeats, started.elapsed()) {
+        (Some(repeats), _) => repeats,
+        (None, spent) if spent < USUAL_TIME => MOST_REPEATS,
+        (None, spent) if spent < LONGEST_TIME => Median::FEWEST_FOR_INTERVAL,
+        _ => done,
+    };
+    while let missing @ 1.. = wanted(times.len()).saturating_sub(times.len()) {
+        times.extend(batch(fitting(WARM_UP, each).clamp(1, missing), &mut each)?);
     }
     Ok(times)
 }
