@@ -19,6 +19,7 @@ sys.path.append(str(Path(__file__).resolve().parent.parent / "bench"))
 
 import native_checks
 import python_checks
+import register_checks
 from costs import BENCHMARKS
 from figures import Figure, markdown_table
 from machine import Failed, Machine, Skipped, execute
@@ -32,6 +33,7 @@ ALONE = [
     "delay-*",
     "stacks",
     "opencl-*",
+    "registers-occupancy",
     "unusual-huge-graph",
     "torch-advice",
     "torch-profiler-agrees",
@@ -78,6 +80,7 @@ def run(arguments: argparse.Namespace, scratch: Path) -> bool:
     print(execute([machine.ndscope, "devices"]).stdout, flush=True)
     figures: list[Figure] = []
     checks = {**python_checks.CHECKS, **native_checks.checks(machine)}
+    checks |= register_checks.CHECKS
 
     def measure(name: str, machine: Machine) -> None:
         figures.extend(BENCHMARKS[name](machine, arguments.repeats))

@@ -1,10 +1,10 @@
 //! Counts and times for one kernel, or for one kind of command.
 
 use crate::add;
-use crate::configurations::Configurations;
+use crate::configurations::{Configurations, why_unknown};
 use crate::distribution::Distribution;
 use crate::summary::{CommandRow, KernelRow, Timing};
-use ndscope_model::{Command, CommandKind, Launch, Multiprocessor, Outcome};
+use ndscope_model::{Command, CommandKind, Launch, Multiprocessor, NoRegisters, Outcome};
 
 #[derive(Clone, Default)]
 pub struct CommandTotals {
@@ -99,6 +99,7 @@ pub struct KernelTotals {
     first_seen_in: Option<usize>,
     local_memory_bytes: Option<u64>,
     private_memory_bytes: Option<u64>,
+    no_registers: Option<NoRegisters>,
     symbol: Option<String>,
     in_graphs: u64,
     configurations: Configurations,
@@ -132,6 +133,9 @@ impl KernelTotals {
             self.local_memory_bytes = self.local_memory_bytes.max(local);
             self.private_memory_bytes =
                 self.private_memory_bytes.max(resources.private_memory_bytes);
+            if resources.no_registers > self.no_registers {
+                self.no_registers.clone_from(&resources.no_registers);
+            }
         }
     }
 
@@ -141,6 +145,7 @@ impl KernelTotals {
         self.configurations.merge(other.configurations);
         self.in_graphs += other.in_graphs;
         self.symbol = self.symbol.take().or(other.symbol);
+        self.no_registers = self.no_registers.take().max(other.no_registers);
         self.firsts =
             (self.firsts.0 + other.firsts.0, self.firsts.1.saturating_add(other.firsts.1));
         self.local_memory_bytes = self.local_memory_bytes.max(other.local_memory_bytes);
@@ -170,7 +175,10 @@ impl KernelTotals {
             symbol: self.symbol.clone(),
             in_graphs: self.in_graphs,
             registers: configurations.iter().filter_map(|it| it.registers).max(),
+            spills: configurations.iter().filter_map(|it| it.spills).max(),
             occupancy: configurations.first().and_then(|it| it.occupancy),
+            why_unknown: why_unknown(&configurations, self.no_registers.as_ref()),
+            no_registers: self.no_registers.clone(),
             configurations,
             launches: self.commands.count,
             estimated: timing.skipped != 0,

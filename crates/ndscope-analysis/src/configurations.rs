@@ -2,9 +2,9 @@
 
 use crate::add;
 use crate::occupancy::{Needs, occupancy};
-use crate::summary::Configuration;
+use crate::summary::{Configuration, WhyUnknown};
 use ndscope_model::sizes::{groups, product};
-use ndscope_model::{Command, Launch, Multiprocessor, Outcome};
+use ndscope_model::{Command, Launch, Multiprocessor, NoRegisters, Outcome, Resources, Spills};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 
@@ -16,6 +16,7 @@ const MAX_CONFIGURATIONS: usize = 4096;
 struct Key {
     block: Option<[u64; 3]>,
     registers: Option<u32>,
+    spills: Option<Spills>,
     static_shared_bytes: Option<u64>,
     dynamic_shared_bytes: u64,
     carveout_percent: Option<u32>,
@@ -39,6 +40,7 @@ impl Configurations {
         let key = Key {
             block: launch.local,
             registers: resources.and_then(|it| it.registers),
+            spills: resources.and_then(|it| it.spills),
             static_shared_bytes: resources.and_then(|it| it.local_memory_bytes),
             dynamic_shared_bytes: launch.dynamic_local_bytes,
             carveout_percent: resources.and_then(|it| it.carveout_percent),
@@ -72,22 +74,51 @@ impl Configurations {
 }
 
 fn row(key: &Key, totals: &Totals) -> Configuration {
-    let needs = || {
-        Some(Needs {
-            threads: product(key.block?),
-            registers: key.registers?,
-            shared_bytes: key.static_shared_bytes?.saturating_add(key.dynamic_shared_bytes),
-            carveout_percent: key.carveout_percent,
-        })
+    let resources = Resources {
+        registers: key.registers,
+        local_memory_bytes: key.static_shared_bytes,
+        carveout_percent: key.carveout_percent,
+        ..Resources::default()
     };
+    let needs = |block| Needs::of(product(block), &resources, key.dynamic_shared_bytes);
+    let setting = key.unit.zip(key.block.and_then(needs));
     Configuration {
         launches: totals.launches,
         total_ns: totals.total_ns,
         grid: key.block.map(|block| groups(totals.largest.1, block)),
         block: key.block,
         registers: key.registers,
+        spills: key.spills,
         static_shared_bytes: key.static_shared_bytes,
         dynamic_shared_bytes: key.dynamic_shared_bytes,
-        occupancy: key.unit.zip(needs()).and_then(|(unit, needs)| occupancy(&unit, needs)),
+        occupancy: setting.and_then(|(unit, needs)| occupancy(&unit, needs)),
+        setting,
+    }
+}
+
+/// For the kernel that has these [rows](Configurations::rows).
+pub fn why_unknown(rows: &[Configuration], no_registers: Option<&NoRegisters>) -> WhyUnknown {
+    let no_registers = || {
+        no_registers.map_or("the trace does not describe the kernel".into(), |it| it.to_string())
+    };
+    let has_registers = rows.iter().any(|it| it.registers.is_some());
+    let no_spills = || match has_registers {
+        true => "CUDA does not tell spills from the rest of the private memory".into(),
+        false => no_registers(),
+    };
+    let no_occupancy = |main: &Configuration| match main {
+        Configuration { registers: None, .. } => no_registers(),
+        Configuration { block: None, .. } => {
+            "the driver chose the group size, and does not say which".into()
+        }
+        Configuration { static_shared_bytes: None, .. } => {
+            "the driver did not tell the kernel's local memory".into()
+        }
+        _ => "CUDA did not tell the limits of the device's compute units".into(),
+    };
+    WhyUnknown {
+        registers: (!has_registers).then(no_registers),
+        spills: rows.iter().all(|it| it.spills.is_none()).then(no_spills),
+        occupancy: rows.first().filter(|it| it.occupancy.is_none()).map(no_occupancy),
     }
 }

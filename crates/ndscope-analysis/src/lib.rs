@@ -27,7 +27,7 @@ pub use objects::Objects;
 pub use occupancy::{Limiter, Needs, Occupancy, occupancy};
 pub use summary::{
     Advice, BuildRow, CallRow, CommandRow, Configuration, FailedCall, Finding, KernelRow, Launcher,
-    Leak, LeakSite, ProcessRow, RangeRow, SiteRow, Summary, Timing, Topic, Wall,
+    Leak, LeakSite, ProcessRow, RangeRow, SiteRow, Summary, Timing, Topic, Wall, WhyUnknown,
 };
 pub use totals::Totals;
 

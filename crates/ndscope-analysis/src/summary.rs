@@ -2,9 +2,10 @@
 
 use crate::totals::{Activity, Totals};
 use crate::wall::wall;
-use crate::{Occupancy, cause, findings, names, sum};
+use crate::{Needs, Occupancy, cause, findings, names, sum};
 use ndscope_model::{
-    CommandKind, Device, Ending, Machine, OpenCall, Process, Route, Status, TraceInfo, Tracer,
+    CommandKind, Device, Ending, Machine, Multiprocessor, NoRegisters, OpenCall, Process, Route,
+    Spills, Status, TraceInfo, Tracer,
 };
 use serde::{Serialize, Serializer};
 use std::cmp::Reverse;
@@ -101,10 +102,23 @@ pub struct KernelRow {
     pub local_memory_bytes: Option<u64>,
     pub private_memory_bytes: Option<u64>,
     pub registers: Option<u32>,
+    pub spills: Option<Spills>,
     /// That of the first configuration.
     pub occupancy: Option<Occupancy>,
+    pub why_unknown: WhyUnknown,
+    /// Why some of its launches, or all, lack registers.
+    #[serde(skip)]
+    pub no_registers: Option<NoRegisters>,
     /// The one that took the most time comes first.
     pub configurations: Vec<Configuration>,
+}
+
+/// For each of these figures of a kernel that is unknown, the reason.
+#[derive(Debug, Serialize)]
+pub struct WhyUnknown {
+    pub registers: Option<String>,
+    pub spills: Option<String>,
+    pub occupancy: Option<String>,
 }
 
 /// The launches of a kernel that had one size of block and the same resources.
@@ -117,9 +131,13 @@ pub struct Configuration {
     pub grid: Option<[u64; 3]>,
     pub block: Option<[u64; 3]>,
     pub registers: Option<u32>,
+    pub spills: Option<Spills>,
     pub static_shared_bytes: Option<u64>,
     pub dynamic_shared_bytes: u64,
     pub occupancy: Option<Occupancy>,
+    /// What the occupancy comes from.
+    #[serde(skip)]
+    pub setting: Option<(Multiprocessor, Needs)>,
 }
 
 /// The ranges and marks of one name.

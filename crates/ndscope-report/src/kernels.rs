@@ -7,6 +7,7 @@ use crate::summary::{notes, or_unknown, untimed};
 use crate::verdict::estimate;
 use ndscope_analysis::{Configuration, KernelRow, Limiter, Occupancy, Summary};
 use ndscope_model::text::{self, bytes, count, duration, percent};
+use ndscope_model::{NoRegisters, Spills};
 
 /// For each kernel, with `--all`. JSON has the others.
 const MAX_CONFIGURATIONS: usize = 8;
@@ -19,7 +20,11 @@ fn name<'a>(kernel: &'a KernelRow, view: &View<'_>) -> &'a str {
 pub fn kernels(page: &mut Page, summary: &Summary, view: &View<'_>) {
     let times = summary.kernels.iter().filter_map(|kernel| kernel.timing.total_ns);
     let total = times.fold(0, u64::saturating_add);
+    let has_registers = summary.kernels.iter().any(|kernel| kernel.registers.is_some());
     let row = |kernel: &KernelRow| {
+        let or_mark = |known: Option<String>| {
+            known.unwrap_or_else(|| if has_registers { "?" } else { "" }.into())
+        };
         let memory = |value| if view.all { or_unknown(value, bytes) } else { String::new() };
         let total_ns = kernel.timing.total_ns;
         let [occupancy, limiter] = occupancy(kernel.occupancy);
@@ -32,12 +37,17 @@ pub fn kernels(page: &mut Page, summary: &Summary, view: &View<'_>) {
             or_unknown(kernel.p99_ns, duration),
             memory(kernel.local_memory_bytes),
             memory(kernel.private_memory_bytes),
-            occupancy,
-            notes([limiter, untimed(&kernel.timing)]),
+            or_mark(kernel.registers.map(|it| it.to_string())),
+            or_mark(kernel.occupancy.map(|_| occupancy)),
+            notes([
+                limiter,
+                why_no_occupancy(kernel),
+                spills(kernel.spills),
+                untimed(&kernel.timing),
+            ]),
         ]
     };
     let [local, private] = if view.all { ["local", "private"] } else { ["", ""] };
-    let has_occupancy = summary.kernels.iter().any(|kernel| kernel.occupancy.is_some());
     let columns = [
         Left("kernel"),
         Right("launches"),
@@ -47,11 +57,13 @@ pub fn kernels(page: &mut Page, summary: &Summary, view: &View<'_>) {
         Right("p99"),
         Right(local),
         Right(private),
-        Right(if has_occupancy { "occupancy" } else { "" }),
+        Right(if has_registers { "registers" } else { "" }),
+        Right(if has_registers { "occupancy" } else { "" }),
         Left(""),
     ];
     page.table(columns, summary.kernels.iter().map(row), view.limit(5));
     if view.all {
+        other_drivers(page, summary);
         configurations(page, summary, view);
         full_names(page, summary, view);
     }
@@ -70,6 +82,28 @@ pub fn occupancy(occupancy: Option<Occupancy>) -> [String; 2] {
     [format!("{:.0}%", 100.0 * fraction), limiter.into()]
 }
 
+/// Where the registers are unknown too, a note below the tables has the reason.
+fn why_no_occupancy(kernel: &KernelRow) -> String {
+    match kernel.configurations.first().filter(|it| it.registers.is_some()) {
+        Some(Configuration { block: None, .. }) => "the driver chose the group".into(),
+        Some(Configuration { occupancy: None, .. }) => "the device's limits are unknown".into(),
+        _ => String::new(),
+    }
+}
+
+fn spills(spills: Option<Spills>) -> String {
+    let stored = spills.map(|it| it.store_bytes).filter(|&stored| stored != 0);
+    stored.map(|stored| format!("spills {}", bytes(stored))).unwrap_or_default()
+}
+
+/// Most users can do nothing about this, so it is no note in every summary.
+fn other_drivers(page: &mut Page, summary: &Summary) {
+    let why = NoRegisters::OtherDriver;
+    if summary.kernels.iter().any(|kernel| kernel.no_registers.as_ref() == Some(&why)) {
+        page.line(&format!("registers, spills and occupancy are unknown: {why}"));
+    }
+}
+
 fn extents(sizes: Option<[u64; 3]>) -> String {
     sizes.map_or("?".into(), text::extents)
 }
@@ -85,8 +119,8 @@ fn configurations(page: &mut Page, summary: &Summary, view: &View<'_>) {
             or_unknown(it.registers.map(u64::from), count),
             or_unknown(it.static_shared_bytes, bytes),
             bytes(it.dynamic_shared_bytes),
-            occupancy,
-            limiter,
+            it.occupancy.map_or("?".into(), |_| occupancy),
+            notes([limiter, spills(it.spills)]),
         ]
     };
     let kernels = || summary.kernels.iter().filter(|kernel| kernel.registers.is_some());

@@ -119,7 +119,7 @@ fn commands(page: &mut Page, summary: &Summary, view: &View<'_>) {
 }
 
 /// The notes of a row that are not empty.
-pub(crate) fn notes(notes: [String; 2]) -> String {
+pub(crate) fn notes<const N: usize>(notes: [String; N]) -> String {
     notes.into_iter().filter(|note| !note.is_empty()).collect::<Vec<_>>().join(", ")
 }
 

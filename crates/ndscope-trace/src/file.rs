@@ -127,6 +127,11 @@ impl ProcessFile {
         word(&flag, 0) == 1
     }
 
+    /// Files before version 1.3 do not say.
+    pub(crate) fn may_hold_ptx(&self) -> bool {
+        self.word(header::HAS_PTX) == 1 || self.word(header::VERSION) >> 32 < 3
+    }
+
     /// Whether `run` has closed every chunk and cut the file to its length.
     pub(crate) fn is_trimmed(&self) -> bool {
         self.word(header::CHECKSUM) != 0

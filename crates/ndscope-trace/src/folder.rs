@@ -1,6 +1,7 @@
 //! A trace: a folder of manifests and process files.
 
 use crate::file::{Identity, is_locked};
+use crate::registers::{self, Answers, is_answers_file};
 use crate::stream::Stream;
 use crate::symbols::{Sites, Symbolizer};
 use crate::{Error, ProcessFile, ending, manifest, samples};
@@ -11,12 +12,17 @@ use ndscope_model::{Ending, Exit, Fold, Process, Run, TraceInfo};
 use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub struct Trace {
     pub info: TraceInfo,
     /// Each file's path, its process, and when it was created; oldest first.
     files: Vec<(PathBuf, Identity, u64)>,
+    pub(crate) folder: PathBuf,
+    /// The files that may hold PTX.
+    pub(crate) with_ptx: Vec<PathBuf>,
+    pub(crate) answers: Arc<Answers>,
 }
 
 /// A process's file, and what is known of it from outside.
@@ -42,6 +48,7 @@ fn is_of_run(path: &Path, extension: &str) -> bool {
 pub fn is_part_of_trace(path: &Path) -> bool {
     [layout::EXTENSION, SAMPLES_EXTENSION].iter().any(|extension| has_extension(path, extension))
         || ["json", "draft", session::EXTENSION].iter().any(|extension| is_of_run(path, extension))
+        || is_answers_file(path)
 }
 
 fn files_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
@@ -66,7 +73,8 @@ impl Trace {
             Ok(paths) if !paths.is_empty() => paths,
             _ => return Err(Error::NotATrace(folder.to_owned())),
         };
-        let mut trace = Self { info: TraceInfo::default(), files: Vec::new() };
+        let (info, files, with_ptx, answers) = Default::default();
+        let mut trace = Self { info, files, folder: folder.to_owned(), with_ptx, answers };
         let mut problems = Vec::new();
         for path in paths {
             match trace.add(&path) {
@@ -92,7 +100,10 @@ impl Trace {
         if has_extension(path, layout::EXTENSION) {
             let file = ProcessFile::open(path)?;
             let created_ns = file.syncs()[0].ns;
+            self.with_ptx.extend(file.may_hold_ptx().then(|| path.to_owned()));
             self.files.push((file.path, file.identity, created_ns));
+        } else if path.ends_with(registers::FILE_NAME) {
+            self.answers = Arc::new(Answers::read(path)?);
         } else if has_extension(path, "json") {
             self.info.runs.push(manifest::read(path)?);
         } else if has_extension(path, session::EXTENSION) {
@@ -131,7 +142,16 @@ impl Trace {
     /// Runs folds over the processes in parallel. Each process goes to exactly one of the folds
     /// that are returned, and there is always at least one.
     pub fn fold<F: Fold + Send>(&self, new: impl Fn() -> F + Sync) -> Vec<F> {
-        let (sources, next) = (self.sources(), AtomicUsize::new(0));
+        self.fold_where(|_| true, new)
+    }
+
+    pub(crate) fn fold_where<F: Fold + Send>(
+        &self,
+        is_wanted: impl Fn(&Path) -> bool,
+        new: impl Fn() -> F + Sync,
+    ) -> Vec<F> {
+        let (mut sources, next) = (self.sources(), AtomicUsize::new(0));
+        sources.retain(|source| is_wanted(source.path));
         let work = || {
             let (mut fold, symbolizer) = (new(), Symbolizer::default());
             while let Some(source) = sources.get(next.fetch_add(1, Ordering::Relaxed)) {
@@ -142,7 +162,7 @@ impl Trace {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         std::thread::scope(|scope| {
             let helpers: Vec<_> =
-                (1..cores.min(self.files.len())).map(|_| scope.spawn(work)).collect();
+                (1..cores.min(sources.len())).map(|_| scope.spawn(work)).collect();
             let own = work();
             let joined = helpers.into_iter().map(|helper| helper.join());
             let helped =
@@ -190,6 +210,7 @@ impl Trace {
         file.process.has_all_sites = self.info.runs.iter().any(|run| run.limits.stacks);
         fold.start(&Process { start_ns: file.syncs()[0].ns, ..file.process.clone() });
         let mut stream = Stream::new(file);
+        stream.interpreter.objects.builds.answers = self.answers.clone();
         stream.read(fold);
         let ended_ns = match ending {
             Ending::Running if is_this_host(&stream.file.identity.host) => {

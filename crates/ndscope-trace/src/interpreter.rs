@@ -97,7 +97,7 @@ impl Interpreter {
             r::Lanes::KIND => self.objects.lanes(Field::decode(from)?),
             r::Function::KIND => self.objects.function(Field::decode(from)?),
             r::Kernel::KIND => self.objects.kernel(Field::decode(from)?),
-            r::Text::KIND => Self::text(Field::decode(from)?, thread, fold),
+            r::Text::KIND => self.text(Field::decode(from)?, thread, fold),
             r::Digest::KIND => Self::digest(Field::decode(from)?, fold),
             r::Build::KIND => self.build(Field::decode(from)?, ticks, thread, fold),
             r::Thread::KIND => thread.name = text(r::Thread::decode(from)?.name),

@@ -29,6 +29,7 @@ mod interpreter;
 pub mod manifest;
 mod opencl;
 mod ranges;
+pub mod registers;
 mod samples;
 mod stream;
 mod symbols;

@@ -42,19 +42,26 @@ pub fn write(folder: &Path, run: &Run) -> io::Result<()> {
         run,
     };
     let path = path(folder, run);
-    let draft = path.with_extension("draft");
-    std::fs::write(&draft, serde_json::to_vec_pretty(&manifest)?)
-        .and_then(|()| std::fs::rename(&draft, &path))
-        .inspect_err(|_| _ = std::fs::remove_file(&draft))
+    replace_json(&path, &path.with_extension("draft"), &manifest)
 }
 
-pub(crate) fn read(path: &Path) -> Result<Run, Error> {
+pub(crate) fn replace_json(path: &Path, draft: &Path, value: &impl Serialize) -> io::Result<()> {
+    std::fs::write(draft, serde_json::to_vec_pretty(value)?)
+        .and_then(|()| std::fs::rename(draft, path))
+        .inspect_err(|_| _ = std::fs::remove_file(draft))
+}
+
+pub(crate) fn read_json(path: &Path) -> Result<Vec<u8>, Error> {
     let mut json = Vec::new();
     std::fs::File::open(path)
         .and_then(|file| file.take(MAX_BYTES).read_to_end(&mut json))
         .map_err(Error::unreadable(path))?;
     // As an editor on Windows may have saved it.
-    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&json);
+    Ok(json.strip_prefix("\u{feff}".as_bytes()).map(<[u8]>::to_vec).unwrap_or(json))
+}
+
+pub(crate) fn read(path: &Path) -> Result<Run, Error> {
+    let json = &read_json(path)?;
     let damaged = |cause: serde_json::Error| Error::Damaged {
         path: path.to_owned(),
         problem: format!("is not a whole manifest: {cause}"),

@@ -6,6 +6,7 @@ mod commands;
 mod gate;
 mod output;
 mod reading;
+mod registers;
 mod replaying;
 mod terminal;
 mod values;
@@ -54,6 +55,8 @@ enum Command {
     Compiler,
     #[command(hide = true, name = replaying::WORKER)]
     ReplayWorker,
+    #[command(hide = true)]
+    Assemble,
 }
 
 fn main() -> ExitCode {
@@ -72,6 +75,7 @@ fn main() -> ExitCode {
         Command::Probe(arguments) => probe::execute(&arguments),
         Command::Compiler => commands::compiler::execute(),
         Command::ReplayWorker => replaying::serve(),
+        Command::Assemble => registers::serve(),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {
         terminal::say(&format!("{error:#}"));

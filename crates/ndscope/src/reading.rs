@@ -1,6 +1,6 @@
 //! Reads a trace for `query` and `export`, and says what their results lack.
 
-use crate::terminal;
+use crate::{registers, terminal};
 use ndscope_analysis::{Finding, Summary, Topic, Totals};
 use ndscope_model::Fold;
 use ndscope_report::export::Source;
@@ -15,7 +15,7 @@ pub struct Reading {
 
 impl Reading {
     pub fn open(path: &Path) -> anyhow::Result<Self> {
-        Ok(Self { trace: Trace::open(path)?, totals: None })
+        Ok(Self { trace: registers::open(path)?, totals: None })
     }
 
     /// Says on stderr why the trace has no kernel, and what else is missing from it.

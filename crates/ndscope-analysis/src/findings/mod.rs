@@ -1,5 +1,6 @@
 //! What a reader must know besides the figures: what is missing from them, and why.
 
+mod registers;
 mod tracer;
 
 use crate::cause::{self, who};
@@ -22,7 +23,7 @@ struct Facts<'a> {
 type Rule = fn(&Facts<'_>) -> Option<String>;
 
 /// In the order in which they are shown.
-const RULES: [(&str, Topic, Rule); 24] = [
+const RULES: [(&str, Topic, Rule); 25] = [
     ("trace-damaged", Topic::Caveat, damaged),
     ("recording-stopped", Topic::Caveat, dropped),
     ("process-not-recorded", Topic::Caveat, not_recorded),
@@ -38,6 +39,7 @@ const RULES: [(&str, Topic, Rule); 24] = [
     ("times-refused", Topic::Caveat, refused),
     ("extension-not-covered", Topic::Caveat, not_covered),
     ("estimated-totals", Topic::Caveat, estimated),
+    ("registers-unknown", Topic::Caveat, registers::missing),
     ("limited-window", Topic::Caveat, window),
     ("calls-left-out", Topic::Caveat, no_calls),
     ("ending-unknown", Topic::Caveat, ending_unknown),

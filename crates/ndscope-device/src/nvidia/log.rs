@@ -79,11 +79,7 @@ ptxas info    : Used 15 registers, used 1 barriers, 176 bytes cumulative stack s
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
         fn a_log_with_a_stray_line_or_a_cut_gives_no_wrong_registers(

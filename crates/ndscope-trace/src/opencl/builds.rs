@@ -8,7 +8,12 @@ use ndscope_format::records::{self as r, Topic};
 use ndscope_model::{Build, Fold, ProgramText, SiteId, TextKind};
 
 impl Interpreter {
-    pub(crate) fn text(piece: r::Text<'_>, thread: &mut ThreadState, fold: &mut impl Fold) {
+    pub(crate) fn text(
+        &mut self,
+        piece: r::Text<'_>,
+        thread: &mut ThreadState,
+        fold: &mut impl Fold,
+    ) {
         thread.text.extend_from_slice(piece.bytes);
         if piece.more {
             return;
@@ -20,6 +25,9 @@ impl Interpreter {
             Topic::BuildLog if whole.trim().is_empty() || thread.logs.contains(&whole) => return,
             Topic::BuildLog => return thread.logs.push(whole),
         };
+        if kind == TextKind::Ptx {
+            self.objects.builds.ptx(piece.program, piece.device, &whole);
+        }
         fold.text(&ProgramText {
             program: piece.program,
             device: piece.device,
@@ -52,6 +60,7 @@ impl Interpreter {
             log: std::mem::take(&mut thread.logs).join("\n").trim().to_owned(),
             site: SiteId(build.site),
         };
+        self.objects.builds.built(build.program, &build.options);
         thread.report_build(build, fold);
     }
 }

@@ -1,5 +1,6 @@
 //! What is known about the objects that the program holds.
 
+use crate::registers::Builds;
 use crate::text;
 use ndscope_format::opencl::arguments::{Arguments, Handle, Value};
 use ndscope_format::opencl::constants as cl;
@@ -20,6 +21,7 @@ pub struct Objects {
     pub kernels: FxHashMap<u64, Kernel>,
     /// Whether each program's last build succeeded.
     pub programs: FxHashMap<u64, bool>,
+    pub builds: Builds,
     held: FxHashMap<u64, ObjectKind>,
     functions: FxHashMap<u64, Arc<Function>>,
     resources: FxHashMap<u64, Vec<Resources>>,
@@ -58,7 +60,7 @@ impl Objects {
             (cl::CL_DEVICE_TYPE_CPU, "CPU"),
             (cl::CL_DEVICE_TYPE_ACCELERATOR, "accelerator"),
         ];
-        self.devices.entry(device.id).or_insert(Device {
+        let device = self.devices.entry(device.id).or_insert(Device {
             id: device.id,
             name: text(device.name).trim().to_owned(),
             kind: kinds
@@ -75,7 +77,9 @@ impl Objects {
             max_group_size: device.max_group_size,
             max_group_sizes: device.max_group_sizes,
             multiprocessor: None,
-        })
+        });
+        device.multiprocessor = self.builds.device(device);
+        device
     }
 
     pub fn queue(&mut self, r::Queue { id, device, properties }: r::Queue) -> Queue {
@@ -115,7 +119,7 @@ impl Objects {
     }
 
     pub fn function(&mut self, function: r::Function<'_>) {
-        let described = Function {
+        let mut described = Function {
             name: text(function.name),
             symbol: None,
             program: function.program,
@@ -123,6 +127,7 @@ impl Objects {
             argument_names: function.argument_names.iter().map(|name| text(name)).collect(),
             resources: self.resources.remove(&function.id).unwrap_or_default(),
         };
+        self.builds.complete(&mut described);
         self.functions.insert(function.id, Arc::new(described));
     }
 

@@ -38,7 +38,7 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
         duration(window.end),
         duration(window.start)
     );
-    let trace = Trace::open(&arguments.trace)?;
+    let trace = crate::registers::open(&arguments.trace)?;
     let path = arguments.output.clone().map_or_else(|| default_path(&arguments.trace), Ok)?;
     output::ensure_outside(&path, &arguments.trace)?;
     let output = Output::create(&path)?;

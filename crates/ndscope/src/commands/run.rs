@@ -167,6 +167,7 @@ fn conclude(recorded: &Recorded, arguments: &Arguments) -> anyhow::Result<u8> {
 fn open(recorded: &Recorded) -> Result<Trace, ndscope_trace::Error> {
     let mut trace = Trace::open(&recorded.folder)?;
     trace.assume(recorded.run.clone());
+    crate::registers::after_run(&mut trace);
     Ok(trace)
 }
 

@@ -1,5 +1,5 @@
 use crate::gate::Gate;
-use crate::terminal;
+use crate::{registers, terminal};
 use ndscope_analysis::{Summary, Totals};
 use ndscope_report::View;
 use ndscope_trace::Trace;
@@ -25,7 +25,7 @@ pub fn summarize(trace: &Trace) -> Summary {
 }
 
 pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
-    let summary = summarize(&Trace::open(&arguments.trace)?);
+    let summary = summarize(&registers::open(&arguments.trace)?);
     if arguments.json {
         terminal::print_json(&summary)?;
         // A script may not look at the findings, but its user should hear of this one.

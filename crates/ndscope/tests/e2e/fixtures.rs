@@ -43,6 +43,12 @@ fn format_1_2() {
     check("format-1.2");
 }
 
+/// Five kernels of `gpu/workloads/opencl_registers.py`, on an H200.
+#[test]
+fn format_1_3() {
+    check("format-1.3");
+}
+
 fn check(name: &str) {
     let then = serde_json::from_slice(&fs::read(format!("{FIXTURES}/{name}.json")).unwrap());
     let now = Sandbox::without_drivers().summary_of(&format!("{FIXTURES}/{name}"));

@@ -24,6 +24,7 @@ mod processes;
 mod query;
 mod ranges;
 mod real_programs;
+mod registers;
 mod replay;
 mod report;
 mod sampling;

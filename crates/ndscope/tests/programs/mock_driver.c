@@ -361,4 +361,7 @@ static const cl_icd_dispatch TABLE = {
     SLOT(clSetMemObjectDestructorCallback, refuse),
     SLOT(clGetDeviceAndHostTimer, refuse),
     SLOT(clGetHostTimer, refuse),
+#ifdef MORE_SLOTS
+    MORE_SLOTS
+#endif
 };

@@ -45,12 +45,16 @@ fn watch(step: &Step<'_>, tally: &mut Tally) -> Option<()> {
         // If its time is all latency, it falls with the number of warps that wait together.
         let saving_ns = (step.exposed_ns as f64 * (1.0 - found.fraction)) as u64;
         tally.count(step, saving_ns, step.duration_ns).with_detail(saving_ns, || {
+            let [thread, shared, block] = match step.device.platform.as_str() {
+                "CUDA" => ["thread", "shared", "block"],
+                _ => ["work-item", "local", "group"],
+            };
             let limiter = match found.limiter {
-                Limiter::Registers => format!("{} registers a thread", needs.registers),
+                Limiter::Registers => format!("{} registers a {thread}", needs.registers),
                 Limiter::SharedMemory => {
-                    format!("{} of shared memory a block", bytes(needs.shared_bytes))
+                    format!("{} of {shared} memory a {block}", bytes(needs.shared_bytes))
                 }
-                Limiter::Blocks | Limiter::Warps => format!("its block size of {threads}"),
+                Limiter::Blocks | Limiter::Warps => format!("its {block} size of {threads}"),
             };
             format!("reaches {:.0}% occupancy, limited by {limiter}", 100.0 * found.fraction)
         });
@@ -62,13 +66,17 @@ fn words(found: &Found<'_>, facts: &Facts<'_>) -> Option<[String; 2]> {
     let kernel = facts.summary.kernel(found.subject)?;
     let mut occupancies = kernel.configurations.iter().filter_map(|it| it.occupancy);
     let fix = match occupancies.find(|it| it.fraction <= LOW)?.limiter {
-        Limiter::Registers => {
-            "use fewer registers: set `__launch_bounds__`, unroll less, or split the kernel"
+        Limiter::Registers => facts.word(
+            "use fewer registers: unroll less, give a work-item less to do, or split the kernel",
+            "use fewer registers: set `__launch_bounds__`, unroll less, or split the kernel",
+        ),
+        Limiter::SharedMemory => facts.word(
+            "use less local memory for each work-item: smaller tiles, or larger groups",
+            "use less shared memory for each thread: smaller tiles, or more threads a block",
+        ),
+        Limiter::Blocks | Limiter::Warps => {
+            facts.word("use groups of 128 or 256 work-items", "use blocks of 128 or 256 threads")
         }
-        Limiter::SharedMemory => {
-            "use less shared memory for each thread: smaller tiles, or more threads a block"
-        }
-        Limiter::Blocks | Limiter::Warps => "use blocks of 128 or 256 threads",
     };
     Some([found.kernel_with_detail(facts), fix.into()])
 }

@@ -5,6 +5,7 @@ mod cpu_device;
 mod few_groups;
 mod low_occupancy;
 mod pageable_copies;
+mod register_spills;
 mod repeated_build;
 mod serial_transfers;
 mod small_transfers;
@@ -19,7 +20,7 @@ use super::tally::{Case, Tally};
 use ndscope_model::text::counted;
 use ndscope_model::{Build, Device, ProgramText};
 
-pub const RULES: [Rule; 12] = [
+pub const RULES: [Rule; 13] = [
     starved::RULE,
     wait_after_launch::RULE,
     tiny_launches::RULE,
@@ -31,6 +32,7 @@ pub const RULES: [Rule; 12] = [
     wasted_lanes::RULE,
     few_groups::RULE,
     low_occupancy::RULE,
+    register_spills::RULE,
     cpu_device::RULE,
 ];
 

@@ -3,7 +3,7 @@
 use super::{Batch, Column, Row, Scope, Table, Type, known};
 use ndscope_analysis::{Limiter, Needs, Occupancy, occupancy};
 use ndscope_model::sizes::product;
-use ndscope_model::{Command, Launch, Multiprocessor, Outcome, Resources, Times};
+use ndscope_model::{Command, Launch, Multiprocessor, Outcome, Resources, Spills, Times};
 
 pub struct CommandRow<'a> {
     pub command: &'a Command,
@@ -96,6 +96,9 @@ command_table! {
         "what limits it: `warps`, `blocks`, `registers` or `shared-memory`";
     arguments: Text = arguments(it.launch),
         "such as `cells = mem#7 (4.00 KiB), n = 3`; CUDA's are not recorded";
+    spill_store_bytes: Integer = it.spills().map(|it| it.store_bytes),
+        "of the stores in its code that spill registers; OpenCL on NVIDIA only";
+    spill_load_bytes: Integer = it.spills().map(|it| it.load_bytes), "likewise, of the loads";
 }
 
 table! {
@@ -114,6 +117,10 @@ impl Scope {
 impl KernelRow<'_> {
     fn resources(&self) -> Option<&Resources> {
         self.launch.function.resources_on(self.command.device)
+    }
+
+    fn spills(&self) -> Option<Spills> {
+        self.resources()?.spills
     }
 
     fn local_memory_bytes(&self) -> Option<u64> {

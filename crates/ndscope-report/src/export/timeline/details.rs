@@ -29,11 +29,14 @@ pub fn details(command: &Command) -> Vec<(&'static str, Detail<'_>)> {
         Some(resources.local_memory_bytes?.saturating_add(launch.dynamic_local_bytes))
     });
     let waits_for = command.waits_for.iter().map(u64::to_string);
+    let spills = resources.and_then(|it| it.spills).filter(|it| it.total_bytes() != 0);
     let numbers = [
         ("id", Some(command.id)),
         ("bytes", command.bytes),
         ("local_memory_bytes", local_memory_bytes.filter(|&bytes| bytes != 0)),
         ("registers", resources.and_then(|it| it.registers).map(u64::from)),
+        ("spill_store_bytes", spills.map(|it| it.store_bytes)),
+        ("spill_load_bytes", spills.map(|it| it.load_bytes)),
         ("graph", command.graph.map(u64::from)),
     ];
     let texts: [(_, Option<Cow<'_, str>>); 9] = [

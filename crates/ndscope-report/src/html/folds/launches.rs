@@ -3,9 +3,7 @@
 use super::Bins;
 use super::programs::{Programs, Source};
 use ndscope_analysis::Summary;
-use ndscope_model::{
-    Command, Device, Fold, Function, Locate, Multiprocessor, Process, ProgramText, TextKind,
-};
+use ndscope_model::{Command, Fold, Function, Locate, Process, ProgramText, TextKind};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -31,8 +29,6 @@ pub struct ShapeTotals {
 #[derive(Clone, PartialEq)]
 pub struct Variant {
     pub source: Source,
-    pub unit: Option<Multiprocessor>,
-    pub carveout_percent: Option<u32>,
     pub max_group_size: Option<u64>,
     pub required_group: Option<[u64; 3]>,
     pub lanes: Option<u64>,
@@ -59,17 +55,12 @@ pub struct Launches {
     /// The places of a function's kernel and variant, by its address and device: names are long.
     /// Holding the function keeps its address from being used again.
     places: FxHashMap<(usize, u64), (Arc<Function>, Place)>,
-    units: FxHashMap<u64, Multiprocessor>,
     programs: Programs,
 }
 
 type Place = (usize, Option<usize>);
 
 impl Fold for Launches {
-    fn device(&mut self, device: &Device) {
-        self.units.extend(device.multiprocessor.map(|unit| (device.id, unit)));
-    }
-
     fn text(&mut self, text: &ProgramText<'_>) {
         if self.with_source && text.kind == TextKind::Source {
             self.programs.add(text.program, text.text);
@@ -94,7 +85,6 @@ impl Fold for Launches {
 
     fn finish(&mut self, _process: &Process, _sites: &dyn Locate) {
         self.places.clear();
-        self.units.clear();
         self.programs.finish();
     }
 }
@@ -123,8 +113,6 @@ impl Launches {
         let resources = function.resources_on(device).cloned().unwrap_or_default();
         let variant = Variant {
             source: self.programs.source_of(function.program),
-            unit: self.units.get(&device).copied(),
-            carveout_percent: resources.carveout_percent,
             max_group_size: resources.max_group_size,
             required_group: resources.required_group,
             lanes: resources.lanes,

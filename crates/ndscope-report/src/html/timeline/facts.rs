@@ -70,6 +70,9 @@ fn add_launch(facts: &mut Facts, launch: &Launch, device: u64) {
     if let Some(registers) = resources.and_then(|it| it.registers) {
         facts.add("Registers", &registers.to_string());
     }
+    if let Some(spills) = resources.and_then(|it| it.spills).filter(|it| it.total_bytes() != 0) {
+        facts.add("Spills", &spills.to_string());
+    }
     launch.described_arguments().for_each(|argument| facts.add("Argument", &argument));
 }
 

@@ -94,6 +94,9 @@ fn judge(summary: &Summary) -> Vec<Check> {
         Some(_) if kernel.occupancy.is_some() => {
             works("kernel resources", "registers, shared memory and occupancy are known")
         }
+        Some(_) if kernel.spills.is_some() => {
+            works("kernel resources", "registers, spills, local and private memory are known")
+        }
         Some(_) => works("kernel resources", "local and private memory are known"),
         None => limited(
             "kernel resources",

@@ -1,7 +1,7 @@
 //! One kernel: its times, its launch shapes, its resources and its occupancy.
 
 use super::what_if::WhatIf;
-use super::{Data, durations, total_ns, why_untimed};
+use super::{Data, durations, reason, total_ns, why_untimed};
 use crate::html::folds::{Kernel, Shape, ShapeTotals, Variant};
 use crate::html::views::data::{searched, sum};
 use crate::html::widgets::Column::{Number, Text};
@@ -31,7 +31,7 @@ pub struct Details<'a> {
     /// The launches that the table of shapes leaves out.
     other_launches: u64,
     resources: Facts,
-    what_if: Result<WhatIf, &'static str>,
+    what_if: Result<WhatIf, String>,
 }
 
 impl<'a> Details<'a> {
@@ -51,7 +51,8 @@ impl<'a> Details<'a> {
             shapes: shapes_table(&shapes),
             other_launches: kernel.launches.saturating_sub(listed),
             resources: resources(kernel, launches.main_variant()),
-            what_if: WhatIf::new(kernel, launches),
+            what_if: WhatIf::new(kernel)
+                .ok_or_else(|| clip(reason(&kernel.why_unknown.occupancy), MAX_NAME_CHARACTERS)),
         }
     }
 }
@@ -112,7 +113,7 @@ fn shapes_table(shapes: &[(&Shape, &ShapeTotals)]) -> Table {
 }
 
 fn resources(kernel: &KernelRow, variant: Option<&Variant>) -> Facts {
-    let varies = kernel.configurations.len() > 1;
+    let (varies, why) = (kernel.configurations.len() > 1, &kernel.why_unknown);
     let most = |label, value: Option<String>, scope, why| match value {
         Some(value) if varies => Fact::new(label, value).note(format!("{scope}, at most")),
         Some(value) => Fact::new(label, value).note(scope),
@@ -126,7 +127,8 @@ fn resources(kernel: &KernelRow, variant: Option<&Variant>) -> Facts {
     let if_known =
         |value: fn(&Variant) -> Option<String>| variant.and_then(value).unwrap_or_default();
     Facts::list([
-        most("Registers", registers, "for a work-item", "not known yet for OpenCL kernels"),
+        most("Registers", registers, "for a work-item", reason(&why.registers)),
+        most("Spills", kernel.spills.map(|it| it.to_string()), "in its code", reason(&why.spills)),
         most("Local (shared) memory", local, "for a group", "the driver did not say"),
         most("Private memory", private, "for a work-item", "the driver did not say"),
         Fact::new("Required group", if_known(|it| it.required_group.map(extents)))

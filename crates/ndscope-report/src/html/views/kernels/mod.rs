@@ -15,7 +15,7 @@ use crate::verdict::estimate;
 use askama::Template;
 use details::Details;
 use ndscope_analysis::{KernelRow, Occupancy};
-use ndscope_model::text::{count, duration};
+use ndscope_model::text::{bytes, count, duration};
 use sources::Sources;
 use std::collections::BTreeMap;
 
@@ -62,6 +62,10 @@ fn total_ns(data: &Data<'_>) -> u64 {
     sum(data.summary.kernels.iter().filter_map(|kernel| kernel.timing.total_ns))
 }
 
+fn reason(why_unknown: &Option<String>) -> &str {
+    why_unknown.as_deref().unwrap_or_default()
+}
+
 /// Why a kernel has no times.
 fn why_untimed(kernel: &KernelRow) -> String {
     match untimed(&kernel.timing) {
@@ -91,9 +95,13 @@ pub fn top(data: &Data<'_>) -> Table {
     Table::new(columns, data.summary.kernels.iter().take(TOP).enumerate().map(row))
 }
 
-fn table(data: &Data<'_>, has_details: impl Fn(usize) -> bool) -> Table {
+fn table<'a>(data: &Data<'a>, has_details: impl Fn(usize) -> bool) -> Table {
     let all_ns = total_ns(data);
-    let row = |(rank, kernel): (usize, &KernelRow)| {
+    // Without a figure in any row, the columns are left out.
+    let has_registers = data.summary.kernels.iter().any(|kernel| kernel.registers.is_some());
+    let unknown = |why| if has_registers { Cell::unknown(reason(why)) } else { Cell::default() };
+    let row = |(rank, kernel): (usize, &'a KernelRow)| {
+        let why = &kernel.why_unknown;
         let [launches, total, share] = totals(kernel, all_ns);
         let time = |ns| Cell::or_unknown(ns, duration, &why_untimed(kernel));
         let [fraction, limiter] = occupancy(kernel.occupancy);
@@ -106,8 +114,9 @@ fn table(data: &Data<'_>, has_details: impl Fn(usize) -> bool) -> Table {
             time(kernel.median_ns),
             time(kernel.p99_ns),
             time(kernel.max_ns),
-            Cell::if_any(kernel.registers.unwrap_or(0).into(), count),
-            kernel.occupancy.map(sortable).unwrap_or_default(),
+            kernel.registers.map_or(unknown(&why.registers), |it| Cell::number(it.into(), count)),
+            Cell::if_any(kernel.spills.unwrap_or_default().store_bytes, bytes),
+            kernel.occupancy.map_or(unknown(&why.occupancy), sortable),
             Cell::remark(limiter),
             Cell::remark(untimed(&kernel.timing)),
         ]
@@ -121,6 +130,7 @@ fn table(data: &Data<'_>, has_details: impl Fn(usize) -> bool) -> Table {
         Number("p99"),
         Number("Longest"),
         Number("Registers"),
+        Number("Spill stores"),
         Number("Occupancy"),
         Text("Limited"),
         Text("Without times"),

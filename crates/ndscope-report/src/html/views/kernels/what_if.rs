@@ -1,11 +1,9 @@
 //! A kernel's occupancy, and what it would be with another group size, fewer registers or less
 //! local memory.
 
-use crate::html::folds::{Kernel, Variant};
 use crate::html::widgets::{Axis, Chart, Unit};
 use ndscope_analysis::{KernelRow, Limiter, Needs, Occupancy, occupancy};
 use ndscope_model::Multiprocessor;
-use ndscope_model::sizes::product;
 use ndscope_model::text::{bytes, count, counted, extents};
 
 const WARP: u64 = 32;
@@ -34,31 +32,16 @@ struct Knob {
 }
 
 impl WhatIf {
-    /// For the configuration that took the most time; or else why its occupancy is unknown.
-    pub fn new(kernel: &KernelRow, launches: &Kernel) -> Result<Self, &'static str> {
-        let Some(registers) = kernel.configurations.first().and_then(|it| it.registers) else {
-            return Err("it depends on the kernel's registers, which are not known yet for OpenCL");
-        };
-        let main = &kernel.configurations[0];
-        let block = main.block.ok_or("the driver chose the group size, and does not say which")?;
-        let setting = |(variant, _): &(Variant, u64)| {
-            let needs = Needs {
-                threads: product(block),
-                registers,
-                shared_bytes: main.static_shared_bytes?.saturating_add(main.dynamic_shared_bytes),
-                carveout_percent: variant.carveout_percent,
-            };
-            let present = occupancy(&variant.unit?, needs).filter(|it| main.occupancy == Some(*it));
-            Some((variant.unit?, needs, present?))
-        };
-        let (unit, needs, present) = (launches.variants.iter().find_map(setting))
-            .ok_or("the trace lacks the limits of this device's compute units")?;
+    /// For the configuration that took the most time, if its occupancy is known.
+    pub fn new(kernel: &KernelRow) -> Option<Self> {
+        let main = kernel.configurations.first()?;
+        let ((unit, needs), block, present) = (main.setting?, main.block?, main.occupancy?);
         let which = match kernel.configurations.len() {
             1 => String::new(),
             all => format!(" Of its {all} configurations, this one took the most time."),
         };
         let groups = counted(present.blocks_per_multiprocessor, "group");
-        Ok(Self {
+        Some(Self {
             fraction: share(present.fraction),
             explanation: format!(
                 "A compute unit holds {groups} of {} at once, {}.{which}",

@@ -1,0 +1,78 @@
+//! Finds the kernels in PTX, so that the assembler can be given a few at a time.
+
+use std::ops::Range;
+
+/// Where each kernel stands: whole lines, from `.entry` to the brace that closes its body.
+pub fn entries(ptx: &[u8]) -> Vec<Range<usize>> {
+    let (mut entries, mut open, mut depth, mut end) = (Vec::new(), None, 0_usize, 0);
+    for line in ptx.split_inclusive(|&byte| byte == b'\n') {
+        let start = end;
+        end += line.len();
+        let comment = line.windows(2).position(|pair| pair == b"//");
+        let code = line[..comment.unwrap_or(line.len())].trim_ascii();
+        if depth == 0 && starts_entry(code) {
+            open = Some(start);
+        }
+        let count = |brace| code.iter().filter(|&&byte| byte == brace).count();
+        depth = (depth + count(b'{')).saturating_sub(count(b'}'));
+        if depth == 0 && count(b'}') != 0 {
+            entries.extend(open.take().map(|start| start..end));
+        } else if depth == 0 && (code == b";" || code.ends_with(b");")) {
+            // It was only declared.
+            open = None;
+        }
+    }
+    entries
+}
+
+fn starts_entry(code: &[u8]) -> bool {
+    let mut words = code.split(u8::is_ascii_whitespace);
+    words.find(|word| !matches!(*word, b"" | b".visible" | b".weak")) == Some(b".entry")
+}
+
+/// `ptx` without its [`entries`] other than those at `kept`.
+pub fn keeping(ptx: &[u8], entries: &[Range<usize>], kept: Range<usize>) -> Vec<u8> {
+    let (mut text, mut from) = (Vec::new(), 0);
+    for entry in entries[..kept.start].iter().chain(&entries[kept.end..]) {
+        text.extend(&ptx[from..entry.start]);
+        from = entry.end;
+    }
+    text.extend(&ptx[from..]);
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    const PARTS: [&str; 5] = [
+        ".version 9.0\n.entry last(\n)\n;\n.const .b8 table[2] = {1,\n2};\n.func mix(\n)\n{\n\tret;\n}\n",
+        ".entry first(\n\t.param .u64 p\n)\n.reqntid 64, 1, 1\n{\n\t{ // call }\n\tcall mix;\n}\n\tld.v2.f32 {%f1, %f2}, [p];\n}\n",
+        "\t// .entry none() {\n",
+        ".visible .entry last() { ret; }\n",
+        ".metadata_section {\n.metadata 0 {\n\t\"first\"\n}\n} // end\n",
+    ];
+
+    #[test]
+    fn only_the_other_kernels_bodies_go() {
+        let ptx = PARTS.concat().into_bytes();
+        let entries = entries(&ptx);
+        assert_eq!(entries.len(), 2);
+        for (kept, gone) in [(0..1, PARTS[3]), (1..2, PARTS[1]), (0..2, "\0")] {
+            assert_eq!(keeping(&ptx, &entries, kept), PARTS.concat().replace(gone, "").as_bytes());
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), ..Default::default() })]
+
+        #[test]
+        fn any_text_is_cut_at_its_own_entries(text in r"(\.entry k|[{}(;\n/ é]){0,60}") {
+            let (ptx, entries) = (text.as_bytes(), entries(text.as_bytes()));
+            let inside: usize = entries.iter().map(Range::len).sum();
+            prop_assert_eq!(keeping(ptx, &entries, 0..0).len(), ptx.len() - inside);
+        }
+    }
+}
