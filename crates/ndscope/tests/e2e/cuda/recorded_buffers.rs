@@ -49,6 +49,7 @@ fn check(steps: &str, unfinished: usize) {
         wanted.iter_mut().rev().take(unfinished).for_each(|it| it["ns"] = "Unfinished".into());
         let commands = Contents::at(cuda.sandbox.path(TRACE)).commands;
         let mut found: Vec<_> = commands.iter().map(describe).collect();
+        found.iter_mut().chain(&mut wanted).for_each(Value::sort_all_objects);
         found.sort_by_key(Value::to_string);
         wanted.sort_by_key(Value::to_string);
         assert_eq!(found, wanted, "CUPTI {release}");
