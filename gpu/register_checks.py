@@ -54,16 +54,14 @@ def figures(machine: Machine) -> str:
     return f"{len(wanted)} programs; asking the compiler added {added_s:.1f} s"
 
 
-def many_kernels(machine: Machine) -> None:
+def many_kernels(machine: Machine, alone: str, among: str) -> None:
     """A kernel has the figures that it has alone, and its neighbours none of its spills."""
-    run = machine.record(
-        [*WORKLOAD, "calling", "among_others"], env=empty_cache(machine)
-    )
-    expect(in_row(run.kernel("among_others")), in_row(run.kernel("calling")), "figures")
+    run = machine.record([*WORKLOAD, alone, among], env=empty_cache(machine))
+    expect(in_row(run.kernel(among)), in_row(run.kernel(alone)), "figures")
     kept = json.loads((run.trace / "ndscope-registers.json").read_text())
     kernels = [it for each in kept["programs"].values() for it in each["known"].items()]
     spilling = sorted(name for name, it in kernels if any(it["spills"].values()))
-    expect([len(kernels), spilling], [32, ["among_others", "calling"]], "kernels")
+    expect([len(kernels), spilling], [32, sorted([alone, among])], "kernels")
 
 
 def occupancy(machine: Machine) -> str:
@@ -118,7 +116,12 @@ SPILLS = {
 }
 CHECKS: dict[str, Check] = {
     "registers-figures": figures,
-    "registers-many-kernels": many_kernels,
+    "registers-many-kernels": partial(
+        many_kernels, alone="calling", among="among_others"
+    ),
+    "registers-many-required": partial(
+        many_kernels, alone="required", among="required_among_others"
+    ),
     "registers-occupancy": occupancy,
     "registers-after-a-kill": after_a_kill,
     "registers-by-a-later-summary": by_a_later_summary,

@@ -42,6 +42,7 @@ KERNELS = {
     "required": Kernel(f"-DHELD=100 {REQUIRED}", group=1024),
     "calling": Kernel("-DHELD=100 -DAPART", f"{CAP}=32"),
     "among_others": Kernel("-DHELD=100 -DAPART -DOTHERS -nv-line-info", f"{CAP}=32"),
+    "required_among_others": Kernel(f"-DHELD=100 -DOTHERS {REQUIRED}", group=1024),
     "unoptimized": Kernel("-DHELD=100", "-cl-nv-opt-level=0"),
     "linked": Kernel("-DHELD=100", f"{CAP}=48", route="link"),
     "reloaded": Kernel("-DHELD=100", f"{CAP}=40", route="binary"),

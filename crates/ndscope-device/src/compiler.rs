@@ -92,8 +92,7 @@ impl Compiler {
         self.ask(&Question::Binary).map(|Bytes(bytes)| bytes)
     }
 
-    /// After [`Self::build`], in a process that was started [`nvidia::without_cache`]. `None` on
-    /// other drivers than NVIDIA's.
+    /// After [`Self::build`]. `None` on other drivers than NVIDIA's.
     pub fn usages(&mut self) -> Result<Option<Usages>, Failure> {
         self.ask(&Question::Usages)
     }

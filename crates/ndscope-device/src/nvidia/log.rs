@@ -2,6 +2,8 @@
 
 use ndscope_model::{Usage, Usages};
 
+pub const NEXT_KERNEL: &str = "Compiling entry function '";
+
 /// The kernels whose registers the log gives; `None` if the assembler did not run.
 pub fn usages(log: &str) -> Option<Usages> {
     let mut lines = log.lines().filter_map(|line| line.strip_prefix("ptxas")).peekable();
@@ -9,7 +11,7 @@ pub fn usages(log: &str) -> Option<Usages> {
     // The functions that a kernel calls follow it, each with spills of its own.
     let mut kernels: Vec<(&str, Usage)> = Vec::new();
     for line in lines {
-        if let Some((_, rest)) = line.split_once("Compiling entry function '") {
+        if let Some((_, rest)) = line.split_once(NEXT_KERNEL) {
             kernels.push((rest.split('\'').next().unwrap_or_default(), Usage::default()));
         } else if let Some((_, usage)) = kernels.last_mut() {
             line.split([':', '.', ',']).for_each(|phrase| _ = add(usage, phrase.trim()));

@@ -100,7 +100,10 @@ pub fn usages(context: &Context, ptx: &[u8], options: &str) -> Result<Usages, Er
     let mut batches: Vec<_> = (0..entries.len()).step_by(KERNELS_AT_ONCE).map(batch).collect();
     let mut usages = Usages::new();
     while let Some(Range { start, end }) = batches.pop() {
-        let log = verbose_log(context, ptx::keeping(ptx, &entries, start..end), options)?;
+        let log = match verbose_log(context, ptx::keeping(ptx, &entries, start..end), options) {
+            Err(_) if end - start < entries.len() => return first_few(context, ptx, options),
+            log => log?,
+        };
         if log.len() > SAFE_LOG_BYTES && end - start > 1 {
             batches.extend([start..start.midpoint(end), start.midpoint(end)..end]);
         } else {
@@ -108,6 +111,13 @@ pub fn usages(context: &Context, ptx: &[u8], options: &str) -> Result<Usages, Er
         }
     }
     Ok(usages)
+}
+
+/// For PTX that does not assemble in parts: the kernels that are whole in the log of all.
+fn first_few(context: &Context, ptx: &[u8], options: &str) -> Result<Usages, Error> {
+    let log = verbose_log(context, ptx.to_vec(), options)?;
+    let cut = log.rfind(log::NEXT_KERNEL).filter(|_| log.len() > SAFE_LOG_BYTES);
+    log::usages(&log[..cut.unwrap_or(log.len())]).ok_or(Error::NoUsages)
 }
 
 fn verbose_log(context: &Context, mut ptx: Vec<u8>, options: &str) -> Result<String, Error> {

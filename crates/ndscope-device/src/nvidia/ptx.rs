@@ -4,38 +4,51 @@ use std::ops::Range;
 
 /// Where each kernel stands: whole lines, from `.entry` to the brace that closes its body.
 pub fn entries(ptx: &[u8]) -> Vec<Range<usize>> {
-    let (mut entries, mut open, mut depth, mut end) = (Vec::new(), None, 0_usize, 0);
+    blocks(ptx, b".entry")
+}
+
+fn blocks(ptx: &[u8], directive: &[u8]) -> Vec<Range<usize>> {
+    let (mut blocks, mut open, mut depth, mut end) = (Vec::new(), None, 0_usize, 0);
     for line in ptx.split_inclusive(|&byte| byte == b'\n') {
         let start = end;
         end += line.len();
         let comment = line.windows(2).position(|pair| pair == b"//");
         let code = line[..comment.unwrap_or(line.len())].trim_ascii();
-        if depth == 0 && starts_entry(code) {
+        if depth == 0 && first_word(code) == Some(directive) {
             open = Some(start);
         }
         let count = |brace| code.iter().filter(|&&byte| byte == brace).count();
         depth = (depth + count(b'{')).saturating_sub(count(b'}'));
         if depth == 0 && count(b'}') != 0 {
-            entries.extend(open.take().map(|start| start..end));
+            blocks.extend(open.take().map(|start| start..end));
         } else if depth == 0 && (code == b";" || code.ends_with(b");")) {
             // It was only declared.
             open = None;
         }
     }
-    entries
+    blocks
 }
 
-fn starts_entry(code: &[u8]) -> bool {
+fn first_word(code: &[u8]) -> Option<&[u8]> {
     let mut words = code.split(u8::is_ascii_whitespace);
-    words.find(|word| !matches!(*word, b"" | b".visible" | b".weak")) == Some(b".entry")
+    words.find(|word| !matches!(*word, b"" | b".visible" | b".weak"))
 }
 
-/// `ptx` without its [`entries`] other than those at `kept`.
+/// `ptx` with only the [`entries`] at `kept`. If others go, so does the metadata that names them;
+/// the assembler takes a required group from the kernel's own `.reqntid`.
 pub fn keeping(ptx: &[u8], entries: &[Range<usize>], kept: Range<usize>) -> Vec<u8> {
+    if kept.len() == entries.len() {
+        return ptx.to_vec();
+    }
+    let text = without(ptx, entries[..kept.start].iter().chain(&entries[kept.end..]));
+    without(&text, &blocks(&text, b".metadata_section"))
+}
+
+fn without<'a>(ptx: &[u8], parts: impl IntoIterator<Item = &'a Range<usize>>) -> Vec<u8> {
     let (mut text, mut from) = (Vec::new(), 0);
-    for entry in entries[..kept.start].iter().chain(&entries[kept.end..]) {
-        text.extend(&ptx[from..entry.start]);
-        from = entry.end;
+    for part in parts {
+        text.extend(&ptx[from..part.start]);
+        from = part.end;
     }
     text.extend(&ptx[from..]);
     text
@@ -56,12 +69,13 @@ mod tests {
     ];
 
     #[test]
-    fn only_the_other_kernels_bodies_go() {
+    fn only_the_other_kernels_and_the_metadata_go() {
         let ptx = PARTS.concat().into_bytes();
         let entries = entries(&ptx);
         assert_eq!(entries.len(), 2);
-        for (kept, gone) in [(0..1, PARTS[3]), (1..2, PARTS[1]), (0..2, "\0")] {
-            assert_eq!(keeping(&ptx, &entries, kept), PARTS.concat().replace(gone, "").as_bytes());
+        for (kept, left) in [(0..1, &[0, 1, 2][..]), (1..2, &[0, 2, 3]), (0..2, &[0, 1, 2, 3, 4])] {
+            let wanted: String = left.iter().map(|&part| PARTS[part]).collect();
+            assert_eq!(keeping(&ptx, &entries, kept), wanted.as_bytes());
         }
     }
 

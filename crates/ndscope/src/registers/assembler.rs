@@ -136,7 +136,6 @@ fn answer(request: Request<'_>, opened: &mut Option<nvidia::Gpu>) -> Result<Valu
 
 fn one_line(error: &Error) -> String {
     let Error::Build { log } = error else { return error.to_string() };
-    let mut lines = log.lines().map(str::trim).filter(|line| !line.is_empty());
-    let error = lines.clone().find(|line| line.contains("error") || line.contains("fatal"));
-    error.or(lines.next()).unwrap_or_default().to_owned()
+    let is_reason = |line: &&str| ["rror", "fatal"].iter().any(|word| line.contains(word));
+    log.lines().find(is_reason).unwrap_or("its log gives no reason").trim().to_owned()
 }

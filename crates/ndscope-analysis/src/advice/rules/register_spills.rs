@@ -4,7 +4,7 @@ use super::{Basis, Facts, Found, LONG_KERNEL_NS, Rule, Step, Tally, Watcher};
 use ndscope_model::sizes::product;
 use ndscope_model::text::count;
 use ndscope_model::{Build, Resources};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 pub const RULE: Rule = Rule {
     id: "register-spills",
@@ -25,15 +25,16 @@ const CAP: &str = "-cl-nv-maxrregcount";
 
 #[derive(Default)]
 struct Spilling {
-    /// The programs whose options limit the registers.
-    capped: FxHashSet<u64>,
+    /// By program, the most registers that its options allow.
+    caps: FxHashMap<u64, u32>,
 }
 
 impl Watcher for Spilling {
     fn build(&mut self, build: &Build, _tally: &mut Tally) {
-        match build.options.contains(CAP) {
-            true => self.capped.insert(build.program),
-            false => self.capped.remove(&build.program),
+        let value = |word: &str| word.strip_prefix(CAP)?.strip_prefix('=')?.parse().ok();
+        match build.options.split_whitespace().rev().find_map(value) {
+            Some(cap) => self.caps.insert(build.program, cap),
+            None => self.caps.remove(&build.program),
         };
     }
 
@@ -51,7 +52,8 @@ impl Spilling {
         // The compiler does not say how often they run: they may take none of its time, or most.
         let saving_ns = step.exposed_ns;
         tally.count(step, saving_ns, step.duration_ns).with_detail(saving_ns, || {
-            let limit = limit(registers, resources, self.capped.contains(&launch.function.program));
+            let limit =
+                limit(registers, resources, self.caps.get(&launch.function.program).copied());
             format!("has {registers} registers{limit}, and spills ({spills} in its code)")
         });
         None
@@ -59,10 +61,11 @@ impl Spilling {
 }
 
 /// What keeps the compiler from using more.
-fn limit(registers: u32, resources: &Resources, is_capped: bool) -> String {
+fn limit(registers: u32, resources: &Resources, cap: Option<u32>) -> String {
     match resources.required_group {
         _ if registers >= MOST_REGISTERS => ", the most there can be".into(),
-        _ if is_capped => format!(" under {CAP}"),
+        // A required group can override the cap.
+        _ if cap.is_some_and(|cap| registers <= cap) => format!(" under {CAP}"),
         Some(group) => format!(" for its required group of {}", count(product(group))),
         None => String::new(),
     }
