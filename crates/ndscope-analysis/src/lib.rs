@@ -3,6 +3,7 @@
 //! [`Totals`] is a fold over a trace's events; [`Summary::new`] merges any number of them.
 
 mod advice;
+pub mod build;
 mod cause;
 mod commands;
 mod configurations;

@@ -93,10 +93,10 @@ fn groups_by_shared_memory(unit: &Multiprocessor, needs: Needs) -> Option<u64> {
 }
 
 #[cfg(test)]
-mod tests {
+pub(crate) mod tests {
     use super::*;
 
-    const HOPPER: Multiprocessor = Multiprocessor {
+    pub(crate) const HOPPER: Multiprocessor = Multiprocessor {
         compute_capability: (9, 0),
         warp_size: 32,
         max_threads: 2048,

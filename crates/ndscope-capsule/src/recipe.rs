@@ -2,11 +2,11 @@
 
 use crate::replace::{self, Replacements};
 use crate::source::{
-    File, Inlined, Job, Lookup, Options, claim, inline, read_users, stays_inside, value_in,
+    File, Inlined, Job, Lookup, Options, claim, decode, inline, read_users, stays_inside, value_in,
 };
 use crate::{Error, Folder};
 use ndscope_format::includes::is_word_byte;
-use ndscope_model::capsule::{Code, Manifest, Program, Recipe};
+use ndscope_model::capsule::{Code, Diagnostic, Manifest, Program, Recipe};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -29,6 +29,22 @@ pub struct Prepared {
     pub recipe: Recipe,
     /// Every file that was read.
     pub files: Vec<PathBuf>,
+}
+
+impl Prepared {
+    /// Gives each message about one of the files the text of its line.
+    pub fn quote(&self, diagnostics: &mut [Diagnostic]) {
+        let mut texts = BTreeMap::new();
+        for diagnostic in diagnostics {
+            let Some((file, line)) = diagnostic.file.clone().zip(diagnostic.line) else { continue };
+            let text = texts.entry(file).or_insert_with_key(|file| {
+                let path = std::path::absolute(file).ok().filter(|it| self.files.contains(it))?;
+                Some(String::from_utf8_lossy(&decode(read_users(&path).ok()?)).into_owned())
+            });
+            let index = (line as usize).wrapping_sub(1);
+            diagnostic.source = text.as_ref().and_then(|it| Some(it.lines().nth(index)?.into()));
+        }
+    }
 }
 
 pub fn prepare(folder: &Folder, manifest: &Manifest, edits: &Edits) -> Result<Prepared, Error> {

@@ -41,6 +41,8 @@ enum Command {
     Diff(diff::Arguments),
     /// Run a capsule's launch alone, time it, and compare its output
     Replay(replay::Arguments),
+    /// Compile a kernel's file: errors, registers, memory and occupancy
+    Build(commands::build::Arguments),
     /// List this machine's OpenCL and CUDA devices
     Devices(devices::Arguments),
     /// Try every feature on every device, and say what to do where one does not work
@@ -68,6 +70,7 @@ fn main() -> ExitCode {
         Command::Export(arguments) => export::execute(&arguments),
         Command::Diff(arguments) => diff::execute(&arguments),
         Command::Replay(arguments) => replay::execute(&arguments),
+        Command::Build(arguments) => commands::build::execute(&arguments),
         Command::Devices(arguments) => devices::execute(&arguments),
         Command::Doctor(arguments) => doctor::execute(&arguments),
         Command::Demo(arguments) => demo::execute(&arguments),

@@ -17,6 +17,16 @@ pub fn positive_count(text: &str) -> Result<u64, String> {
     text.parse().ok().filter(|&count| count != 0).ok_or_else(|| "give a whole number from 1".into())
 }
 
+/// Of a launch, for each dimension.
+#[derive(Clone)]
+pub struct Sizes(pub Vec<u64>);
+
+pub fn sizes(text: &str) -> Result<Sizes, String> {
+    let sizes = text.split(['x', 'X', '×', ',']).map(|it| positive_count(it.trim()).ok());
+    let sizes = sizes.collect::<Option<Vec<_>>>().filter(|it| it.len() <= 3);
+    sizes.map(Sizes).ok_or_else(|| "give 1 to 3 whole numbers from 1, such as 256 or 16x16".into())
+}
+
 pub fn percent(text: &str) -> Result<f64, String> {
     let number = text.strip_suffix('%').unwrap_or(text).trim().parse::<f64>().ok();
     number

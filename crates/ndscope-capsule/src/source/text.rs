@@ -54,16 +54,27 @@ pub fn claim(text: &[u8], kernel: &str) -> Claim {
         return Claim::None;
     }
     let code = without_comments(text);
-    let claims = memmem::find_iter(&code, kernel).map(|at| {
-        let (before, after) = (&code[..at], &code[at + kernel.len()..]);
-        if before.last().into_iter().chain(after.first()).any(|&byte| is_word_byte(byte)) {
-            return Claim::None;
-        }
-        let before = before.trim_ascii_end();
+    match definition(&code, kernel) {
+        Some(_) => Claim::Defines,
+        None if mentions(&code, kernel).next().is_some() => Claim::Mentions,
+        None => Claim::None,
+    }
+}
+
+/// Where the function's body opens, in a text without comments.
+pub fn definition(code: &[u8], name: &str) -> Option<usize> {
+    mentions(code, name).find_map(|at| {
+        let (before, after) = (code[..at].trim_ascii_end(), &code[at + name.len()..]);
         let is_declared = (before.ends_with(b"void") || before.ends_with(b"))"))
             && after.trim_ascii_start().starts_with(b"(");
-        let has_body = || memchr::memchr2(b'{', b';', after).is_some_and(|at| after[at] == b'{');
-        if is_declared && has_body() { Claim::Defines } else { Claim::Mentions }
-    });
-    claims.max().unwrap_or(Claim::None)
+        let end = is_declared.then(|| memchr::memchr2(b'{', b';', after))??;
+        (after[end] == b'{').then_some(at + name.len() + end)
+    })
+}
+
+fn mentions<'a>(code: &'a [u8], name: &'a str) -> impl Iterator<Item = usize> + 'a {
+    memmem::find_iter(code, name).filter(|&at| {
+        let neighbours = code[..at].last().into_iter().chain(code.get(at + name.len()));
+        !neighbours.copied().any(is_word_byte)
+    })
 }

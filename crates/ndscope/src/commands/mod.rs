@@ -1,5 +1,6 @@
 //! One module a subcommand. Each `execute` returns the exit status.
 
+pub mod build;
 pub mod compiler;
 pub mod completions;
 pub mod demo;

@@ -2,6 +2,7 @@
 //! mock driver.
 
 mod advice;
+mod build;
 mod callbacks;
 mod causes;
 mod checkers;
