@@ -51,6 +51,12 @@ fn show(text: &str) {
     terminal::print_on_stderr(&String::from_iter(text.lines().map(line)));
 }
 
+/// Each on a line of its own, where editors look for them.
+fn show_diagnostics(log: &str, failed: bool) {
+    let lines = ndscope_device::diagnostics(log, failed).into_iter();
+    show(&String::from_iter(lines.map(|it| format!("{it}\n"))));
+}
+
 impl<'a> Session<'a> {
     pub fn open(arguments: &'a Arguments) -> anyhow::Result<Self> {
         let capsule = Capsule::open(&arguments.capsule)?;
@@ -71,6 +77,10 @@ impl<'a> Session<'a> {
         let built =
             self.replayer.build(&self.arguments.edits(), self.arguments.flags.build_timeout);
         let built = built.map_err(|failure| self.error(failure))?;
+        // A captured program's own warnings are no news.
+        if self.capsule.manifest.captured.is_none() || !self.arguments.flags.source.is_empty() {
+            show_diagnostics(&built.log, false);
+        }
         let mut replay = self.blank();
         let required = built.required_group.map(|it| it[..replay.global.len()].to_vec());
         replay.local = replay.local.or(required);
@@ -83,14 +93,10 @@ impl<'a> Session<'a> {
                 (Verdict::Hung, "if it is only slow, give it longer with --timeout")
             }
             // A driver falls over what a kernel has overwritten only when it next looks there.
-            Failure::Crashed { stage, .. }
-                if stage == Stage::Kernel || replay.checked_launches != 0 =>
-            {
-                (
-                    Verdict::Crashed,
-                    "the usual cause is an access outside its memory: check the sizes against its indices",
-                )
-            }
+            Failure::Crashed { stage, .. } if stage == Stage::Kernel || replay.time.is_some() => (
+                Verdict::Crashed,
+                "the usual cause is an access outside its memory: check the sizes against its indices",
+            ),
             other => return Err(self.error(other)),
         };
         show(&self.replayer.take_printed().stderr);
@@ -110,9 +116,7 @@ impl<'a> Session<'a> {
             show(&self.replayer.take_printed().stderr);
         }
         if let Failure::Build { log } = &failure {
-            // Each on a line of its own, where editors look for them.
-            let lines = ndscope_device::diagnostics(log, true).into_iter();
-            show(&String::from_iter(lines.map(|it| format!("{it}\n"))));
+            show_diagnostics(log, true);
             return anyhow::anyhow!("{} did not build", self.capsule.manifest.kernel);
         }
         let advice = match failure {
@@ -161,7 +165,10 @@ impl<'a> Session<'a> {
         show(&stderr);
         show(&stdout);
         replay.printf = stdout;
-        let first = Duration::from_nanos(first?[0]);
+        let first = first?;
+        // Until there is a better one, this shows that the kernel has run.
+        replay.time = Median::of(&first);
+        let first = Duration::from_nanos(first[0]);
 
         let mut check = |replayer: &mut Replayer| {
             let before = replay.verdict;
