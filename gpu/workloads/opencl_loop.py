@@ -12,28 +12,17 @@ import time
 from ctypes import byref, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 
+from opencl_registers import call, create, loader
+
 GPU, PROFILING, READ_WRITE, COPY_HOST_PTR, START, END = 4, 2, 1, 32, 0x1282, 0x1283
 GROUP, BATCH, SECONDS = 256, 50, 0.5
-
-cl = ctypes.CDLL("libOpenCL.so.1")
-
-
-def call(name: str, *arguments: object) -> None:
-    if status := cl[name](*arguments):
-        sys.exit(f"{name} failed with {status}")
-
-
-def make(name: str, *arguments: object) -> c_void_p:
-    function = cl[name]
-    function.restype = c_void_p
-    return c_void_p(function(*arguments, None) or sys.exit(f"{name} failed"))
 
 
 def first_gpu() -> c_void_p:
     platforms, device = (c_void_p * 16)(), c_void_p()
     call("clGetPlatformIDs", len(platforms), platforms, None)
     for platform in filter(None, platforms):
-        if not cl.clGetDeviceIDs(c_void_p(platform), GPU, 1, byref(device), None):
+        if not loader.clGetDeviceIDs(c_void_p(platform), GPU, 1, byref(device), None):
             return device
     sys.exit("there is no GPU")
 
@@ -48,15 +37,15 @@ def duration(event: c_void_p) -> int:
 
 def main(name: str, count: int, items: int) -> None:
     device = first_gpu()
-    context = make("clCreateContext", None, 1, byref(device), None, None)
-    queue = make("clCreateCommandQueue", context, device, PROFILING)
+    context = create("clCreateContext", None, 1, byref(device), None, None)
+    queue = create("clCreateCommandQueue", context, device, PROFILING)
     text = ctypes.c_char_p(Path(__file__).with_name("replay_timing.cl").read_bytes())
-    program = make("clCreateProgramWithSource", context, 1, byref(text), None)
+    program = create("clCreateProgramWithSource", context, 1, byref(text), None)
     call("clBuildProgram", program, 0, None, None, None, None)
-    kernel = make("clCreateKernel", program, name.encode())
+    kernel = create("clCreateKernel", program, name.encode())
     for index in range(3):
         flags, size = READ_WRITE | COPY_HOST_PTR, c_size_t(4 * count)
-        buffer = make("clCreateBuffer", context, flags, size, bytes(4 * count))
+        buffer = create("clCreateBuffer", context, flags, size, bytes(4 * count))
         call("clSetKernelArg", kernel, index, 8, byref(buffer))
 
     sizes = [1, None, byref(c_size_t(items)), byref(c_size_t(GROUP))]

@@ -26,6 +26,14 @@ impl Flaw {
         outcome.map(Some).or_else(|flaw| if flaw.lacks_type { Ok(None) } else { Err(flaw) })
     }
 
+    /// For a kernel whose signature could have told the type.
+    pub fn without_signature(mut self) -> Self {
+        if self.lacks_type {
+            self.problem += "\nthe driver does not tell this program's parameters";
+        }
+        self
+    }
+
     pub fn within(self, manifest: &Path) -> Error {
         let problem = format!("`{}`: {}", self.key, self.problem);
         Error::Invalid { place: manifest.display().to_string(), problem }

@@ -116,7 +116,10 @@ fn at(path: &Path, error: &serde_json::Error, key: &str, advice: &str) -> Error 
     let message = match message {
         _ if error.is_eof() => "it ends too early: it is cut short, or a bracket is not closed",
         "recursion limit exceeded" => "it is nested too deeply",
-        other => other,
+        "expected value" | "key must be a string" => {
+            &format!("{message}\nJSON has only double quotes, and no comments, NaN or Infinity")
+        }
+        other => &other.replace("expected u64", "expected a whole number from 0"),
     };
     let shorten = |text: &str, most| match text.char_indices().nth(most) {
         Some((end, _)) => format!("{}…", &text[..end]),

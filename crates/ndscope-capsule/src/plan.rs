@@ -66,7 +66,8 @@ impl Capsule {
             let arguments = (0..self.manifest.arguments.len()).map(|at| planner.argument(at));
             Ok(Plan { arguments: arguments.collect::<Result<_, _>>()?, blocks: planner.blocks })
         };
-        plan().map_err(|flaw: Flaw| flaw.within(&self.path))
+        let told = |flaw: Flaw| if parameters.is_some() { flaw } else { flaw.without_signature() };
+        plan().map_err(|flaw| told(flaw).within(&self.path))
     }
 }
 

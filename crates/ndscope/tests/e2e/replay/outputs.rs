@@ -19,6 +19,15 @@ fn every_form_of_format_1_0_gives_its_output_in_every_repeat() {
 }
 
 #[test]
+fn a_linked_program_tells_its_types_too() {
+    let sandbox = sandbox();
+    edit(&sandbox, "capsule.json", |it| {
+        it["program"] = json!({"link": [{"source": "kernels.cl"}]})
+    });
+    assert_holds(&replay(&sandbox, &[]).expect_success().stdout, &["the output is identical"]);
+}
+
+#[test]
 fn a_difference_is_named_by_its_argument_and_its_type() {
     let sandbox = sandbox();
     let differs =
