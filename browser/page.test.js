@@ -113,7 +113,7 @@ test("an OpenCL kernel shows its source at its definition", async (t) => {
     assert.match(await chosen.innerText(), new RegExp(`^kernel void ${name}\\(`));
     assert.equal(await chosen.getAttribute("data-line"), line);
   }
-  assert.match(await page.locator(".kernel:visible").innerText(), /not known yet for OpenCL/);
+  assert.match(await page.locator(".kernel:visible").innerText(), /registers only from NVIDIA/);
   assert.equal(await page.locator(".listing").count(), 1);
 });
 
