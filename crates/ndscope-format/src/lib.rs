@@ -5,6 +5,7 @@
 #[cfg(not(all(target_os = "linux", target_pointer_width = "64", target_endian = "little")))]
 compile_error!("ndscope supports 64-bit little-endian Linux only");
 
+pub mod capture;
 pub mod clock;
 pub mod cuda;
 pub mod file;

@@ -129,6 +129,18 @@ codes! {
     }
 }
 
+structures! {
+    HashedArgument<'a> {
+        /// Empty if the driver keeps none.
+        name: &'a [u8],
+        is_memory: bool,
+        bytes: u64,
+        /// XXH64, of the memory or of the value.
+        before: Option<u64>,
+        after: Option<u64>,
+    }
+}
+
 records! {
     /// Who wrote the file. It stands in the file's header, not in a chunk.
     3 Process<'a> {
@@ -314,5 +326,18 @@ records! {
     48 Digest {
         program: u64,
         checksum: u64,
+    }
+
+    /// What a launch's memory held before and after it, under `--hash-outputs`.
+    49 Hashes<'a> {
+        command: u64,
+        kernel: &'a [u8],
+        /// Among the process's launches of kernels with that name, from 1.
+        number: u64,
+        /// The global size, the group's size and the offset, each after its length.
+        sizes: Vec<u64>,
+        /// Why hashes are missing: OpenCL's error, or Linux's if it is positive.
+        error: i32,
+        arguments: Vec<HashedArgument<'a>>,
     }
 }

@@ -8,6 +8,7 @@ use crate::records::Stop;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Holds the path of the session's file, which lies in the trace's folder.
@@ -30,6 +31,12 @@ const NO_CALLS: usize = 10;
 const PROFILER_API: usize = 11;
 const DEADLINE: usize = 12;
 const STACKS: usize = 13;
+const HASH_OUTPUTS: usize = 14;
+const CAPTURE_LAUNCH: usize = 15;
+const WANTED_LAUNCHES: usize = 16;
+/// The rest of the page holds the name of the kernel to capture, and then zeros.
+const WANTED_KERNEL: usize = 32;
+pub const MAX_KERNEL_NAME_BYTES: usize = BYTES - 8 * WANTED_KERNEL;
 
 /// The most disk space that a recording leaves for the program's own files.
 const MAX_KEEP_FREE: u64 = 64 << 20;
@@ -54,6 +61,10 @@ pub struct Wishes {
     pub stacks: bool,
     /// When `--timeout` ends the program, on the monotonic clock.
     pub deadline_ns: Option<u64>,
+    /// Hash the memory of every OpenCL launch.
+    pub hash_outputs: bool,
+    /// Which launch of the [wanted kernel](Session::wanted_kernel) to capture, from 1; or 0.
+    pub capture_launch: u64,
 }
 
 pub struct Session {
@@ -108,6 +119,27 @@ impl Session {
         self.page.word(PROFILER_API).store(wishes.profiler_api.into(), Relaxed);
         self.page.word(STACKS).store(wishes.stacks.into(), Relaxed);
         self.page.word(DEADLINE).store(wishes.deadline_ns.unwrap_or(0), Relaxed);
+        self.page.word(HASH_OUTPUTS).store(wishes.hash_outputs.into(), Relaxed);
+        self.page.word(CAPTURE_LAUNCH).store(wishes.capture_launch, Relaxed);
+    }
+
+    /// `name` must not be longer than [`MAX_KERNEL_NAME_BYTES`].
+    pub fn set_wanted_kernel(&self, name: &[u8]) {
+        for (index, letters) in (WANTED_KERNEL..).zip(name.chunks(8)) {
+            let word = letters.iter().rev().fold(0, |word, &letter| word << 8 | u64::from(letter));
+            self.page.word(index).store(word, Relaxed);
+        }
+    }
+
+    /// Empty where any kernel will do.
+    pub fn wanted_kernel(&self) -> Vec<u8> {
+        let words = (WANTED_KERNEL..BYTES / 8).map(|index| self.page.word(index).load(Relaxed));
+        words.flat_map(u64::to_le_bytes).take_while(|&letter| letter != 0).collect()
+    }
+
+    /// How often the run's processes have launched that kernel, as far as they count.
+    pub fn wanted_launches(&self) -> &AtomicU64 {
+        self.page.word(WANTED_LAUNCHES)
     }
 
     pub fn wishes(&self) -> Wishes {
@@ -117,6 +149,8 @@ impl Session {
             profiler_api: get(PROFILER_API) != 0,
             stacks: get(STACKS) != 0,
             deadline_ns: Some(get(DEADLINE)).filter(|&ns| ns != 0),
+            hash_outputs: get(HASH_OUTPUTS) != 0,
+            capture_launch: get(CAPTURE_LAUNCH),
         }
     }
 

@@ -140,6 +140,15 @@ impl<'a> Field<'a> for &'a [u8] {
     }
 }
 
+impl Field<'_> for Box<[u8]> {
+    fn encode(&self, encoder: &mut Encoder<'_>) {
+        (&**self).encode(encoder);
+    }
+    fn decode(decoder: &mut Decoder<'_>) -> Option<Self> {
+        <&[u8]>::decode(decoder).map(Self::from)
+    }
+}
+
 impl<'a, T: Field<'a>> Field<'a> for Vec<T> {
     fn encode(&self, encoder: &mut Encoder<'_>) {
         encoder.number(self.len() as u64);

@@ -21,6 +21,7 @@ pub struct Thread {
     pub cuda: RefCell<cuda::Calls>,
     pub pushed: RefCell<nvtx::Pushed>,
     /// Copied from the process, to keep it near.
+    pub takes_snapshots: bool,
     has_window: bool,
     wants_every_call: bool,
     writer: RefCell<Writer>,
@@ -73,6 +74,7 @@ fn start<'a>() -> Option<&'a Thread> {
             below_layer: Cell::new(false),
             cuda: RefCell::default(),
             pushed: RefCell::default(),
+            takes_snapshots: process.wishes.hash_outputs || process.wishes.capture_launch != 0,
             has_window: process.has_window(),
             wants_every_call: !process.has_window() && !process.wishes.no_calls,
             writer: RefCell::new(Writer::new(&process.file, linux::thread_id())),

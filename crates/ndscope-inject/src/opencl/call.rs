@@ -43,6 +43,8 @@ pub struct Scratch {
     pub note: u64,
     /// The id of the command that the call enqueues.
     pub command: u64,
+    /// What [`snapshots`](super::snapshots) keeps while a command is enqueued.
+    pub snapshot: usize,
     pub properties: MaybeUninit<[usize; MAX_PROPERTIES]>,
 }
 
@@ -117,6 +119,7 @@ pub fn intercept<const F: usize, const N: usize>(
         output_goes_to: 0,
         note: 0,
         command: 0,
+        snapshot: 0,
         properties: MaybeUninit::uninit(),
     };
     if let Some(index) = Shape::<F>::ERROR.filter(|&index| arguments[index] == 0) {

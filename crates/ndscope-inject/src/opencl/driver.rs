@@ -2,9 +2,12 @@
 
 use super::objects::Link;
 use crate::thread::Thread;
-use ndscope_format::opencl::constants::{CL_INVALID_OPERATION, CL_SUCCESS};
+use ndscope_format::opencl::constants::{
+    CL_COMPLETE, CL_DEVICE_PLATFORM, CL_INVALID_OPERATION, CL_QUEUE_DEVICE, CL_SUCCESS,
+};
 use ndscope_format::opencl::{DISPATCH_SLOTS, number};
 use ndscope_format::records::{self, Attached};
+use std::ffi::CStr;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 
@@ -88,6 +91,66 @@ impl<'a> Driver<'a> {
 
     pub fn release_queue(self, queue: usize) {
         self.call(number::clReleaseCommandQueue, [queue, 0, 0, 0, 0, 0]);
+    }
+
+    /// For a function that takes nothing but its object.
+    pub fn tell(self, function: usize, object: usize) {
+        self.call(function, [object, 0, 0, 0, 0, 0]);
+    }
+
+    /// Completes a user event.
+    pub fn open_gate(self, event: usize) {
+        self.call(number::clSetUserEventStatus, [event, CL_COMPLETE as usize, 0, 0, 0, 0]);
+    }
+
+    /// For a function that returns an object. `arguments` lacks the place for the status.
+    pub fn create(self, function: usize, arguments: &[usize]) -> Result<usize, i32> {
+        let (mut all, mut status) = ([0; 6], CL_INVALID_OPERATION);
+        all[..arguments.len()].copy_from_slice(arguments);
+        all[arguments.len()] = &raw mut status as usize;
+        self.invoke(function, all).filter(|&object| object != 0).ok_or(status)
+    }
+
+    /// The address of the function with this number, or 0.
+    pub fn function(self, number: usize) -> usize {
+        self.route.next[number]
+    }
+
+    /// The address of an extension's function on the platform of `queue`, or 0.
+    pub fn extension(self, queue: usize, name: &CStr) -> usize {
+        let of = |function, object, name| self.ask(function, object).value(name).unwrap_or(0);
+        let device = of(number::clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+        let platform = of(number::clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
+        let arguments = [platform, name.as_ptr() as usize, 0, 0, 0, 0];
+        self.invoke(number::clGetExtensionFunctionAddressForPlatform, arguments).unwrap_or(0)
+    }
+
+    /// Calls the enqueue function at an address from [`function`](Self::function) or
+    /// [`extension`](Self::extension). Memory that it fills must outlive the command.
+    pub fn command(self, function: usize, arguments: &[usize]) -> i32 {
+        type Word = usize;
+        type UpToElevenArguments = unsafe extern "C" fn(
+            Word,
+            Word,
+            Word,
+            Word,
+            Word,
+            Word,
+            Word,
+            Word,
+            Word,
+            Word,
+            Word,
+        ) -> i32;
+        // SAFETY: the address is null or a C function. On the supported processors each of its
+        // arguments takes a register or a word of the stack, which the caller clears.
+        let real: Option<UpToElevenArguments> = unsafe { std::mem::transmute(function) };
+        let Some(real) = real else { return CL_INVALID_OPERATION };
+        let [a, b, c, d, e, f, g, h, i, j, k] =
+            std::array::from_fn(|index| arguments.get(index).copied().unwrap_or(0));
+        // SAFETY: the objects are valid, as this type requires, and the caller sizes the memory.
+        self.thread
+            .unfenced(self.route.is_layer, || unsafe { real(a, b, c, d, e, f, g, h, i, j, k) })
     }
 
     /// For functions that return a status.

@@ -14,6 +14,7 @@ mod memory;
 mod objects;
 mod poller;
 mod scope;
+mod snapshots;
 mod stamps;
 mod thunks;
 mod watch;
@@ -29,11 +30,13 @@ pub(crate) struct State {
     poller: poller::Poller,
     functions: describe::Functions,
     property_lists: hooks::PropertyLists,
+    snapshots: snapshots::State,
 }
 
 impl State {
     /// Times what has finished, and makes sure that no thread of ours is in a driver that goes away.
     pub fn shut_down(&self) {
+        self.snapshots.worker.shut_down();
         self.poller.shut_down(&self.watch);
     }
 }

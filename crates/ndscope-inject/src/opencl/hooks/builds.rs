@@ -20,13 +20,18 @@ const CL_BUILD_ERROR: i32 = -2;
 const NVIDIA_VENDOR_ID: u32 = 0x10de;
 
 pub fn record_source(call: &Call<'_>, program: u64) {
+    if let Some(source) = source_of(call) {
+        describe::text(call.driver, program, 0, Topic::Source, &source);
+    } else if let Some(checksum) = binary(call).map(layout::checksum) {
+        call.driver.thread.append(&records::Digest { program, checksum });
+    }
+}
+
+pub fn source_of(call: &Call<'_>) -> Option<Vec<u8>> {
     let (number::clCreateProgramWithSource, &[_, count, strings, lengths, _]) =
         (call.function.number, call.arguments)
     else {
-        if let Some(checksum) = binary(call).map(layout::checksum) {
-            call.driver.thread.append(&records::Digest { program, checksum });
-        }
-        return;
+        return None;
     };
     let (memory, count) = (call.memory(), count as u32 as usize);
     let mut lengths = memory.words(lengths, count).into_iter().flatten();
@@ -36,7 +41,7 @@ pub fn record_source(call: &Call<'_>, program: u64) {
     };
     let parts: Vec<&[u8]> =
         memory.words(strings, count).into_iter().flatten().filter_map(part).collect();
-    describe::text(call.driver, program, 0, Topic::Source, &parts.concat());
+    Some(parts.concat())
 }
 
 fn binary<'a>(call: &Call<'a>) -> Option<&'a [u8]> {

@@ -7,6 +7,7 @@ use crate::opencl::collecting::collect;
 use crate::opencl::memory::Memory;
 use crate::opencl::objects::{self, HIDE_PROFILING, OUT_OF_ORDER, Object, UNRECORDED};
 use crate::opencl::scope::{self, Behind, Scope};
+use crate::opencl::snapshots::{self, Timed};
 use crate::opencl::{describe, watch};
 use crate::sites;
 use ndscope_format::opencl::{self, Kind, Operation, Role, constants as cl, number};
@@ -20,10 +21,10 @@ const UNTIMED: u64 = u64::MAX;
 pub struct Positions {
     operation: Operation,
     queue: Option<usize>,
-    kernel: Option<usize>,
+    pub kernel: Option<usize>,
     blocking: Option<usize>,
-    wait_list: Option<usize>,
-    event: Option<usize>,
+    pub wait_list: Option<usize>,
+    pub event: Option<usize>,
 }
 
 impl Positions {
@@ -66,10 +67,15 @@ impl Positions {
 pub fn before(call: &mut Call<'_>, at: &Positions) {
     let process = call.driver.thread.process;
     let every = process.file.session.settings.time_every;
-    let timed = call.recorded
-        && (every == 1 || at.kernel.is_none_or(|kernel| is_sampled(call.arguments[kernel], every)));
-    call.scratch.note = if timed { process.opencl.watch.added() } else { UNTIMED };
+    let added = process.opencl.watch.added();
     call.scratch.command = ids::next_id();
+    let wish = match call.driver.thread.takes_snapshots {
+        true => snapshots::before_command(call, at),
+        false => Timed::AsUsual,
+    };
+    let is_due = || every == 1 || at.kernel.is_none_or(|it| is_sampled(call.arguments[it], every));
+    let timed = call.recorded && (wish == Timed::Yes || wish == Timed::AsUsual && is_due());
+    call.scratch.note = if timed { added } else { UNTIMED };
     // While the call blocks, other threads may enqueue behind it.
     if at.blocks(call)
         && let Some(queue) =
@@ -103,6 +109,10 @@ fn is_sampled(kernel: usize, every: u64) -> bool {
 
 #[inline]
 pub fn after(call: &mut Call<'_>, at: &Positions) -> Option<u64> {
+    // First, while no other thread can release the command's event.
+    if call.driver.thread.takes_snapshots {
+        snapshots::after_command(call, at);
+    }
     let (returned_at, scope) = call.succeeded().then(|| enqueued(call, at)).unzip();
     if at.blocks(call) {
         collect(call.driver.thread, || scope.unwrap_or(Scope::EVERYTHING));

@@ -7,12 +7,15 @@ mod extensions;
 mod lifetimes;
 mod queues;
 
+pub use builds::source_of;
+pub use commands::Positions;
 pub use queues::PropertyLists;
 
 use super::call::{Call, Shape};
 use super::collecting::{collect, settle};
 use super::objects::{self, Object};
 use super::scope::Scope;
+use super::snapshots;
 use ndscope_format::opencl::{Returns, Role, constants as cl, number};
 use ndscope_format::records::ObjectKind;
 
@@ -22,6 +25,11 @@ pub fn before<const F: usize>(call: &mut Call<'_>) {
         && is_reference_count(call.arguments[1] as u32)
     {
         settle(call.driver.thread);
+    }
+    if const { matches!(Shape::<F>::FUNCTION.role, Role::Free | Role::Build) }
+        && call.driver.thread.takes_snapshots
+    {
+        snapshots::before(call);
     }
     match const { Shape::<F>::FUNCTION.role } {
         Role::Enqueue(_) => commands::before(call, const { &commands::Positions::of(F) }),
@@ -86,6 +94,9 @@ pub fn after<const F: usize>(call: &mut Call<'_>) -> Option<u64> {
             }
         }
         _ => {}
+    }
+    if const { snapshots::follows::<F>() } && call.driver.thread.takes_snapshots {
+        snapshots::after(call);
     }
     None
 }
