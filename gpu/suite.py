@@ -17,9 +17,11 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "bench"))
 
+import capture_checks
 import native_checks
 import python_checks
 import register_checks
+import replay_checks
 from costs import BENCHMARKS
 from figures import Figure, markdown_table
 from machine import Failed, Machine, Skipped, execute
@@ -31,6 +33,8 @@ ALONE = [
     "ending-midstream",
     "killed-*",
     "delay-*",
+    "capture-time-*",
+    "replay-time-*",
     "stacks",
     "opencl-*",
     "registers-occupancy",
@@ -81,6 +85,7 @@ def run(arguments: argparse.Namespace, scratch: Path) -> bool:
     figures: list[Figure] = []
     checks = {**python_checks.CHECKS, **native_checks.checks(machine)}
     checks |= register_checks.CHECKS
+    checks |= capture_checks.CHECKS | replay_checks.CHECKS
 
     def measure(name: str, machine: Machine) -> None:
         figures.extend(BENCHMARKS[name](machine, arguments.repeats))

@@ -379,8 +379,11 @@ impl Summary {
         summary.findings.extend(cause::cause(info, &totals, &summary));
         let findings = findings::findings(info, &totals, &summary);
         summary.findings.extend(findings);
-        let advice = totals.advisor.findings(&summary, &mut totals.busy[3]);
-        summary.findings.extend(advice);
+        // Hashing leaves the device idle after every launch, which the program is not to blame for.
+        if !info.runs.iter().any(|run| run.limits.hash_outputs) {
+            let advice = totals.advisor.findings(&summary, &mut totals.busy[3]);
+            summary.findings.extend(advice);
+        }
         summary
     }
 

@@ -2,6 +2,7 @@
 //! where it expects an object may crash, and one that is handed the wrong type computes nonsense.
 
 use crate::flaw::{Flaw, require};
+use crate::label::may_be_null;
 use ndscope_model::capsule::{Argument, Given, ImageKind, Manifest, Parameter, Space, Type};
 use ndscope_model::text::counted;
 
@@ -76,7 +77,10 @@ fn check_one(argument: &Argument, parameter: &Parameter, key: &str) -> Result<()
         }
         Space::Local => (matches!(given, Given::Local { .. }), "`local_bytes`"),
         Space::Global | Space::Constant => {
-            (is_memory || *given == Given::Null, "`memory` or `null`")
+            // A capture that could not learn the signature does not know it for a null buffer.
+            let is_null =
+                *given == Given::Null || argument.type_name.is_none() && may_be_null(given);
+            (is_memory || is_null, "`memory` or `null`")
         }
         Space::Private => (matches!(given, Given::Value(_) | Given::Bytes(_)), "`value` or `hex`"),
     };
@@ -99,6 +103,7 @@ fn check_one(argument: &Argument, parameter: &Parameter, key: &str) -> Result<()
     require!(agrees, format!("{key}.type"), "it is {ours}, but {theirs}\ncorrect or remove it");
 
     let bytes = match given {
+        _ if parameter.space != Space::Private => None,
         Given::Bytes(hex) => Some(hex.0.len() as u64),
         Given::Value(_) => Type::parse(ours).map(|it| it.bytes() as u64),
         _ => None,

@@ -42,7 +42,8 @@ impl Program {
             context.get(),
             1,
             &device,
-            options.as_ptr(),
+            // After a link with options, even empty ones, PoCL no longer describes arguments.
+            if options.is_empty() { null() } else { options.as_ptr() },
             parts.len() as u32,
             parts.as_ptr(),
             None,

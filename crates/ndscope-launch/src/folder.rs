@@ -31,7 +31,11 @@ pub(crate) fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {
     move |cause| Error::Unwritable { path: path.to_owned(), cause }
 }
 
-fn first_free(program: &OsStr) -> Result<PathBuf, Error> {
+/// `PROGRAM.EXTENSION`, `PROGRAM-2.EXTENSION` and so on, without characters that need quoting.
+pub fn numbered_names(
+    program: &OsStr,
+    extension: &'static str,
+) -> impl Iterator<Item = PathBuf> + use<> {
     const MAX_NAME_CHARACTERS: usize = 48;
     let name = Path::new(program).file_name().unwrap_or(OsStr::new("program")).to_string_lossy();
     let plain = |character: char| {
@@ -39,17 +43,16 @@ fn first_free(program: &OsStr) -> Result<PathBuf, Error> {
     };
     let name: String =
         name.trim_start_matches(['-', '.']).chars().take(MAX_NAME_CHARACTERS).map(plain).collect();
-    let mut path = PathBuf::from(format!("{name}.ndscope"));
-    for number in 2.. {
-        match std::fs::create_dir(&path) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                path = format!("{name}-{number}.ndscope").into()
-            }
-            Err(error) => return Err(unwritable(&path)(error)),
-            Ok(()) => break,
-        }
-    }
-    Ok(path)
+    let suffixes = [String::new()].into_iter().chain((2_u64..).map(|number| format!("-{number}")));
+    suffixes.map(move |suffix| format!("{name}{suffix}.{extension}").into())
+}
+
+fn first_free(program: &OsStr) -> Result<PathBuf, Error> {
+    let make = |path: PathBuf| match std::fs::create_dir(&path) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => None,
+        made => Some(made.map_err(unwritable(&path)).map(|()| path)),
+    };
+    numbered_names(program, "ndscope").find_map(make).expect("the names do not end")
 }
 
 /// A mistyped program leaves a trace with nothing to lose, which must not block the next try.

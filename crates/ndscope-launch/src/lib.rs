@@ -1,5 +1,6 @@
 //! Starts, watches and ends a program with ndscope's library inside.
 
+mod capture;
 mod environment;
 mod error;
 mod folder;
@@ -11,12 +12,14 @@ mod sightings;
 mod supervisor;
 mod tracked;
 
+pub use capture::{Capture, CaptureError, CaptureOptions, Progress, Saved};
 pub use environment::{
     Attach, Loader, is_being_recorded, listed_drivers, system_loader, vendors_place,
 };
 pub use error::Error;
-pub use folder::Destination;
+pub use folder::{Destination, numbered_names};
 pub use library::unpack_library;
 pub use linux::process::{kernel_keeps_exit_statuses, kill_this_process};
-pub use recording::{Recorded, Recording, Request};
+pub use ndscope_format::session::MAX_KERNEL_NAME_BYTES;
+pub use recording::{Recorded, Recording, Request, Wanted};
 pub use supervisor::Notice;

@@ -17,6 +17,8 @@ use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant, SystemTime};
 
 pub struct Request {
@@ -28,6 +30,17 @@ pub struct Request {
     pub attach: Attach,
     /// Takes the program's stdout and stderr; it then reads nothing.
     pub output: Option<File>,
+    /// With this, the program's stdout goes to stderr.
+    pub capture: Option<Wanted>,
+}
+
+/// The launch that a capture is for.
+#[derive(Clone, Debug)]
+pub struct Wanted {
+    /// `None` for any kernel.
+    pub kernel: Option<String>,
+    /// From 1.
+    pub launch: u64,
 }
 
 pub struct Recording {
@@ -125,7 +138,8 @@ impl Recording {
             store => store?,
         };
 
-        let Limits { no_calls, profiler_api, stacks, timeout_ns, .. } = request.limits;
+        let Limits { no_calls, profiler_api, stacks, hash_outputs, timeout_ns, .. } =
+            request.limits;
         let program = find_program(request);
         let variables = environment::variables(
             &library,
@@ -146,10 +160,22 @@ impl Recording {
         } else {
             streams::close_again_for(&mut command);
         }
+        if let Some(wanted) = &request.capture {
+            command.stdout(io::stderr());
+            store.session.set_wanted_kernel(wanted.kernel.as_deref().unwrap_or("").as_bytes());
+        }
         signals.restore_for(&mut command);
         process::adopt_orphans();
         let deadline_ns = timeout_ns.map(|ns| monotonic_ns().saturating_add(ns));
-        store.session.set_wishes(Wishes { no_calls, profiler_api, stacks, deadline_ns });
+        let capture_launch = request.capture.as_ref().map_or(0, |wanted| wanted.launch);
+        store.session.set_wishes(Wishes {
+            no_calls,
+            profiler_api,
+            stacks,
+            deadline_ns,
+            hash_outputs,
+            capture_launch,
+        });
         let mut supervisor = Supervisor {
             signals,
             tracked: Tracked::new(&store.folder, &store.session_file, store.session.settings.run),
@@ -160,6 +186,7 @@ impl Recording {
                 .and_then(|ns| Instant::now().checked_add(Duration::from_nanos(ns))),
             root_end: None,
             was_outlived: false,
+            is_unwanted: Arc::default(),
         };
         let start_error = command.spawn().map(|child| supervisor.root = child.id()).err();
         Ok(Self { store, supervisor, program, start_error })
@@ -167,6 +194,11 @@ impl Recording {
 
     pub fn folder(&self) -> &Path {
         &self.store.folder
+    }
+
+    /// Once this is set, the program is ended as it is by a time limit.
+    pub fn stopper(&self) -> Arc<AtomicBool> {
+        self.supervisor.is_unwanted.clone()
     }
 
     /// When the run started, on the monotonic clock.

@@ -7,6 +7,8 @@ use crate::sightings::Sightings;
 use crate::tracked::Tracked;
 use ndscope_model::Status;
 use std::os::fd::AsFd;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// Between SIGTERM and SIGKILL.
@@ -39,6 +41,8 @@ pub struct Supervisor {
     /// How and when the process that was started ended.
     pub root_end: Option<(Status, Instant)>,
     pub was_outlived: bool,
+    /// Another thread sets it to bring the deadline forward to now.
+    pub is_unwanted: Arc<AtomicBool>,
 }
 
 impl Supervisor {
@@ -130,9 +134,15 @@ impl Supervisor {
         family: &[u32],
         notify: &mut dyn FnMut(Notice),
     ) -> Option<Instant> {
+        let is_unwanted = !self.tracked.timed_out && self.is_unwanted.load(Relaxed);
+        if is_unwanted {
+            self.deadline = Some(Instant::now());
+        }
         let deadline = self.deadline.filter(|&deadline| deadline <= Instant::now())?;
         let signals: &[i32] = if !std::mem::replace(&mut self.tracked.timed_out, true) {
-            notify(Notice::TimedOut);
+            if !is_unwanted {
+                notify(Notice::TimedOut);
+            }
             // From now, in case ndscope itself was stopped across the deadline.
             self.deadline = Some(Instant::now());
             &[libc::SIGTERM, libc::SIGCONT]

@@ -1,7 +1,8 @@
 //! How an analysis gets a trace's events.
 
 use crate::{
-    Build, Call, Command, Device, Failure, Object, Process, ProgramText, Queue, Range, Sample,
+    Build, Call, Command, Device, Failure, Hashes, Object, Process, ProgramText, Queue, Range,
+    Sample,
 };
 
 macro_rules! to_both {
@@ -30,6 +31,8 @@ pub trait Fold {
     /// Follows the [call](Self::call) that failed.
     fn failure(&mut self, _failure: &Failure) {}
     fn command(&mut self, _command: &Command) {}
+    /// It comes before or after its launch's [command](Self::command).
+    fn hashes(&mut self, _hashes: &Hashes) {}
     fn created(&mut self, _object: &Object) {}
     /// The program gave up its last reference. The object may be one that was never `created`.
     fn released(&mut self, _id: u64, _at_ns: u64) {}
@@ -55,6 +58,7 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
         call(call: &Call<'_>);
         failure(failure: &Failure);
         command(command: &Command);
+        hashes(hashes: &Hashes);
         created(object: &Object);
         released(id: u64, at_ns: u64);
         text(text: &ProgramText<'_>);

@@ -6,6 +6,7 @@ pub mod capsule;
 mod command;
 mod event;
 mod fold;
+mod hashes;
 mod process;
 mod registers;
 mod run;
@@ -18,6 +19,7 @@ pub use event::{
     Object, ObjectKind, ProgramText, Queue, Range, Sample, TextKind,
 };
 pub use fold::{Fold, Locate, SiteId};
+pub use hashes::{HashedArgument, Hashes};
 pub use process::{Ending, Gap, Loss, LossReason, OpenCall, Process, Route, Thread, Tracer};
 pub use registers::{NoRegisters, Spills, Usage, Usages};
 pub use run::{Exit, Limits, Machine, Obstacle, Run, RunEnd, Sighting, Status, TraceInfo};

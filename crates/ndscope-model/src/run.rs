@@ -48,6 +48,8 @@ pub struct Limits {
     pub profiler_api: bool,
     /// Every enqueue and wait has its site.
     pub stacks: bool,
+    /// Every OpenCL launch has its [hashes](crate::Hashes).
+    pub hash_outputs: bool,
 }
 
 impl Limits {

@@ -2,7 +2,7 @@
 
 use crate::clock::HostClock;
 use crate::cuda::Cuda;
-use crate::opencl::{Commands, Objects, ThreadState};
+use crate::opencl::{Commands, Objects, ThreadState, hashes};
 use crate::ranges::Ranges;
 use crate::symbols::{Module, Sites};
 use crate::text;
@@ -82,6 +82,7 @@ impl Interpreter {
             r::Command::KIND => self.enqueued(Field::decode(from)?, now, thread),
             r::Times::KIND => self.commands.times(Field::decode(from)?, now, fold),
             r::NoTimes::KIND => self.commands.no_times(Field::decode(from)?, now, fold),
+            r::Hashes::KIND => fold.hashes(&hashes(Field::decode(from)?)),
             r::Created::KIND => self.objects.created(Field::decode(from)?, now, fold),
             r::Released::KIND => {
                 let r::Released { id } = Field::decode(from)?;

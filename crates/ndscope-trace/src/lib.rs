@@ -40,6 +40,7 @@ pub use file::{Identity, ProcessFile};
 pub use folder::{Trace, is_part_of_trace, process_files};
 pub use follow::{CallLine, Follower};
 pub use manifest::loss;
+pub use opencl::error_name;
 pub use trim::trim;
 
 use ndscope_model::Function;

@@ -13,7 +13,8 @@ mod values;
 
 use clap::{Parser, Subcommand};
 use commands::{
-    completions, demo, devices, diff, doctor, export, probe, query, replay, report, run, summary,
+    capture, completions, demo, devices, diff, doctor, export, probe, query, replay, report, run,
+    summary,
 };
 use std::process::ExitCode;
 
@@ -39,6 +40,8 @@ enum Command {
     Export(export::Arguments),
     /// Say what got slower between two traces, and whether it is noise
     Diff(diff::Arguments),
+    /// Save one OpenCL launch of a program as a capsule, with its source and memory
+    Capture(capture::Arguments),
     /// Run a capsule's launch alone, time it, and compare its output
     Replay(replay::Arguments),
     /// Compile a kernel's file: errors, registers, memory and occupancy
@@ -69,6 +72,7 @@ fn main() -> ExitCode {
         Command::Query(arguments) => query::execute(&arguments),
         Command::Export(arguments) => export::execute(&arguments),
         Command::Diff(arguments) => diff::execute(&arguments),
+        Command::Capture(arguments) => capture::execute(&arguments),
         Command::Replay(arguments) => replay::execute(&arguments),
         Command::Build(arguments) => commands::build::execute(&arguments),
         Command::Devices(arguments) => devices::execute(&arguments),

@@ -2,11 +2,13 @@
 
 mod noise;
 mod notes;
+mod outputs;
 mod series;
 
 use crate::summary::Summary;
 use ndscope_model::TraceInfo;
 use noise::{Levels, Noise, Place};
+pub use outputs::{Counts, Differs, Hashed, NotCompared, Outputs, Parting};
 use serde::Serialize;
 pub use series::Durations;
 use series::{Series, Sizes};

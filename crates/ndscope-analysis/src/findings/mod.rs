@@ -23,7 +23,7 @@ struct Facts<'a> {
 type Rule = fn(&Facts<'_>) -> Option<String>;
 
 /// In the order in which they are shown.
-const RULES: [(&str, Topic, Rule); 25] = [
+const RULES: [(&str, Topic, Rule); 26] = [
     ("trace-damaged", Topic::Caveat, damaged),
     ("recording-stopped", Topic::Caveat, dropped),
     ("process-not-recorded", Topic::Caveat, not_recorded),
@@ -42,6 +42,7 @@ const RULES: [(&str, Topic, Rule); 25] = [
     ("registers-unknown", Topic::Caveat, registers::missing),
     ("limited-window", Topic::Caveat, window),
     ("calls-left-out", Topic::Caveat, no_calls),
+    ("outputs-hashed", Topic::Caveat, hashed),
     ("ending-unknown", Topic::Caveat, ending_unknown),
     ("waited-for-children", Topic::Caveat, outlived),
     ("newer-records", Topic::Caveat, newer_records),
@@ -251,6 +252,14 @@ fn no_calls(facts: &Facts<'_>) -> Option<String> {
     let is_asked = facts.info.runs.iter().any(|run| run.limits.no_calls);
     is_asked.then(|| {
         "--no-calls left out the calls, and so which of them failed or kept the device waiting"
+            .into()
+    })
+}
+
+fn hashed(facts: &Facts<'_>) -> Option<String> {
+    facts.info.runs.iter().any(|run| run.limits.hash_outputs).then(|| {
+        "--hash-outputs read every OpenCL launch's memory, which lengthens waits; there is no advice on speed\n\
+         compare two such traces with `ndscope diff --outputs`"
             .into()
     })
 }

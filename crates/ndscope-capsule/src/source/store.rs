@@ -72,6 +72,11 @@ impl<'a> Sources<'a> {
         self.store(&source, &[(0..source.len(), Some(path))], &options, &headers)
     }
 
+    /// The options of a program without source, which must not name files either.
+    pub fn without_paths(options: &str) -> String {
+        Options::split(options, &[]).rest
+    }
+
     /// For `Manifest::origins`.
     pub fn finish(self) -> BTreeMap<String, String> {
         self.origins

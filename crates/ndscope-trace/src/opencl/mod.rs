@@ -5,8 +5,11 @@ mod builds;
 mod calls;
 mod commands;
 mod display;
+mod hashes;
 mod objects;
 
 pub use calls::ThreadState;
 pub use commands::Commands;
+pub use display::error_name;
+pub use hashes::hashes;
 pub use objects::Objects;

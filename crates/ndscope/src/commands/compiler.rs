@@ -20,7 +20,6 @@ pub fn command() -> anyhow::Result<Command> {
 
 /// The parameters of a capsule's kernel, from the compiler of the device that it was captured on,
 /// or else of the default one. `patience` is for each of its two builds.
-#[allow(dead_code)]
 pub fn parameters(
     folder: &Folder,
     manifest: &Manifest,

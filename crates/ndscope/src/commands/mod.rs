@@ -1,6 +1,7 @@
 //! One module a subcommand. Each `execute` returns the exit status.
 
 pub mod build;
+pub mod capture;
 pub mod compiler;
 pub mod completions;
 pub mod demo;

@@ -60,6 +60,9 @@ pub struct Arguments {
     /// Time one launch in N of each OpenCL kernel; counts stay exact, and totals become estimates
     #[arg(long, value_name = "N", value_parser = values::positive_count)]
     time_every: Option<u64>,
+    /// Hash the memory of every OpenCL launch, for `diff --outputs`; new memory starts as zeros
+    #[arg(long, conflicts_with_all = ["delay", "duration", "profiler_api", "time_every"])]
+    hash_outputs: bool,
     /// Stop recording when the trace has this size, such as 500M; the program goes on
     #[arg(long, value_name = "SIZE", value_parser = values::size)]
     max_size: Option<u64>,
@@ -71,12 +74,22 @@ pub struct Arguments {
     command: Vec<OsString>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum AttachChoice {
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum AttachChoice {
     /// As a layer, or as an extra driver
+    #[default]
     Auto,
     /// Also through OCL_ICD_VENDORS, for a program that brings ocl-icd 2.2 or older
     VendorFolder,
+}
+
+impl From<AttachChoice> for Attach {
+    fn from(choice: AttachChoice) -> Self {
+        match choice {
+            AttachChoice::Auto => Self::Auto,
+            AttachChoice::VendorFolder => Self::VendorFolder,
+        }
+    }
 }
 
 pub fn execute(mut arguments: Arguments) -> anyhow::Result<u8> {
@@ -99,12 +112,11 @@ pub fn execute(mut arguments: Arguments) -> anyhow::Result<u8> {
             no_calls: arguments.no_calls,
             profiler_api: arguments.profiler_api,
             stacks: arguments.stacks,
+            hash_outputs: arguments.hash_outputs,
         },
-        attach: match arguments.attach {
-            AttachChoice::Auto => Attach::Auto,
-            AttachChoice::VendorFolder => Attach::VendorFolder,
-        },
+        attach: arguments.attach.into(),
         output: None,
+        capture: None,
     };
     let recording = match Recording::start(&request) {
         Err(error) if error.is_lack_of_room() => return run_unrecorded(&request, &error),
@@ -186,7 +198,7 @@ fn run_unrecorded(request: &Request, error: &ndscope_launch::Error) -> anyhow::R
     Err(anyhow::Error::new(command.exec()).context("the program could not be started"))
 }
 
-fn tell(notice: Notice) {
+pub fn tell(notice: Notice) {
     const MAX_NAMED: usize = 3;
     terminal::say(&match notice {
         Notice::WaitingForChildren(children) => {

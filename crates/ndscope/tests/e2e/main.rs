@@ -4,6 +4,7 @@
 mod advice;
 mod build;
 mod callbacks;
+mod capture;
 mod causes;
 mod checkers;
 mod cli;
@@ -20,6 +21,7 @@ mod invisible;
 mod limits;
 mod loaders;
 mod options;
+mod outputs;
 mod piglit;
 mod processes;
 mod query;

@@ -65,6 +65,7 @@ fn flags(limits: &Limits) -> String {
         limits.no_calls.then(|| "--no-calls".into()),
         limits.profiler_api.then(|| "--profiler-api".into()),
         limits.stacks.then(|| "--stacks".into()),
+        limits.hash_outputs.then(|| "--hash-outputs".into()),
     ];
     flags.into_iter().flatten().reduce(|all, flag| all + " " + &flag).unwrap_or("none".into())
 }

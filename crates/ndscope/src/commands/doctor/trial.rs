@@ -36,6 +36,7 @@ fn try_device(options: &[&str]) -> anyhow::Result<Vec<Check>> {
         limits: Limits { timeout_ns: Some(PROBE_TIMEOUT_NS), ..Limits::default() },
         attach: Attach::Auto,
         output: Some(std::fs::File::create(&output)?),
+        capture: None,
     };
     let recorded = Recording::start(&request)?.wait(&mut |_| {}, &probe::finds_no_platform);
     const KILLED: u8 = 128 + 9;

@@ -41,14 +41,14 @@ pub enum Route {
 impl Route {
     pub const ALL: [Self; 3] = [Self::Layer, Self::Patch, Self::Both];
 
-    fn options(self) -> &'static [&'static str] {
+    pub fn options(self) -> &'static [&'static str] {
         match self {
             Self::Layer => &[],
             Self::Patch | Self::Both => &["--attach", "vendor-folder"],
         }
     }
 
-    fn launcher(self) -> &'static [&'static str] {
+    pub fn launcher(self) -> &'static [&'static str] {
         match self {
             Self::Layer | Self::Both => &[],
             Self::Patch => &["env", "-u", "OPENCL_LAYERS"],

@@ -1,3 +1,5 @@
+mod outputs;
+
 use crate::terminal::{self, COULD_NOT, DONE, FINDING};
 use crate::values;
 use clap::ValueHint;
@@ -26,6 +28,10 @@ pub struct Arguments {
         requires = "fail_above"
     )]
     gate: Vec<Table>,
+    /// Compare results, not times: name the first launch and argument at which two runs with
+    /// --hash-outputs part
+    #[arg(long, conflicts_with = "fail_above")]
+    outputs: bool,
     /// Print JSON, with every row
     #[arg(long)]
     json: bool,
@@ -54,6 +60,9 @@ struct Gated<'a> {
 
 pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
     let traces = [Trace::open(&arguments.before)?, Trace::open(&arguments.after)?];
+    if arguments.outputs {
+        return outputs::execute(arguments, &traces);
+    }
     let read = traces.each_ref().map(|trace| {
         let mut folds = (Totals::default(), Durations::default());
         trace.fold_in_order(&mut folds);

@@ -1,0 +1,85 @@
+//! Puts the launch's program into the capsule.
+
+use ndscope_capsule::{Error, Places, Sources, Writer};
+use ndscope_format::capture::{self as raw, Form, Launch};
+use ndscope_format::includes::{Header, as_path};
+use ndscope_model::capsule::{Hex, Manifest, Program};
+use std::path::{Path, PathBuf};
+
+pub const BINARIES: &str = "binary";
+
+/// Sets the manifest's program and origins.
+pub fn store(
+    writer: &Writer,
+    launch: &Launch,
+    source_dirs: &[PathBuf],
+    manifest: &mut Manifest,
+) -> Result<(), Error> {
+    let program_folder = as_path(&launch.executable).parent().map(Path::to_owned);
+    let places = Places {
+        arguments: launch.command_line.iter().skip(1).map(|it| as_path(it).into()).collect(),
+        working_folder: as_path(&launch.program.working_folder).into(),
+        program_folder,
+        source_dirs: source_dirs.to_vec(),
+    };
+    let mut store = Store {
+        writer,
+        sources: Sources::new(writer, places),
+        kernel: &manifest.kernel,
+        binaries: 0,
+    };
+    manifest.program = store.add(&launch.program)?;
+    manifest.origins = store.sources.finish();
+    Ok(())
+}
+
+struct Store<'a> {
+    writer: &'a Writer,
+    sources: Sources<'a>,
+    kernel: &'a str,
+    binaries: usize,
+}
+
+impl Store<'_> {
+    fn add(&mut self, program: &raw::Program) -> Result<Program, Error> {
+        let options = String::from_utf8_lossy(&program.options);
+        let plain = Program { options: Sources::without_paths(&options), ..Program::default() };
+        Ok(match program.form {
+            Form::Source => {
+                let headers = Vec::from_iter(program.headers.iter().map(header));
+                self.sources.add(&program.code, &options, &headers, self.kernel)?
+            }
+            Form::Spirv => {
+                let constants = program.constants.iter().map(|it| (it.id, Hex(it.value.to_vec())));
+                let spirv = Some(self.add_binary(&program.code, "spv")?);
+                Program { spirv, constants: constants.collect(), ..plain }
+            }
+            Form::Link => {
+                let parts = program.parts.iter().map(|part| self.add(part));
+                Program { link: parts.collect::<Result<_, _>>()?, ..plain }
+            }
+            Form::Binary | Form::BuiltIn | Form::Unknown => {
+                let head = &program.code[..program.code.len().min(1024)];
+                let is_ptx = head.windows(9).any(|word| word == b"\n.version");
+                let binary = self.add_binary(&program.code, if is_ptx { "ptx" } else { "bin" })?;
+                Program { binary: Some(binary), ..plain }
+            }
+        })
+    }
+
+    fn add_binary(&mut self, code: &[u8], extension: &str) -> Result<String, Error> {
+        self.binaries += 1;
+        let number = if self.binaries == 1 { String::new() } else { format!("-{}", self.binaries) };
+        let name = format!("{BINARIES}/program{number}.{extension}");
+        self.writer.write(&name, code).map(|()| name)
+    }
+}
+
+fn header(header: &raw::Header) -> Header {
+    Header {
+        name: header.name.to_vec(),
+        path: header.path.as_ref().map(|path| as_path(path).to_owned()),
+        is_beside: header.is_beside,
+        text: header.text.to_vec(),
+    }
+}

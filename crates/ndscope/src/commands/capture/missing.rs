@@ -1,0 +1,79 @@
+//! Why the wanted launch never came.
+
+use ndscope_analysis::{Summary, Topic};
+use ndscope_launch::Wanted;
+use ndscope_model::text::{count, counted};
+
+const MAX_LISTED: usize = 40;
+/// The findings that say that launches may be missing from the list.
+const GAPS: [&str; 3] = ["process-not-recorded", "extension-not-covered", "internal-fault"];
+
+/// How the process that made the launch ended, or else the program.
+pub fn ending(summary: &Summary, launched_by: Option<(u32, u64)>) -> String {
+    let own = summary.processes.iter().rfind(|it| launched_by.is_some_and(|by| by.0 == it.pid));
+    let ending = (own.map(|process| &process.ending))
+        .or(summary.launcher.as_ref().map(|launcher| &launcher.ending))
+        .or(summary.processes.first().map(|process| &process.ending));
+    ndscope_report::ending(&ending.cloned().unwrap_or_default())
+}
+
+pub fn explain(
+    summary: &Summary,
+    wanted: &Wanted,
+    rejection: Option<String>,
+    ending: &str,
+) -> String {
+    let name = wanted.kernel.as_deref().unwrap_or("any kernel");
+    let is_wanted = |kernel: &str| wanted.kernel.as_ref().is_none_or(|name| name == kernel);
+    let launches: u64 =
+        summary.kernels.iter().filter(|it| is_wanted(&it.name)).map(|it| it.launches).sum();
+    let uses_cuda = summary.processes.iter().any(|process| process.cupti.is_some());
+    let cause = summary.findings.iter().find(|finding| finding.topic == Topic::Cause);
+    let mut lines = vec![match (rejection, cause) {
+        (Some(error), _) => format!(
+            "the driver turned down launch {} of {name} with {error}\n`ndscope run` names the argument at fault",
+            count(wanted.launch)
+        ),
+        (None, Some(cause)) => return format!("nothing was captured, since {}", cause.message),
+        _ if launches >= wanted.launch && uses_cuda => {
+            format!(
+                "the program launches {name} through CUDA, and only OpenCL's launches can be captured"
+            )
+        }
+        _ if launches >= wanted.launch => format!(
+            "launch {} of {name} ran, but ndscope could not write its description\ncheck that the capsule's disk has room",
+            count(wanted.launch)
+        ),
+        _ if launches != 0 => format!(
+            "there is no launch {} of {name}: the program made {}\n--launch counts from 1",
+            count(wanted.launch),
+            counted(launches, "launch")
+        ),
+        _ => format!("no kernel named {name} was launched; these were:{}", list(summary, name)),
+    }];
+    if ending != "exit status 0" {
+        lines.push(format!("the program's end: {ending}"));
+    }
+    if summary.dropped_records != 0 {
+        lines.push("the program made more calls than a capture records, so later launches are not counted here".into());
+    }
+    if summary.other_commands.iter().any(|row| row.kind == "command-buffer") {
+        lines.push("launches inside command buffers cannot be captured".into());
+    }
+    let gaps = summary.findings.iter().filter(|finding| GAPS.contains(&finding.id));
+    lines.extend(gaps.map(|finding| finding.message.clone()));
+    lines.join("\n")
+}
+
+/// Those whose names resemble `wanted` come first.
+fn list(summary: &Summary, wanted: &str) -> String {
+    let mut kernels: Vec<_> = summary.kernels.iter().collect();
+    kernels.sort_by_key(|it| (!it.name.to_lowercase().contains(&wanted.to_lowercase()), &it.name));
+    let rows = kernels.iter().take(MAX_LISTED);
+    let mut list: String =
+        rows.map(|it| format!("\n{} ({})", it.name, counted(it.launches, "launch"))).collect();
+    if kernels.len() > MAX_LISTED {
+        list += &format!("\n… {} more, which `ndscope run` lists", kernels.len() - MAX_LISTED);
+    }
+    list
+}

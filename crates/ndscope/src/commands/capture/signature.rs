@@ -1,0 +1,37 @@
+//! Asks a compiler for the names and types that the program's own build did not keep.
+
+use crate::commands::compiler::parameters;
+use ndscope_capsule::{Folder, label};
+use ndscope_launch::{Capture, CaptureError};
+use std::time::Duration;
+
+/// The capsule is whole without them, so they are not worth a long wait.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+pub fn add(capture: &mut Capture, ignore_pointers: bool) {
+    let folder = Folder::open(capture.draft());
+    let (Some(manifest), Ok(folder)) = (capture.manifest(), folder) else { return };
+    let has_source = manifest.program.binary.is_none() && manifest.program.spirv.is_none();
+    match parameters(&folder, manifest, PATIENCE) {
+        Ok(parameters) => {
+            label(manifest, &parameters);
+            let nested = parameters.iter().position(|it| it.type_name.matches('*').count() > 1);
+            if let Some(index) = nested.filter(|_| !ignore_pointers) {
+                let (name, type_name) = (&parameters[index].name, &parameters[index].type_name);
+                let found = format!(
+                    "argument {index} ({name}) is {type_name}, so its memory holds pointers"
+                );
+                let error = CaptureError::stored_pointer(&manifest.kernel, &found);
+                capture.refuse(error);
+            }
+        }
+        // Binaries seldom keep them.
+        Err(_) if !has_source => {}
+        Err(error) => {
+            let note = format!(
+                "the arguments have no types, since a build outside the program failed: {error:#}"
+            );
+            manifest.captured.get_or_insert_default().notes.push(note);
+        }
+    }
+}

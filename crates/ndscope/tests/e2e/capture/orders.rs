@@ -1,0 +1,51 @@
+//! The memory is that of the launch, whatever the program enqueues around it.
+
+use super::{numbers, round_trip, try_mode};
+use crate::support::{Route, Sandbox};
+
+#[test]
+fn a_launch_behind_a_user_event_gets_the_inputs_that_come_later() {
+    let sandbox = Sandbox::new();
+    round_trip(&sandbox, &["--kernel", "add"], "orders gated");
+    for phase in ["before", "after"] {
+        assert!(numbers(&sandbox, "terms", phase).iter().all(|&term| term == 5));
+    }
+}
+
+#[test]
+fn a_launch_still_overtakes_a_blocked_command_of_an_out_of_order_queue() {
+    round_trip(&Sandbox::new(), &["--kernel", "add"], "orders overtaking");
+}
+
+#[test]
+fn a_program_that_learns_of_the_end_cannot_change_the_output_before_it_is_read() {
+    let sandbox = Sandbox::new();
+    for way in ["callback", "poll", "wait"] {
+        let manifest = round_trip(&sandbox, &["--kernel", "add"], &format!("orders hasty {way}"));
+        let terms = &manifest["memory"]["terms"];
+        assert_eq!(terms["after"], terms["before"], "{way}");
+    }
+}
+
+#[test]
+fn a_launch_that_the_driver_turns_down_has_no_number() {
+    let sandbox = Sandbox::new();
+    round_trip(&sandbox, &["--launch", "2"], "orders rejected 3 wait");
+    assert_eq!(numbers(&sandbox, "sums", "before")[0], 3);
+    try_mode(&sandbox, &["--kernel", "add"], "orders rejected 0")
+        .expect_code(2)
+        .expect_stderr("turned down launch 1 of add with CL_INVALID_WORK_GROUP_SIZE");
+}
+
+#[test]
+fn launches_are_counted_across_processes_and_on_every_route() {
+    let program = super::command("orders").remove(0);
+    let script = format!("{program} rejected 2 wait; {program} rejected 2 wait");
+    for route in Route::ALL {
+        let sandbox = Sandbox::new();
+        let flags = [&["--kernel", "add", "--launch", "4"], route.options()].concat();
+        let command = [route.launcher(), &["sh", "-c", &script]].concat();
+        super::try_capture(&sandbox, &flags, &command).expect_success();
+        assert_eq!(numbers(&sandbox, "sums", "after")[0], 6, "{route:?}");
+    }
+}
