@@ -18,6 +18,7 @@ mod sequence;
 mod signature;
 mod skeleton;
 mod source;
+mod unit;
 mod validate;
 mod write;
 

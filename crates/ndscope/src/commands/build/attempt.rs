@@ -91,8 +91,9 @@ fn measure(
         max_group_size: device.max_group_size,
         no_usage: NoRegisters::OtherDriver.to_string(),
         unit: Err(NoRegisters::OtherDriver.to_string()),
-        no_private: (platform.name == "Portable Computing Language")
-            .then(|| "PoCL gives the same figure for every kernel".into()),
+        no_private: ["Portable Computing Language", "Oclgrind"]
+            .contains(&platform.name.as_str())
+            .then(|| "this driver gives the same figure for every kernel".into()),
     };
     match compiler.usages() {
         Ok(None) => {}
