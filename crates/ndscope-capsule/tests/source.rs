@@ -136,6 +136,31 @@ fn source_is_split_where_it_matches_files() {
 }
 
 #[test]
+fn each_place_is_searched() {
+    let disk =
+        Disk::with(&[("far/a/b/k.cl", KERNEL), ("far/a/run.py", "pass"), ("here/other", "x")]);
+    let (far, usual) = (
+        disk.root.join("far"),
+        Places { working_folder: disk.root.join("here"), ..Places::default() },
+    );
+    let with_argument = |word: &str| Places { arguments: vec![word.into()], ..usual.clone() };
+    let cases = [
+        (usual.clone(), "", 0),
+        (usual.clone(), "-I ../far", 1),
+        (with_argument("--kernel=../far/a/b/k.cl"), "", 1),
+        (with_argument("../far/a/run.py"), "", 1),
+        (Places { program_folder: Some(far.clone()), ..usual.clone() }, "", 1),
+        (Places { source_dirs: vec![far], ..usual.clone() }, "", 1),
+    ];
+    for (index, (places, options, found)) in cases.into_iter().enumerate() {
+        let writer = Writer::create(&disk.root.join(index.to_string())).unwrap();
+        let mut sources = Sources::new(&writer, places);
+        sources.add(KERNEL.as_bytes(), options, &[], "scale").unwrap();
+        assert_eq!(sources.finish().len(), found, "case {index}");
+    }
+}
+
+#[test]
 fn a_capsule_builds_without_the_files_that_it_came_from() {
     let disk = Disk::with(&[
         ("a b/inc/a.h", "a\n#include \"../up.h\"\n#include <b.h>\n#include \"link/far.h\""),
