@@ -11,7 +11,7 @@ use cl3::kernel::{
     CL_KERNEL_ARG_ADDRESS_GLOBAL, CL_KERNEL_ARG_ADDRESS_LOCAL, CL_KERNEL_ARG_TYPE_CONST,
     CL_KERNEL_ARG_TYPE_PIPE,
 };
-use ndscope_model::capsule::{Parameter, Recipe, Scalar, Space, Type};
+use ndscope_model::capsule::{Code, Parameter, Recipe, Scalar, Space, Type};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::error_codes::ClError;
@@ -48,7 +48,15 @@ pub(crate) fn declared(
     recipe: &Recipe,
     kernel: &str,
 ) -> Result<Vec<Parameter>, Error> {
-    Program::build(context, &recipe.with_option("-cl-kernel-arg-info"))?.parameters(kernel)
+    const OPTION: &str = "-cl-kernel-arg-info";
+    let mut recipe = recipe.with_option(OPTION);
+    let told = Program::build(context, &recipe)?.parameters(kernel);
+    if told.is_ok() || !matches!(recipe.code, Code::Link(_) | Code::Binary(_)) {
+        return told;
+    }
+    // PoCL wants the option at the last step too, where other drivers may refuse it.
+    recipe.options += &format!(" {OPTION}");
+    Program::build(context, &recipe).and_then(|it| it.parameters(kernel)).or(told)
 }
 
 impl Program {
@@ -207,4 +215,23 @@ fn probe_source(names: &[String]) -> String {
         text += ";\n";
     }
     text + "}\n"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::discovery;
+    use crate::inventory::tests::pocl_device;
+
+    #[test]
+    fn a_linked_kernels_typedefs_are_resolved() {
+        let part = |text: &str| Recipe { code: Code::Source(text.into()), options: String::new() };
+        let main =
+            "typedef float2 real; float f(void); kernel void k(global real *a) { *a = f(); }";
+        let code = Code::Link(vec![part("float f(void) { return 1; }"), part(main)]);
+        let device = discovery::select(Some(pocl_device().index)).unwrap();
+        let context = Context::from_device(&device).unwrap();
+        let found = signature(&context, &Recipe { code, options: String::new() }, "k").unwrap();
+        assert_eq!((&found[0].type_name[..], found[0].element_bytes), ("float2*", Some(8)));
+    }
 }
