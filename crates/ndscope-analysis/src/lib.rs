@@ -21,6 +21,7 @@ pub mod replay;
 mod sites;
 mod summary;
 mod totals;
+pub mod tune;
 mod wall;
 
 pub use median::Median;

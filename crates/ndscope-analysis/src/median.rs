@@ -25,7 +25,8 @@ impl Median {
         let last = sorted.len().checked_sub(1)?;
         Some(Self {
             median_ns: sorted[last / 2].midpoint(sorted[last.div_ceil(2)]),
-            interval_ns: left_out(sorted.len()).map(|ends| [sorted[ends], sorted[last - ends]]),
+            interval_ns: left_out(sorted.len(), CONFIDENCE)
+                .map(|ends| [sorted[ends], sorted[last - ends]]),
             min_ns: sorted[0],
             max_ns: sorted[last],
             repeats: sorted.len(),
@@ -41,12 +42,12 @@ impl Median {
 
 /// How many timings the interval can leave out at each end. The number of timings below the true
 /// median is binomial; its terms are kept as logarithms, since 2⁻ⁿ soon underflows.
-fn left_out(count: usize) -> Option<usize> {
+pub fn left_out(count: usize, confidence: f64) -> Option<usize> {
     let (mut term, mut tail) = (-(count as f64) * std::f64::consts::LN_2, 0.0);
     let is_unlikely = |&below: &usize| {
         tail += term.exp();
         term += ((count - below) as f64 / (below + 1) as f64).ln();
-        2.0 * tail <= 1.0 - CONFIDENCE
+        2.0 * tail <= 1.0 - confidence
     };
     (0..count).take_while(is_unlikely).last()
 }

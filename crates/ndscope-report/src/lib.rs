@@ -12,6 +12,7 @@ mod outputs;
 mod page;
 pub mod replay;
 mod summary;
+pub mod tune;
 mod verdict;
 
 pub use captured::captured;

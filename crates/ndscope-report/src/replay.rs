@@ -51,7 +51,7 @@ pub fn page(replay: &Replay, styled: bool) -> String {
     format!("{}\n", page.into_text().trim_end())
 }
 
-fn sizes(sizes: &[u64]) -> String {
+pub(crate) fn sizes(sizes: &[u64]) -> String {
     Vec::from_iter(sizes.iter().map(u64::to_string)).join("×")
 }
 

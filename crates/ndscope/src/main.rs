@@ -14,7 +14,7 @@ mod values;
 use clap::{Parser, Subcommand};
 use commands::{
     capture, completions, demo, devices, diff, doctor, export, probe, query, replay, report, run,
-    summary,
+    summary, tune,
 };
 use std::process::ExitCode;
 
@@ -46,6 +46,8 @@ enum Command {
     Replay(replay::Arguments),
     /// Compile a kernel's file: errors, registers, memory and occupancy
     Build(commands::build::Arguments),
+    /// Find a capsule's fastest group size and macro values
+    Tune(tune::Arguments),
     /// List this machine's OpenCL and CUDA devices
     Devices(devices::Arguments),
     /// Try every feature on every device, and say what to do where one does not work
@@ -75,6 +77,7 @@ fn main() -> ExitCode {
         Command::Capture(arguments) => capture::execute(&arguments),
         Command::Replay(arguments) => replay::execute(&arguments),
         Command::Build(arguments) => commands::build::execute(&arguments),
+        Command::Tune(arguments) => tune::execute(&arguments),
         Command::Devices(arguments) => devices::execute(&arguments),
         Command::Doctor(arguments) => doctor::execute(&arguments),
         Command::Demo(arguments) => demo::execute(&arguments),

@@ -82,7 +82,8 @@ impl Flags {
         let worker = || {
             // Unlike the program's path, this outlasts an upgrade during a long session.
             let mut command = Command::new("/proc/self/exe");
-            command.arg0("ndscope").arg(WORKER);
+            // Ctrl-C is for ndscope, which may want to go on. The child ends when ndscope does.
+            command.arg0("ndscope").arg(WORKER).process_group(0);
             command
         };
         Replayer::start(worker, capsule, self.device.as_deref())

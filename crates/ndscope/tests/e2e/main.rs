@@ -35,3 +35,4 @@ mod signals;
 mod summary;
 mod support;
 mod survival;
+mod tune;

@@ -1,0 +1,148 @@
+mod interrupt;
+mod rig;
+
+use crate::replaying::Flags;
+use crate::terminal::{self, DONE};
+use crate::values;
+use anyhow::{anyhow, bail};
+use clap::ValueHint;
+use ndscope_analysis::tune::{self, Effort, Facts, MacroFacts, Request, Space, Survey};
+use ndscope_capsule::{Capsule, macro_value, prepare, sources_of};
+use ndscope_model::capsule::Recipe;
+use ndscope_report::tune::{Report, page};
+use rig::Device;
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Expressions have C's operators, and min, max, ceil_div, round_up and sizeof. \
+    They can use macros, integer\narguments, the captured global size gx, gy, gz, the variant's \
+    group size lx, ly, lz, and the captured one lx0, ly0, lz0.\n\n\
+    ndscope tune CAPSULE -D 'TILE=8..64*2' -D WPT=1,2,4 --local TILE,TILE/WPT --global gx,gy/WPT",
+    mut_arg("timeout", |it| it.help(
+        "Take a variant to hang after this time [default: 1, plus 10 times the captured setting's]"
+    ))
+)]
+pub struct Arguments {
+    /// A capsule's folder, or its capsule.json
+    #[arg(value_hint = ValueHint::AnyPath)]
+    capsule: PathBuf,
+    /// A macro's values, such as TILE=8,16,32, N=1..8, N=8..64+8, N=8..256*2 or T=float,half
+    #[arg(short = 'D', value_name = "NAME=VALUES")]
+    macros: Vec<String>,
+    /// Try only variants for which this is true, such as 'TILE % WPT == 0'; may be repeated
+    #[arg(long = "where", value_name = "EXPRESSION", allow_hyphen_values = true)]
+    constraints: Vec<String>,
+    /// The group size, such as TILE,TILE/WPT; or captured, or auto [default: search all]
+    #[arg(long, value_name = "EXPRESSIONS")]
+    local: Option<String>,
+    /// The global size, such as gx,gy/WPT [default: the captured one]
+    #[arg(long, value_name = "EXPRESSIONS")]
+    global: Option<String>,
+    /// A __local argument's size, such as 'scratch=lx*4' [default: it grows with the group]
+    #[arg(long, value_name = "ARGUMENT=EXPRESSION")]
+    local_bytes: Vec<String>,
+    /// Search for this long, or until every variant is tried [default: until it no longer pays]
+    #[arg(long, value_name = "SECS", value_parser = values::positive_seconds)]
+    budget: Option<u64>,
+    /// Try every variant
+    #[arg(long, conflicts_with = "budget")]
+    exhaustive: bool,
+    /// For the search's random choices
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Expect what the captured setting gives now, in place of the capsule's output
+    #[arg(long)]
+    own_output: bool,
+    #[command(flatten)]
+    flags: Flags,
+    /// Print JSON, with every variant
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
+    tune_capsule(&arguments.capsule, arguments)
+}
+
+fn tune_capsule(path: &Path, arguments: &Arguments) -> anyhow::Result<u8> {
+    let capsule = Capsule::open(path)?;
+    let mut device = Device::open(&capsule, &arguments.flags)?;
+    let mut space = space(&capsule, &device, arguments)?;
+    let survey = Survey::of(&space, arguments.exhaustive).map_err(|why| anyhow!(why))?;
+    // Said now, so that nobody waits for a search with a misspelt macro.
+    space.notes.iter().for_each(|note| terminal::say(note));
+    let said = space.notes.len();
+    let captured_ns = device.prove(&space.captured, arguments.own_output, &mut space.notes)?;
+
+    interrupt::catch();
+    let Arguments { exhaustive, budget, seed, .. } = *arguments;
+    let effort = Effort { is_exhaustive: exhaustive, budget_ns: budget, seed };
+    let tuning = tune::tune(&mut device, &space, &survey, effort, captured_ns);
+    let target = device.close()?;
+    let tuning = tuning.map_err(|failure| anyhow!(rig::captured_fails(&failure, true)))?;
+    let report = Report {
+        kernel: &capsule.manifest.kernel,
+        device: &target.device.name,
+        platform: &target.platform,
+        replay: ndscope_report::tune::replay_command(path, &tuning, &shared_flags(arguments)),
+        tuning: &tuning,
+    };
+    if arguments.json {
+        terminal::print_json(&report)?;
+    } else {
+        terminal::print(&page(&report, said, terminal::is_styled(&std::io::stdout())))?;
+    }
+    Ok(DONE)
+}
+
+fn space(capsule: &Capsule, device: &Device<'_>, arguments: &Arguments) -> anyhow::Result<Space> {
+    let Capsule { folder, manifest, .. } = capsule;
+    let recipe = prepare(folder, manifest, &arguments.flags.edits())?.recipe;
+    let words = words(recipe.clone(), &manifest.kernel);
+    if words.is_empty() && !arguments.macros.is_empty() {
+        bail!(
+            "-D needs source, and the capsule holds its kernel compiled\n\
+             give the source with --source, or leave -D out to tune the group size"
+        );
+    }
+    let macros = &|name: &str| MacroFacts {
+        is_mentioned: words.iter().any(|word| word == name),
+        value: macro_value(&recipe, &manifest.kernel, name),
+    };
+    let request = Request {
+        macros: arguments.macros.clone(),
+        constraints: arguments.constraints.clone(),
+        local: arguments.local.clone(),
+        global: arguments.global.clone(),
+        local_bytes: arguments.local_bytes.clone(),
+    };
+    let (required_group, mut manifest) = (device.required_group, manifest.clone());
+    let required = required_group.map(|it| it[..manifest.global.len()].to_vec());
+    manifest.local = manifest.local.or(required);
+    let facts = Facts { manifest: &manifest, device: device.limits(), required_group, macros };
+    Space::new(&request, &facts).map_err(|why| anyhow!(why))
+}
+
+/// Those of the sources, and of the values that the options give to macros.
+fn words(mut recipe: Recipe, kernel: &str) -> Vec<String> {
+    let mut text = String::new();
+    for (source, options) in sources_of(&mut recipe, kernel) {
+        let values = options.split_whitespace().filter_map(|it| Some(it.split_once('=')?.1));
+        text +=
+            &format!("{} {} ", String::from_utf8_lossy(source), Vec::from_iter(values).join(" "));
+    }
+    let words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+    words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}
+
+/// What `replay` needs to build and compare as this command does.
+fn shared_flags(arguments: &Arguments) -> Vec<String> {
+    let Flags { device, source, options, .. } = &arguments.flags;
+    let sources = source.iter().map(|it| ("--source", it.display().to_string()));
+    let device = device.iter().map(|it| ("--device", it.clone()));
+    let pairs = device.chain(sources).chain(options.iter().map(|it| ("--options", it.clone())));
+    let tolerance = ndscope_report::replay::flags(arguments.flags.tolerance());
+    let words = pairs.flat_map(|(flag, value)| [flag.to_owned(), value]);
+    words.chain(tolerance.split_whitespace().map(str::to_owned)).collect()
+}
