@@ -12,12 +12,13 @@ import os
 import re
 import subprocess
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "bench"))
 
-from harness import compile_c, in_scratch
+from harness import TEST_PROGRAMS, compile_c, in_scratch
 from programs import WORKLOADS, Program, corpus
 from run import executable
 
@@ -97,13 +98,32 @@ class Trial:
         return self.tool("diff", "--outputs", "a", "b").stdout.partition("\n")[0]
 
 
+def rare_features(ndscope: str, scratch: Path, spirv: Path | None) -> Iterator[list[str]]:
+    """What few runtimes have; Intel's for CPUs has all. TEST_PLATFORM names the platform."""
+    program = compile_c("captured_builds", scratch, ["-l:libOpenCL.so.1"], TEST_PROGRAMS)
+    cases = [(["pipe"], "send", "is a pipe"), (["nested"], "send", "device-side enqueue")]
+    cases += [(["spirv", str(spirv.resolve())], "add", "")] if spirv else []
+    for words, kernel, refusal in cases:
+        name = words[0]
+        described = Program(name, [program, *words], "", r"result \w+")
+        trial = Trial(ndscope, described, scratch / name)
+        if trial.plain[-1] != "status 0":
+            yield [name, "", "skipped: the runtime lacks it"]
+            continue
+        verdict = trial.round_trip(kernel, 1)
+        if refusal:
+            verdict = "refused by name" if refusal in verdict else f"**{verdict}**"
+        yield [name, f"1 of {kernel}", verdict]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--ndscope", required=True, type=executable, metavar="PATH")
-    add("--only", metavar="NAME,…", help="such as ffmpeg,sgemm-200")
+    add("--only", metavar="NAME,…", help="such as ffmpeg,sgemm-200,rare")
     add("--pip-python", type=executable, metavar="PATH", help="as for run.py")
     add("--kernels", type=int, default=6, help="the most of one program (default: 6)")
+    add("--spirv", type=Path, metavar="FILE", help="a module with add(int *, int *)")
     add("--keep", type=Path, metavar="DIR", help="keep the capsules here")
     arguments = parser.parse_args()
 
@@ -132,6 +152,9 @@ def main() -> int:
                 row(program.name, f"{launch:,} of {kernel}", verdict)
             if program.name != "clpeak-bandwidth":
                 row(program.name, "all, hashed twice", trial.hashes())
+        if not arguments.only or "rare" in arguments.only.split(","):
+            for cells in rare_features(arguments.ndscope, scratch, arguments.spirv):
+                row(*cells)
         return int(any(verdict.startswith("**") for verdict in verdicts))
 
     return in_scratch(measure, arguments.keep)

@@ -12,17 +12,14 @@ from machine import HERE, Machine, Row, Skipped, execute, expect, require
 from native_checks import Check
 
 ON_GPU, ON_POCL = {"TEST_PLATFORM": "NVIDIA"}, {"TEST_PLATFORM": "Portable"}
-FOLDERS = {
-    "sgemm": HERE.parent / "corpus/workloads",
-    "shared_with_opengl": HERE / "programs",
-}
+FOLDERS = {"sgemm": HERE.parent / "corpus/workloads"}
+# Without `overtaking`: NVIDIA runs even an out-of-order queue in order, so it would hang.
 MODES = {
     "arguments": ["values", "views", "hidden", "partly-written", "images", "svm"],
-    "orders": ["gated", "overtaking", "hasty callback", "hasty poll", "rejected 2"],
+    "orders": ["gated", "hasty callback", "hasty poll", "rejected 2"],
     "builds": ["linked", "binary"],
 }
 PATIENCE_S = 40
-UNAVAILABLE = 77
 BUILDING = threading.Lock()
 
 
@@ -60,8 +57,6 @@ def replay(machine: Machine, manifest: Row, *flags: str) -> str:
 def round_trip(machine: Machine, words: str) -> None:
     program = command(machine, words)
     alone = execute(program, ON_GPU, PATIENCE_S)
-    if alone.status == UNAVAILABLE:
-        raise Skipped(f"the driver does not share with OpenGL here {alone.stdout}")
     manifest, printed = capture(machine, program, ON_GPU)
     own = [line for line in printed.splitlines() if not line.startswith("ndscope:")]
     expect(own, alone.succeeded().stdout.splitlines(), "the program's output")
@@ -130,7 +125,6 @@ CHECKS: dict[str, Check] = {
         for name, modes in MODES.items()
         for mode in modes
     },
-    "capture-opengl": partial(round_trip, words="shared_with_opengl"),
     "capture-two-drivers": two_drivers,
     "capture-crosses-values": lambda it: crosses(
         it, "captured_arguments values", "--ulps 2"

@@ -1,5 +1,6 @@
 // One launch for each kind of argument. Each mode prints a digest of what it computed.
 #include "captured.h"
+#include <CL/cl_gl.h>
 
 enum { BYTES = CELLS * sizeof(int) };
 
@@ -82,7 +83,7 @@ static void hidden(char **arguments UNUSED) {
 
 static void partly_written(char **arguments UNUSED) {
   Bench bench = open_bench_with(SOURCE, 0);
-  cl_mem sums = new_buffer(&bench, 4096), terms = new_buffer(&bench, 4096);
+  cl_mem sums = new_buffer(&bench, 8192), terms = new_buffer(&bench, 4096);
   cl_command_queue queue = bench.queue;
   int numbers[CELLS] = {1, 2, 3};
   size_t origin[] = {4, 1, 0}, zero[] = {0, 0, 0}, region[] = {8, 2, 1};
@@ -157,10 +158,21 @@ static void svm(char **arguments) {
   say_digest(memory, 3 * BYTES);
 }
 
+// For pretending_layer.c: the terms are OpenGL's buffer 7, or with an argument a pipe.
+static void foreign(char **arguments) {
+  Bench bench = open_bench_with(SOURCE, 0);
+  cl_int error;
+  cl_mem terms = arguments[0] ? clCreatePipe(bench.context, 0, sizeof(int), CELLS, NULL, &error)
+                              : clCreateFromGLBuffer(bench.context, CL_MEM_READ_ONLY, 7, &error);
+  CHECK(error);
+  run_after(bench.queue, adder(&bench, counting(&bench, 0, CELLS, 0), terms), CELLS, NULL, NULL);
+  CHECK(clFinish(bench.queue));
+}
+
 int main(int argc UNUSED, char **argv) {
   const Mode modes[] = {
       {"values", values}, {"views", views}, {"hidden", hidden}, {"partly-written", partly_written},
-      {"images", images}, {"svm", svm},
+      {"images", images}, {"svm", svm},     {"foreign", foreign},
   };
   return run_mode(modes, COUNT_OF(modes), argv);
 }

@@ -1,5 +1,7 @@
-use super::{CAPSULE, manifest, numbers, round_trip, try_mode};
-use crate::support::Sandbox;
+use super::{
+    CAPSULE, command, expect_identical_replay, manifest, numbers, round_trip, try_capture, try_mode,
+};
+use crate::support::{Sandbox, library};
 use serde_json::json;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -100,4 +102,20 @@ fn svm_keeps_its_interior_pointers_and_a_stored_pointer_is_refused() {
         .expect_stderr("result ");
     assert_eq!(manifest(&sandbox), before, "a capture that fails replaces nothing");
     round_trip(&sandbox, &["--kernel", "add", "--ignore-pointers"], "arguments svm pointer");
+}
+
+#[test]
+fn memory_of_opengl_becomes_plain_and_a_pipe_is_refused() {
+    let (sandbox, layer) = (Sandbox::new(), library("pretending_layer"));
+    let capture = |words| {
+        // The first layer is the nearest to the driver.
+        let script =
+            format!("OPENCL_LAYERS={layer}:$OPENCL_LAYERS exec {}", command(words).join(" "));
+        try_capture(&sandbox, &[], &["sh", "-c", &script])
+    };
+    capture("arguments foreign").expect_success();
+    assert_eq!(numbers(&sandbox, "terms", "before"), [7; 64]);
+    assert!(manifest(&sandbox)["memory"]["terms"]["written"].is_null());
+    expect_identical_replay(&sandbox);
+    capture("arguments foreign pipe").expect_code(2).expect_stderr("argument 1 is a pipe");
 }
