@@ -17,6 +17,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "bench"))
 
+import build_checks
 import capture_checks
 import native_checks
 import python_checks
@@ -85,7 +86,7 @@ def run(arguments: argparse.Namespace, scratch: Path) -> bool:
     figures: list[Figure] = []
     checks = {**python_checks.CHECKS, **native_checks.checks(machine)}
     checks |= register_checks.CHECKS
-    checks |= capture_checks.CHECKS | replay_checks.CHECKS
+    checks |= build_checks.CHECKS | capture_checks.CHECKS | replay_checks.CHECKS
 
     def measure(name: str, machine: Machine) -> None:
         figures.extend(BENCHMARKS[name](machine, arguments.repeats))

@@ -8,6 +8,7 @@ mod output;
 mod reading;
 mod registers;
 mod replaying;
+mod subject;
 mod terminal;
 mod values;
 

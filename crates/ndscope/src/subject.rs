@@ -9,8 +9,8 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Subject {
-    /// The folder that `capture` or `build --init-capsule` wrote
-    #[arg(value_hint = ValueHint::DirPath, required_unless_present = "command", conflicts_with = "command")]
+    /// A capsule's folder, or its capsule.json
+    #[arg(value_hint = ValueHint::AnyPath, required_unless_present = "command", conflicts_with = "command")]
     capsule: Option<PathBuf>,
     #[command(flatten)]
     choice: Choice,

@@ -8,7 +8,7 @@ use super::{BuildId, Built, Failure, Overrides, Target};
 use crate::error::During;
 use crate::{Error, Program, child, choose, discovery};
 use ndscope_capsule::{Capsule, Edits, prepare};
-use ndscope_model::capsule::{Code, Parameter, Recipe};
+use ndscope_model::capsule::{Parameter, Recipe};
 use ndscope_model::text::counted;
 use opencl3::kernel::Kernel;
 use serde_json::{Value, json};
@@ -151,7 +151,7 @@ impl Worker {
         let plain = prepare(&capsule.folder, &capsule.manifest, &plain)?.recipe;
         let parameters = match self.signature.take() {
             Some((known, parameters)) if known == plain => parameters,
-            _ => parameters(bench, &recipe, name),
+            _ => crate::signature(&bench.context, &recipe, name).ok(),
         };
         let plan = capsule.plan(parameters.as_deref());
         let plan = plan.map_err(|error| Failure::Mismatch(error.to_string()))?;
@@ -176,16 +176,6 @@ impl Worker {
         self.variants.insert(id, Variant { kernel, built: built.clone(), plan, changes });
         Ok(built)
     }
-}
-
-fn parameters(bench: &Bench, recipe: &Recipe, name: &str) -> Option<Vec<Parameter>> {
-    let ask = |recipe| crate::signature(&bench.context, recipe, name).ok();
-    // PoCL wants the option at the last step too, where other drivers may refuse it.
-    let insistent = matches!(recipe.code, Code::Link(_) | Code::Binary(_)).then(|| Recipe {
-        code: recipe.code.clone(),
-        options: format!("{} -cl-kernel-arg-info", recipe.options),
-    });
-    ask(recipe).or_else(|| ask(insistent.as_ref()?))
 }
 
 /// It keeps its program alive.

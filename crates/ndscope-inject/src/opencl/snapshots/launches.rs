@@ -6,7 +6,7 @@ use super::ledger::{Kernel, Value};
 use super::reads::{self, Reads};
 use super::sink::{self, Sink, Target};
 use super::worker::{Job, locked};
-use super::{ledger, memories, state};
+use super::{ledger, memories, pieces, state};
 use crate::linux;
 use crate::opencl::call::Call;
 use crate::opencl::driver::Driver;
@@ -148,7 +148,7 @@ fn start(call: &Call<'_>, number: u64, pending: &mut Pending) -> Option<()> {
     let mut layout = Layout::of(&kernel.values, &ledger(driver).memories);
     layout.ask(driver, address, &kernel.values);
 
-    let (plan, regions) = (reads::plan(&layout.parts), layout.regions.len());
+    let (batches, regions) = (pieces::batches(&layout.parts), layout.regions.len());
     let target = if driver.thread.process.wishes.hash_outputs {
         let (command, kernel) = (call.scratch.command, kernel.name.to_vec());
         let (sizes, arguments) =
@@ -162,8 +162,8 @@ fn start(call: &Call<'_>, number: u64, pending: &mut Pending) -> Option<()> {
         sink::publish(&folder, capture::LAUNCH, &launch).ok()?;
         Target::Files(pending.attempt.insert(folder).clone())
     };
-    let has_room = plan.is_some();
-    let (batches, mut slots) = plan.unwrap_or_default();
+    let mut slots = reads::slots(&batches).unwrap_or_default();
+    let has_room = !slots.is_empty();
     let addresses = slots.iter_mut().map(|slot| slot.as_mut_ptr() as usize).collect();
     let job = Arc::new(Job::new(driver.route, queue, slots, Sink::new(target, regions)));
     if !has_room || !state(driver).worker.add(&job) {

@@ -28,17 +28,15 @@ pub struct Reads {
     passage: usize,
 }
 
-/// The batches, and the memory for their slots. `None` if the host has no room for that.
-pub fn plan(parts: &[Part]) -> Option<(Vec<Vec<Piece>>, Vec<Vec<u8>>)> {
-    let batches = pieces::batches(parts);
+/// The memory for the slots of `batches`. `None` if the host has no room for that.
+pub fn slots(batches: &[Vec<Piece>]) -> Option<Vec<Vec<u8>>> {
     let bytes = batches.iter().map(|batch| batch.iter().map(pieces::room).sum()).max().unwrap_or(0);
     // Its pages are not touched, so it costs nothing until its turn has come.
     let slot = |_| {
         let mut slot = Vec::new();
         slot.try_reserve_exact(bytes).ok().map(|()| slot)
     };
-    let slots = (0..SLOTS.min(2 * batches.len())).map(slot).collect::<Option<_>>()?;
-    Some((batches, slots))
+    (0..SLOTS.min(2 * batches.len())).map(slot).collect()
 }
 
 impl Reads {

@@ -4,7 +4,7 @@ mod watch;
 
 use crate::replaying::Flags;
 use crate::terminal::{self, DONE, FINDING};
-use crate::values;
+use crate::values::{self, Sizes, sizes};
 use clap::ValueHint;
 use ndscope_analysis::replay::Replay;
 use ndscope_capsule::Edits;
@@ -44,15 +44,6 @@ pub struct Arguments {
     /// Print JSON
     #[arg(long)]
     json: bool,
-}
-
-#[derive(Clone)]
-struct Sizes(Vec<u64>);
-
-fn sizes(text: &str) -> Result<Sizes, String> {
-    let sizes = text.split(['x', 'X', '×', ',']).map(|it| values::positive_count(it.trim()).ok());
-    let sizes = sizes.collect::<Option<Vec<_>>>().filter(|it| it.len() <= 3);
-    sizes.map(Sizes).ok_or_else(|| "give 1 to 3 whole numbers from 1, such as 256 or 16x16".into())
 }
 
 fn group_sizes(text: &str) -> Result<Sizes, String> {

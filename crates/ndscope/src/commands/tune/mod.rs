@@ -2,16 +2,15 @@ mod interrupt;
 mod rig;
 
 use crate::replaying::Flags;
+use crate::subject::Subject;
 use crate::terminal::{self, DONE};
 use crate::values;
 use anyhow::{anyhow, bail};
-use clap::ValueHint;
 use ndscope_analysis::tune::{self, Effort, Facts, MacroFacts, Request, Space, Survey};
 use ndscope_capsule::{Capsule, macro_value, prepare, sources_of};
 use ndscope_model::capsule::Recipe;
 use ndscope_report::tune::{Report, page};
 use rig::Device;
-use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 #[command(
@@ -24,9 +23,8 @@ use std::path::{Path, PathBuf};
     ))
 )]
 pub struct Arguments {
-    /// A capsule's folder, or its capsule.json
-    #[arg(value_hint = ValueHint::AnyPath)]
-    capsule: PathBuf,
+    #[command(flatten)]
+    subject: Subject,
     /// A macro's values, such as TILE=8,16,32, N=1..8, N=8..64+8, N=8..256*2 or T=float,half
     #[arg(short = 'D', value_name = "NAME=VALUES")]
     macros: Vec<String>,
@@ -62,10 +60,7 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
-    tune_capsule(&arguments.capsule, arguments)
-}
-
-fn tune_capsule(path: &Path, arguments: &Arguments) -> anyhow::Result<u8> {
+    let path = &arguments.subject.capsule()?;
     let capsule = Capsule::open(path)?;
     let mut device = Device::open(&capsule, &arguments.flags)?;
     let mut space = space(&capsule, &device, arguments)?;

@@ -51,3 +51,12 @@ fn a_binary_is_saved_as_it_is() {
     let manifest = round_trip(&Sandbox::new(), &["--kernel", "add"], "builds binary");
     assert_eq!(manifest["program"], json!({"binary": "binary/program.bin"}));
 }
+
+#[test]
+fn tune_captures_first_when_it_is_given_a_program() {
+    let (sandbox, program) = (Sandbox::new(), super::command("orders").remove(0));
+    let flags = ["tune", "--json", "--local", "captured", "--kernel", "add"];
+    let tuned = sandbox.ndscope(&[&flags[..], &["--", &program, "rejected", "1", "wait"]].concat());
+    assert_eq!(tuned.expect_success().expect_stderr("is in add.capsule").json()["kernel"], "add");
+    sandbox.ndscope(&[&flags[..], &["add.capsule"]].concat()).expect_code(2);
+}
