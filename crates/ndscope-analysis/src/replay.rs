@@ -87,7 +87,7 @@ impl Previous {
 
 impl Replay {
     /// Takes in one launch's output. The launch that is furthest off stands for all.
-    pub fn add(&mut self, Comparison { compared, hashes }: Comparison) {
+    pub fn add(&mut self, Comparison { compared, hashes, .. }: Comparison) {
         if self.checked_launches == 0 {
             self.hashes.clone_from(&hashes);
         }
@@ -158,6 +158,7 @@ mod tests {
         let launch = |wrong, hash| Comparison {
             compared: vec![Compared { unequal: wrong, differing: wrong, ..Compared::default() }],
             hashes: vec![("in".into(), 1), ("out".into(), hash)],
+            idle: None,
         };
         let mut replay = Replay::default();
         [launch(0, 7), launch(3, 8), launch(0, 7)].into_iter().for_each(|it| replay.add(it));

@@ -119,7 +119,7 @@ fn at(path: &Path, error: &serde_json::Error, key: &str, advice: &str) -> Error 
         "expected value" | "key must be a string" => {
             &format!("{message}\nJSON has only double quotes, and no comments, NaN or Infinity")
         }
-        other => &other.replace("expected u64", "expected a whole number from 0"),
+        other => &in_plain_words(other),
     };
     let shorten = |text: &str, most| match text.char_indices().nth(most) {
         Some((end, _)) => format!("{}…", &text[..end]),
@@ -128,4 +128,22 @@ fn at(path: &Path, error: &serde_json::Error, key: &str, advice: &str) -> Error 
     let key = if matches!(key, "" | ".") { "".into() } else { format!("`{}`: ", shorten(key, 80)) };
     let problem = format!("{key}{}{advice}", shorten(message, 300));
     Error::Invalid { place: format!("{}:{line}:{}", path.display(), column.max(1)), problem }
+}
+
+/// Without the names of Rust's types.
+fn in_plain_words(message: &str) -> String {
+    let Some((found, wanted)) = message.rsplit_once(", expected ") else { return message.into() };
+    let wanted = match wanted.split(' ').next().unwrap_or_default() {
+        "u8" | "u32" | "u64" | "usize" => "a whole number from 0",
+        "f64" => "a number",
+        "struct" => "an object in braces",
+        "enum" | "variant" => "a name in quotes, or an object with one key",
+        _ => wanted,
+    };
+    let wanted = wanted.replace("a sequence", "a list").replace("a map", "an object in braces");
+    let found = found.replace("type: sequence", "type: list").replace("type: map", "type: object");
+    format!(
+        "{}, expected {wanted}",
+        found.replace("unknown field", "unknown key").replace("unknown variant", "unknown name")
+    )
 }

@@ -19,6 +19,8 @@ pub struct Edits {
     /// The user's own files. Each replaces the capsule's file with the same origin, or else the one
     /// with the same name, or else the one that defines the kernel.
     pub sources: Vec<PathBuf>,
+    /// The user's folders, in which headers are looked for before the capsule.
+    pub folders: Vec<PathBuf>,
     /// In place of the options with which the kernel's source is compiled.
     pub options: Option<String>,
     /// Macros, each in place of any `-D` or `#define` of its name.
@@ -49,16 +51,6 @@ impl Prepared {
 }
 
 pub fn prepare(folder: &Folder, manifest: &Manifest, edits: &Edits) -> Result<Prepared, Error> {
-    prepare_among(folder, manifest, edits, &[])
-}
-
-/// As [`prepare`], with headers looked for in the user's `folders` before the capsule.
-pub fn prepare_among(
-    folder: &Folder,
-    manifest: &Manifest,
-    edits: &Edits,
-    folders: &[PathBuf],
-) -> Result<Prepared, Error> {
     edits.defines.iter().try_for_each(check_define)?;
     let units = Vec::from_iter(units(&manifest.program).into_iter().map(|it| Unit(folder, it)));
     // Which unit and which file an edit is for shows only in the program as it was captured.
@@ -86,12 +78,13 @@ pub fn prepare_among(
         let shares = |name| value(index, name).zip(value(main, name)).is_none_or(|(a, b)| a == b);
         let edits = Edits {
             sources: Vec::new(),
+            folders: edits.folders.clone(),
             options: edits.options.clone().filter(|_| index == main),
             defines: edits.defines.iter().filter(|it| shares(&it.0)).cloned().collect(),
         };
         let whole = if index == main { replacements.whole.clone() } else { Vec::new() };
-        let replacements = Replacements { whole, by_name: replacements.by_name.clone() };
-        let (recipe, read) = unit.prepare(&edits, folders, replacements)?;
+        let replacements = Replacements { whole, ..replacements.clone() };
+        let (recipe, read) = unit.prepare(&edits, replacements)?;
         recipes.push(recipe);
         files.extend(read.into_iter().map(|file| file.path));
     }

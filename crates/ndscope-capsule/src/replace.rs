@@ -2,7 +2,7 @@
 
 use crate::Error;
 use crate::source::{Claim, File, claim};
-use ndscope_format::includes::tidy;
+use ndscope_format::includes::{directives, tidy};
 use ndscope_model::capsule::Manifest;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,8 +17,10 @@ pub struct Captured {
     pub files: Vec<File>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Replacements {
+    /// The manifest's.
+    pub origins: BTreeMap<String, String>,
     pub by_name: BTreeMap<String, File>,
     /// In place of the binary or SPIR-V that holds the kernel.
     pub whole: Vec<File>,
@@ -41,7 +43,7 @@ pub fn choose(
     manifest: &Manifest,
 ) -> Result<Replacements, Error> {
     let names = BTreeSet::from_iter(units.iter().flat_map(names));
-    let mut chosen = Replacements::default();
+    let mut chosen = Replacements { origins: manifest.origins.clone(), ..Replacements::default() };
     for path in sources {
         let file = File::users(path)?;
         let name = match namesake(&file.path, &names, manifest) {
@@ -50,8 +52,10 @@ pub fn choose(
                 chosen.whole.push(file);
                 continue;
             }
-            None if is_header(path) && claim(&file.text()?, &manifest.kernel) != Claim::Defines => {
-                return Err(unplaced(&format!("{} is not in the capsule", path.display()), &names));
+            None if !may_define(&file, &manifest.kernel)? => {
+                let (path, kernel) = (path.display(), &manifest.kernel);
+                let problem = format!("{path} is not in the capsule, and does not define {kernel}");
+                return Err(unplaced(&problem, &names));
             }
             None => defining(&units[main], manifest),
         };
@@ -77,8 +81,15 @@ fn names(unit: &Captured) -> impl Iterator<Item = String> {
     unit.parts.iter().map(|it| tidied(it)).chain(read)
 }
 
-fn is_header(path: &Path) -> bool {
-    path.extension().is_some_and(|it| ["h", "clh", "hpp"].iter().any(|known| it == *known))
+/// A macro or a header may make the kernel, unless the file is a header itself.
+fn may_define(file: &File, kernel: &str) -> Result<bool, Error> {
+    let (text, ending) = (file.text()?, file.path.extension().unwrap_or_default());
+    let has_macros = || directives(&text).any(|it| it.is_include() || it.body.contains(&b'#'));
+    Ok(match claim(&text, kernel) {
+        Claim::Defines => true,
+        _ if ["h", "clh", "hpp"].iter().any(|known| ending == *known) => false,
+        claim => claim == Claim::Mentions || has_macros(),
+    })
 }
 
 /// The file that came from `path`, or else the one whose own path ends most like it.

@@ -19,7 +19,7 @@ impl Unit<'_> {
     /// As it was captured. A unit that cannot be read is empty, since an edit may mend it.
     pub fn read(&self) -> replace::Captured {
         let Self(_, program) = self;
-        let prepared = self.prepare(&Edits::default(), &[], Replacements::default());
+        let prepared = self.prepare(&Edits::default(), Replacements::default());
         let (text, files) = match prepared.map(|(recipe, files)| (recipe.code, files)) {
             Ok((
                 Code::Source(text) | Code::Binary(text) | Code::Spirv { module: text, .. },
@@ -33,7 +33,6 @@ impl Unit<'_> {
     pub fn prepare(
         &self,
         edits: &Edits,
-        folders: &[PathBuf],
         replacements: Replacements,
     ) -> Result<(Recipe, Vec<File>), Error> {
         let Self(folder, program) = *self;
@@ -49,8 +48,9 @@ impl Unit<'_> {
             folder: Some(folder),
             includes: program.includes.clone(),
             folders: captured.folders.clone(),
-            users_folders: users_folders.chain(folders.to_vec()).collect(),
+            users_folders: users_folders.chain(edits.folders.clone()).collect(),
             replaced: replacements.by_name,
+            origins: replacements.origins,
         };
         let options = edited.as_ref().unwrap_or(&captured).rest.clone();
         let mut parts = replacements.whole;

@@ -199,6 +199,11 @@ fn a_capsule_cannot_reach_outside() {
             assert!(disk.words(&recipe, "-DON").unwrap_err().contains("the capsule"));
         }
     }
+    for hiding in ["#warning /*", "#if __has_include(<a/*b>)\n#endif", "// ??/"] {
+        disk.write("capsule/k.cl", format!("{hiding}\n # include \"{}\"\n// */", secret.display()));
+        let recipe = disk.recipe(&by_hand("k.cl", ""), &Edits::default());
+        assert!(!text(&recipe).contains("# include"), "{}", text(&recipe));
+    }
     for options in ["-I ..", "-I/usr", "-include ../secret.h", "-include link.h", "@more"] {
         let refused = prepare(&disk.folder(), &by_hand("k.cl", options), &Edits::default());
         assert!(matches!(refused, Err(Error::Outside(_))), "{options}");
@@ -219,8 +224,9 @@ fn edits_replace_by_origin_then_name_then_kernel() {
     disk.write("try/mine.h", "mine");
     let other = ("try/other.cl", "#include \"mine.h\"\n#include <h.h>");
     assert_eq!(words(&[other, ("elsewhere/h.h", "new")]).unwrap(), "prefix mine new");
-    assert!(words(&[other, ("third.cl", "")]).unwrap_err().contains("would both replace"));
+    assert!(words(&[other, ("third.cl", KERNEL)]).unwrap_err().contains("would both replace"));
     assert!(words(&[("typo.h", "")]).unwrap_err().contains("source/inc/h.h"));
+    assert!(words(&[("helper.cl", HELPER)]).unwrap_err().contains("does not define scale"));
 
     disk.write("capsule/k.bin", "scale");
     let program = Program { binary: Some("k.bin".into()), ..Program::default() };

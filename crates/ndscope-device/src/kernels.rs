@@ -49,6 +49,14 @@ impl Program {
         })
     }
 
+    /// Of its variables in global memory. 0 before OpenCL 2.0, which has none.
+    pub(crate) fn variable_bytes(&self, context: &Context) -> u64 {
+        let (name, mut bytes) = (cl3::program::CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, 0_u64);
+        let (device, size, place) = (context.default_device(), size_of::<u64>(), &raw mut bytes);
+        _ = cl!(clGetProgramBuildInfo(self.get(), device, name, size, place.cast(), null_mut()));
+        bytes
+    }
+
     /// What `clCreateProgramWithBinary` takes. The program must be for one device.
     pub fn binary(&self) -> Result<Vec<u8>, Error> {
         use cl3::program::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES};

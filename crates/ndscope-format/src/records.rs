@@ -339,5 +339,7 @@ records! {
         /// Why hashes are missing: OpenCL's error, or Linux's if it is positive.
         error: i32,
         arguments: Vec<HashedArgument<'a>>,
+        /// `clSetKernelExecInfo` has given the kernel memory that no argument leads to.
+        follows_pointers: bool,
     }
 }

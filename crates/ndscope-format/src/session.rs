@@ -34,6 +34,7 @@ const STACKS: usize = 13;
 const HASH_OUTPUTS: usize = 14;
 const CAPTURE_LAUNCH: usize = 15;
 const WANTED_LAUNCHES: usize = 16;
+const CAPTURE_RANK: usize = 17;
 /// The rest of the page holds the name of the kernel to capture, and then zeros.
 const WANTED_KERNEL: usize = 32;
 pub const MAX_KERNEL_NAME_BYTES: usize = BYTES - 8 * WANTED_KERNEL;
@@ -65,6 +66,8 @@ pub struct Wishes {
     pub hash_outputs: bool,
     /// Which launch of the [wanted kernel](Session::wanted_kernel) to capture, from 1; or 0.
     pub capture_launch: u64,
+    /// Only the launches of this rank count.
+    pub capture_rank: Option<u32>,
 }
 
 pub struct Session {
@@ -121,6 +124,9 @@ impl Session {
         self.page.word(DEADLINE).store(wishes.deadline_ns.unwrap_or(0), Relaxed);
         self.page.word(HASH_OUTPUTS).store(wishes.hash_outputs.into(), Relaxed);
         self.page.word(CAPTURE_LAUNCH).store(wishes.capture_launch, Relaxed);
+        self.page
+            .word(CAPTURE_RANK)
+            .store(wishes.capture_rank.map_or(0, |rank| u64::from(rank) + 1), Relaxed);
     }
 
     /// `name` must not be longer than [`MAX_KERNEL_NAME_BYTES`].
@@ -151,6 +157,7 @@ impl Session {
             deadline_ns: Some(get(DEADLINE)).filter(|&ns| ns != 0),
             hash_outputs: get(HASH_OUTPUTS) != 0,
             capture_launch: get(CAPTURE_LAUNCH),
+            capture_rank: get(CAPTURE_RANK).checked_sub(1).map(|rank| rank as u32),
         }
     }
 

@@ -24,6 +24,7 @@ pub struct Process {
     pub opencl: opencl::State,
     pub cuda: cuda::Objects,
     pub wishes: Wishes,
+    pub rank: Option<u32>,
     /// Outside `cudaProfilerStart` and `cudaProfilerStop`, in a run that obeys them.
     pub is_paused: AtomicBool,
     pid: u32,
@@ -128,6 +129,7 @@ fn create(session: &'static Session) -> &'static Process {
         opencl: opencl::State::default(),
         cuda: cuda::Objects::default(),
         wishes: session.wishes(),
+        rank: description.rank,
         is_paused: AtomicBool::new(session.wishes().profiler_api),
         pid,
     });

@@ -41,6 +41,7 @@ pub struct Wanted {
     pub kernel: Option<String>,
     /// From 1.
     pub launch: u64,
+    pub rank: Option<u32>,
 }
 
 pub struct Recording {
@@ -175,6 +176,7 @@ impl Recording {
             deadline_ns,
             hash_outputs,
             capture_launch,
+            capture_rank: request.capture.as_ref().and_then(|wanted| wanted.rank),
         });
         let mut supervisor = Supervisor {
             signals,

@@ -14,6 +14,8 @@ pub struct Hashes {
     /// Why hashes are missing.
     pub error: Option<String>,
     pub arguments: Vec<HashedArgument>,
+    /// The kernel was given memory that no argument leads to.
+    pub follows_pointers: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -89,6 +89,9 @@ pub fn untyped(bytes: &[u8]) -> String {
         [a, b] => return u16::from_le_bytes([a, b]).to_string(),
         [a, b, c, d] => match f32::from_le_bytes([a, b, c, d]) {
             float if is_likely(float.into()) => (format!("{:#x}", float.to_bits()), as_vector()),
+            float if !float.is_finite() && float.to_bits().trailing_zeros() >= 22 => {
+                (format!("{:#x}", float.to_bits()), Some(float.to_string()))
+            }
             float => return (float.to_bits() as i32).to_string(),
         },
         [a, b, c, d, e, f, g, h] => {
@@ -144,6 +147,7 @@ mod tests {
     fn untyped_values_show_as_what_they_probably_are() {
         assert_eq!(untyped(&(-3_i32).to_le_bytes()), "-3");
         assert_eq!(untyped(&1.5_f32.to_le_bytes()), "0x3fc00000 (1.5f)");
+        assert_eq!(untyped(&f32::NEG_INFINITY.to_le_bytes()), "0xff800000 (-inf)");
         assert_eq!(untyped(&[1, 2, 3]), "<010203>");
         assert_eq!(untyped(&(-7_i64).to_le_bytes()), "-7");
         assert_eq!(untyped([5, 6].map(i32::to_le_bytes).as_flattened()), "0x600000005 (5, 6)");

@@ -37,7 +37,7 @@ pub fn device(page: &mut Page, build: &DeviceBuild, earlier: &[DeviceBuild], wit
         Some(same) => page.line(&format!("its messages are those of device {}", same.index)),
         None => build.diagnostics.iter().for_each(|it| diagnostic(page, it)),
     }
-    if build.status == Status::Built && build.kernels.is_empty() {
+    if build.status == Status::Built && build.kernels.is_empty() && build.problem.is_none() {
         page.line("the source defines no kernel; a condition may hide them, which -D can change");
     }
     table(page, &build.kernels);

@@ -73,7 +73,8 @@ fn code(manifest: &Manifest) -> String {
     match (&files[..], &origins[..]) {
         ([], _) if parts.iter().any(|part| part.spirv.is_some()) => "the program gave SPIR-V, and no source".into(),
         ([], _) => "the program gave a binary, which only this driver runs\n\
-                    if that came from its own cache, capture again without the cache to get the source"
+                    if that came from its own cache, capture again without the cache to get the source,\n\
+                    as with PYOPENCL_NO_CACHE=1 or OPENCV_OPENCL_CACHE_ENABLE=0"
             .into(),
         ([file, ..], []) => format!("source: {file} in the capsule{headers}; no file on disk matched, and --source-dir looks further"),
         (_, origins) if origins.len() > MAX_FILES => {

@@ -55,7 +55,9 @@ fn parting(page: &mut Page, first: &Parting, outputs: &Outputs) {
         first.kernel,
         first.argument
     ));
-    let others = Vec::from_iter(first.other_inputs.iter().map(usize::to_string)).join(", ");
+    let listed =
+        |indices: &[usize]| Vec::from_iter(indices.iter().map(usize::to_string)).join(", ");
+    let others = listed(&first.other_inputs);
     page.line(&match first.differs {
         Differs::InSize => {
             format!(
@@ -76,6 +78,15 @@ fn parting(page: &mut Page, first: &Parting, outputs: &Outputs) {
     });
     if !others.is_empty() {
         page.line(&format!("other arguments that differed as it began: {others}"));
+    }
+    if !first.same_memory.is_empty() {
+        page.line(&format!(
+            "the same memory is also that of these arguments: {}",
+            listed(&first.same_memory)
+        ));
+    }
+    if first.has_several_threads {
+        page.line("several threads launch this kernel, so the runs may differ only in their order");
     }
     if first.has_other_sizes {
         page.line("the launch's global size, group size or offset differs too");

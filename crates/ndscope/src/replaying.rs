@@ -2,9 +2,9 @@
 
 use crate::{terminal, values};
 use clap::ValueHint;
-use ndscope_capsule::{Capsule, Edits};
-use ndscope_device::replay::{self, Failure, Replayer};
-use ndscope_model::capsule::Tolerance;
+use ndscope_capsule::{Capsule, Edits, sources_of};
+use ndscope_device::replay::{self, Built, Failure, Replayer};
+use ndscope_model::capsule::{Manifest, Recipe, Tolerance};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
@@ -26,6 +26,9 @@ pub struct Flags {
     /// Use this file in place of one of the capsule's sources; may be repeated
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub source: Vec<PathBuf>,
+    /// Look for headers here before the capsule; may be repeated
+    #[arg(short = 'I', value_name = "FOLDER", value_parser = values::folder, value_hint = ValueHint::DirPath)]
+    pub folders: Vec<PathBuf>,
     /// Build with these options in place of the capsule's
     #[arg(long, allow_hyphen_values = true)]
     pub options: Option<String>,
@@ -57,9 +60,10 @@ fn patience(text: &str) -> Result<Duration, String> {
 }
 
 impl Flags {
-    /// From `--source` and `--options`, with no macros yet.
+    /// From `--source`, `-I` and `--options`, with no macros yet.
     pub fn edits(&self) -> Edits {
-        Edits { sources: self.source.clone(), options: self.options.clone(), ..Edits::default() }
+        let (sources, folders) = (self.source.clone(), self.folders.clone());
+        Edits { sources, folders, options: self.options.clone(), defines: Vec::new() }
     }
 
     pub fn tolerance(&self) -> Tolerance {
@@ -88,6 +92,38 @@ impl Flags {
         };
         Replayer::start(worker, capsule, self.device.as_deref())
     }
+}
+
+/// For a launch that may hang, where one like it took `usual`.
+pub fn patience_beside(usual: Duration) -> Duration {
+    Duration::from_secs(1) + usual * SLOWDOWN
+}
+
+/// The words of the sources, and of the values that the options give to macros.
+pub fn words(mut recipe: Recipe, kernel: &str) -> Vec<String> {
+    let mut text = String::new();
+    for (source, options) in sources_of(&mut recipe, kernel) {
+        let values = options.split_whitespace().filter_map(|it| Some(it.split_once('=')?.1));
+        text +=
+            &format!("{} {} ", String::from_utf8_lossy(source), Vec::from_iter(values).join(" "));
+    }
+    let words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+    words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}
+
+/// Gives the arguments that have no name or type those of the kernel's parameters.
+pub fn name_arguments(manifest: &mut Manifest, built: &Built) {
+    for (argument, parameter) in manifest.arguments.iter_mut().zip(&built.parameters) {
+        let known = |text: &String| Some(text.clone()).filter(|it| !it.is_empty());
+        argument.name = argument.name.take().or(known(&parameter.name));
+        argument.type_name = argument.type_name.take().or(known(&parameter.type_name));
+    }
+}
+
+/// Why one launch of this build may differ from the next, if its program keeps a state.
+pub fn lasting_variables(built: &Built) -> Option<&'static str> {
+    let why = "the program has variables in global memory, which are not restored between launches";
+    built.has_variables.then_some(why)
 }
 
 pub fn serve() -> anyhow::Result<u8> {

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 pub struct Subject {
     /// A capsule's folder, or its capsule.json
-    #[arg(value_hint = ValueHint::AnyPath, required_unless_present = "command", conflicts_with = "command")]
+    #[arg(value_hint = ValueHint::AnyPath, required_unless_present = "command", conflicts_with_all = ["command", "Choice"])]
     capsule: Option<PathBuf>,
     #[command(flatten)]
     choice: Choice,

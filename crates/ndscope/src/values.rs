@@ -21,6 +21,12 @@ pub fn positive_count(text: &str) -> Result<u64, String> {
 #[derive(Clone)]
 pub struct Sizes(pub Vec<u64>);
 
+pub fn folder(text: &str) -> Result<std::path::PathBuf, String> {
+    Some(std::path::PathBuf::from(text))
+        .filter(|it| it.is_dir())
+        .ok_or("there is no such folder".into())
+}
+
 pub fn sizes(text: &str) -> Result<Sizes, String> {
     let sizes = text.split(['x', 'X', '×', ',']).map(|it| positive_count(it.trim()).ok());
     let sizes = sizes.collect::<Option<Vec<_>>>().filter(|it| it.len() <= 3);

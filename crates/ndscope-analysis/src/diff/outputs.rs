@@ -3,7 +3,7 @@
 
 use ndscope_model::{Command, Fold, HashedArgument, Hashes, Locate, Process};
 use serde::Serialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// A kernel's name, in one rank.
@@ -16,7 +16,10 @@ pub struct Hashed {
     launches: BTreeMap<(Kernel, u64), Launch>,
     /// With or without hashes: in the processes that have ended, and in the current one.
     counts: BTreeMap<Kernel, u64>,
-    current: BTreeMap<Arc<str>, u64>,
+    /// With the thread of the first launch.
+    current: BTreeMap<Arc<str>, (u64, u32)>,
+    /// The kernels that several threads of one process launched.
+    shared: BTreeSet<String>,
     rank: Option<u32>,
     process: u32,
 }
@@ -36,8 +39,11 @@ impl Fold for Hashed {
         // CUDA's launches have no hashes, and no numbers for `capture`.
         if command.launch.is_some() && command.call.starts_with("cl") {
             match self.current.get_mut(command.name()) {
-                Some(count) => *count += 1,
-                None => _ = self.current.insert(command.name().into(), 1),
+                Some((count, thread)) => {
+                    *count += 1;
+                    self.shared.extend((*thread != command.thread).then(|| command.name().into()));
+                }
+                None => _ = self.current.insert(command.name().into(), (1, command.thread)),
             }
         }
     }
@@ -54,7 +60,7 @@ impl Fold for Hashed {
     }
 
     fn finish(&mut self, _: &Process, _: &dyn Locate) {
-        for (name, count) in std::mem::take(&mut self.current) {
+        for (name, (count, _)) in std::mem::take(&mut self.current) {
             *self.counts.entry((self.rank, name)).or_default() += count;
         }
     }
@@ -93,6 +99,10 @@ pub struct Parting {
     pub has_other_sizes: bool,
     /// The launches before it, all of which agree.
     pub agreeing_before: u64,
+    /// The other arguments that lead into the same memory, which is hashed as a whole.
+    pub same_memory: Vec<usize>,
+    /// Threads launched the kernel side by side, so its launches may be paired wrongly.
+    pub has_several_threads: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -125,7 +135,10 @@ impl Outputs {
         for (key @ ((rank, _), number), launch) in in_order {
             let Some(other) = runs[1].launches.get(key) else { continue };
             let both = [&launch.hashes, &other.hashes];
-            let parting = parting(both, *number, *rank, outputs.compared);
+            let parting = parting(both, *number, *rank, outputs.compared).map(|parting| Parting {
+                has_several_threads: runs.iter().any(|run| run.shared.contains(&*both[0].kernel)),
+                ..parting
+            });
             outputs.differing += u64::from(parting.is_some());
             outputs.compared += u64::from(parting.is_some() || both.into_iter().all(is_whole));
             outputs.first = outputs.first.or(parting);
@@ -158,7 +171,8 @@ impl Outputs {
 }
 
 fn is_whole(hashes: &Hashes) -> bool {
-    hashes.arguments.iter().all(|argument| !argument.is_memory || argument.after.is_some())
+    !hashes.follows_pointers
+        && hashes.arguments.iter().all(|argument| !argument.is_memory || argument.after.is_some())
 }
 
 fn lack(run: &Hashed, side: usize, kernel: &Kernel, number: u64) -> Option<String> {
@@ -168,6 +182,9 @@ fn lack(run: &Hashed, side: usize, kernel: &Kernel, number: u64) -> Option<Strin
         Some(hashes) if is_whole(hashes) => None,
         Some(Hashes { error: Some(error), .. }) => {
             Some(format!("in the {run_name} run, it or the reading of its memory failed: {error}"))
+        }
+        Some(hashes) if hashes.follows_pointers => {
+            Some("it follows stored pointers, which differ from run to run".into())
         }
         Some(_) => Some("it takes a pipe, mipmaps or memory that OpenCL did not allocate".into()),
     }
@@ -182,6 +199,9 @@ fn parting(
     agreeing_before: u64,
 ) -> Option<Parting> {
     type Pair<'a> = (&'a HashedArgument, &'a HashedArgument);
+    if both.iter().any(|hashes| hashes.follows_pointers) {
+        return None;
+    }
     let pairs = || both[0].arguments.iter().zip(&both[1].arguments).enumerate();
     let unequal =
         |one: Option<u64>, other: Option<u64>| one.zip(other).is_some_and(|it| it.0 != it.1);
@@ -191,6 +211,9 @@ fn parting(
     let (argument, (one, other)) =
         ended_apart().find(|(_, pair)| began_apart(*pair)).or_else(|| ended_apart().next())?;
     let others = pairs().filter(|(index, pair)| *index != argument && began_apart(*pair));
+    let is_alike = |(index, pair): &(usize, Pair<'_>)| {
+        *index != argument && [pair.0.after, pair.1.after] == [one.after, other.after]
+    };
     Some(Parting {
         kernel: both[0].kernel.to_string(),
         launch,
@@ -206,5 +229,7 @@ fn parting(
         other_inputs: others.map(|(index, _)| index).collect(),
         has_other_sizes: both[0].sizes != both[1].sizes,
         agreeing_before,
+        same_memory: pairs().filter(is_alike).map(|(index, _)| index).collect(),
+        has_several_threads: false,
     })
 }

@@ -182,6 +182,10 @@ fn sizes(
     manifest: &Manifest,
     names: parse::Names<'_>,
 ) -> Result<Vec<Expression>, String> {
+    // As the other commands take them: 16x16.
+    let is_side = |side: &str| !side.starts_with('0') && side.parse::<u64>().is_ok();
+    let text = flag.text.replace('x', if flag.text.split('x').all(is_side) { "," } else { "x" });
+    let flag = &Flag { text, ..flag.clone() };
     let (list, axes) = (parse::list(flag, 0, names)?, manifest.global.len());
     if list.len() == axes {
         return Ok(list);

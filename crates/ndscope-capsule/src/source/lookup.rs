@@ -55,6 +55,8 @@ pub struct Lookup<'a> {
     pub users_folders: Vec<PathBuf>,
     /// The user's files, by the tidy names of those that they replace.
     pub replaced: BTreeMap<String, File>,
+    /// Where the capsule's files came from. They are compared, and never opened.
+    pub origins: BTreeMap<String, String>,
 }
 
 impl Lookup<'_> {
@@ -88,7 +90,16 @@ impl Lookup<'_> {
         let in_folders = self.folders.iter().map(|it| inside(&Path::new(it).join(path)));
 
         let is_near = !reading.is_angled;
-        let mut order = vec![beside_on_disk.clone().flatten().filter(|_| is_near)];
+        // Where the program took another header than the one beside this very file, so does an edit.
+        let origin = |file: &File| self.origins.get(file.name.as_ref()?).map(PathBuf::from);
+        let was_passed_over = |near: &File| {
+            let taken = listed.iter().flatten().find_map(origin);
+            is_main
+                && origin(from).is_some_and(|it| it == from.path)
+                && taken.is_some_and(|it| it != near.path)
+        };
+        let near = beside_on_disk.clone().flatten().filter(|it| is_near && !was_passed_over(it));
+        let mut order = vec![near];
         // A driver gets the main source as a text, with nothing beside it.
         order.push(beside.clone().filter(|_| is_near && !is_main && !from.is_users));
         order.extend(in_users_folders);

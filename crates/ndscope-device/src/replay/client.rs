@@ -4,7 +4,7 @@ use super::messages::{Kept, Question};
 use super::process::Process;
 use super::{BuildId, Built, Failure, Overrides, Printed, Stage, Target};
 use ndscope_capsule::{Capsule, Edits};
-use ndscope_model::capsule::{Comparison, Manifest, Program, Tolerance};
+use ndscope_model::capsule::{Captured, Comparison, Manifest, Program, Tolerance};
 use serde::de::DeserializeOwned;
 use std::collections::HashMap;
 use std::fs::File;
@@ -226,6 +226,14 @@ fn foreign_code(manifest: &Manifest, target: &Target) -> Option<String> {
     let here = format!("{} ({platform} {})", device.name, device.driver_version);
     let way_out = "choose a device with --device, or give the kernel's source with --source";
     if has(&manifest.program, |it| it.binary.is_some()) {
+        let is_maker =
+            |it: &Captured| it.device == device.name && it.driver_version == device.driver_version;
+        if manifest.captured.as_ref().is_some_and(is_maker) {
+            return Some(format!(
+                "the capsule's binary seems damaged: {here} made it, and does not take it\n\
+                 capture again, or give the kernel's source with --source"
+            ));
+        }
         let maker = manifest.captured.as_ref().map_or("the driver that made it".into(), |it| {
             format!(
                 "the driver that made it, for {} ({} {})",

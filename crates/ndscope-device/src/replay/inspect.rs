@@ -4,7 +4,7 @@ use super::Failure;
 use super::memory::{Memory, Pristine, chunks};
 use super::messages::Kept;
 use super::storage::Bench;
-use ndscope_capsule::{Capsule, Comparer, Error, NpyWriter, Source};
+use ndscope_capsule::{Block, Capsule, Comparer, Error, NpyWriter, Source};
 use ndscope_format::xxh64::Xxh64;
 use ndscope_model::capsule::{Comparison, Tolerance};
 use std::collections::HashSet;
@@ -47,7 +47,7 @@ impl Memory {
         reference: Option<&(PathBuf, Vec<Kept>)>,
         tolerance: Tolerance,
     ) -> Result<Comparison, Failure> {
-        let mut comparison = Comparison::default();
+        let (mut comparison, mut filled) = (Comparison::default(), Vec::new());
         for at in 0..self.residents.len() {
             let block = &self.plan.blocks[at];
             let open = |contents| Source::open(capsule, block, contents);
@@ -68,7 +68,9 @@ impl Memory {
             let elements = || self.plan.views_of(at).filter_map(|view| view.element);
             let mut unpadded =
                 elements().any(|it| it.lanes != it.stored_lanes).then(Xxh64::default);
+            let mut is_blank = true;
             let hash = self.read(bench, at, |position, actual| {
+                is_blank = is_blank && actual.iter().all(|&byte| byte == 0);
                 if let Some(source) = &mut source {
                     expected.resize(actual.len(), 0);
                     source.fill(&mut expected)?;
@@ -82,8 +84,15 @@ impl Memory {
             })?;
             comparison.compared.extend(comparer.finish().filter(|_| source.is_some()));
             comparison.hashes.push((block.name.clone(), unpadded.map_or(hash, |it| it.finish())));
+            if !is_blank && self.plan.views_of(at).any(|view| view.is_writable) {
+                filled.push(block.name.clone());
+            }
             self.settle(at, hash);
         }
+        let stays = |it: &Block| it.memory.after.is_some() && it.memory.after == it.memory.before;
+        let is_idle = self.changed().next().is_none()
+            || reference.is_none() && self.plan.blocks.iter().all(stays);
+        comparison.idle = (is_idle && !self.residents.is_empty()).then_some(filled);
         comparison.compared.sort_by_key(|it| it.argument.unwrap_or(usize::MAX));
         if comparison.difference().is_some() {
             // A kernel that is wrong may have written anywhere, and must not spoil the next.

@@ -78,6 +78,7 @@ impl Launch {
 
         let writable = variant.plan.views().filter(|it| it.is_writable).map(|it| it.block);
         let changes = variant.changes.get(overrides).cloned().unwrap_or_else(|| writable.collect());
+        memory.clear(bench, capsule, &overrides.cleared)?;
         let _samplers = set_arguments(bench, memory, variant, overrides)?;
         let (kernel, pending) = (variant.kernel.get(), Vec::new());
         let mut launch = Self { kernel, global, local, offset, changes, pending, _samplers };

@@ -8,7 +8,7 @@ use ndscope_format::opencl::constants as names;
 use ndscope_format::xxh64::Xxh64;
 use ndscope_model::capsule::{self, Access, ImageKind};
 use ndscope_model::text;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::c_void;
 use std::ops::Range;
 
@@ -134,6 +134,23 @@ impl Memory {
                 _ => _ = fill(bench, capsule, block, &resident.storage)?,
             }
             resident.is_dirty = false;
+        }
+        Ok(())
+    }
+
+    /// Fills the blocks with these names with zeros, until they are next restored.
+    pub fn clear(
+        &mut self,
+        bench: &Bench,
+        capsule: &Capsule,
+        names: &BTreeSet<String>,
+    ) -> Result<(), Failure> {
+        let blocks = self.plan.blocks.iter().zip(&mut self.residents);
+        for (block, resident) in blocks.filter(|(block, _)| names.contains(&block.name)) {
+            let mut blank = block.clone();
+            blank.memory.before = None;
+            resident.is_dirty = true;
+            fill(bench, capsule, &blank, &resident.storage)?;
         }
         Ok(())
     }

@@ -2,9 +2,9 @@
 
 use crate::Device;
 use ndscope_capsule::Edits;
-use ndscope_model::capsule::Tolerance;
+use ndscope_model::capsule::{Parameter, Tolerance};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -35,6 +35,10 @@ pub struct Built {
     pub preferred_multiple: u64,
     /// Without the `__local` arguments.
     pub local_memory_bytes: u64,
+    /// The program has variables in global memory, which no launch gets restored.
+    pub has_variables: bool,
+    /// Empty where the driver does not tell them.
+    pub parameters: Vec<Parameter>,
 }
 
 /// What differs from the capsule's launch. The default changes nothing.
@@ -45,6 +49,8 @@ pub struct Overrides {
     pub local: Option<Vec<u64>>,
     /// The sizes of `__local` arguments, by their index from 0.
     pub local_bytes: BTreeMap<usize, u64>,
+    /// The memories that the first launch gets as zeros.
+    pub cleared: BTreeSet<String>,
 }
 
 /// One memory of a [`Reference`](super::Reference).

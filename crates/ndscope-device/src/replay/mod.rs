@@ -16,6 +16,7 @@
 
 mod client;
 mod failure;
+mod idle;
 mod inspect;
 mod launch;
 mod memory;
@@ -26,6 +27,7 @@ mod worker;
 
 pub use client::{Against, Reference, Replayer};
 pub use failure::{Failure, Stage};
+pub use idle::idle_note;
 pub use messages::{BuildId, Built, Overrides, Target};
 pub use process::Printed;
 pub use worker::serve;

@@ -7,7 +7,7 @@ use super::storage::Bench;
 use super::{BuildId, Built, Failure, Overrides, Target};
 use crate::error::During;
 use crate::{Error, Program, child, choose, discovery};
-use ndscope_capsule::{Capsule, Edits, prepare};
+use ndscope_capsule::{Capsule, Edits, has_global_variable, prepare};
 use ndscope_model::capsule::{Parameter, Recipe};
 use ndscope_model::text::counted;
 use opencl3::kernel::Kernel;
@@ -155,7 +155,7 @@ impl Worker {
         };
         let plan = capsule.plan(parameters.as_deref());
         let plan = plan.map_err(|error| Failure::Mismatch(error.to_string()))?;
-        self.signature = Some((plain, parameters));
+        self.signature = Some((plain, parameters.clone()));
         let (takes, given) = (kernel.num_args().during("clGetKernelInfo")?, plan.arguments.len());
         if takes as usize != given {
             let takes = counted(takes.into(), "argument");
@@ -171,6 +171,10 @@ impl Worker {
             required_group: told.required_group,
             preferred_multiple: told.group_multiple.unwrap_or(1),
             local_memory_bytes: told.local_bytes.unwrap_or(0),
+            // PoCL 3 answers 0 for any program.
+            has_variables: program.variable_bytes(&bench.context) != 0
+                || has_global_variable(&recipe),
+            parameters: parameters.unwrap_or_default(),
         };
         let changes = HashMap::new();
         self.variants.insert(id, Variant { kernel, built: built.clone(), plan, changes });

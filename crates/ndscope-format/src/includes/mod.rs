@@ -10,7 +10,9 @@ mod scan;
 
 pub use macros::{Macros, Reading};
 pub use options::{Flag, FlagKind, flags};
-pub use scan::{BOM, Directive, directives, is_word_byte, leading_word, without_comments};
+pub use scan::{
+    BOM, Directive, directives, disarm_includes, is_word_byte, leading_word, without_comments,
+};
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;

@@ -69,6 +69,22 @@ pub fn directives(text: &[u8]) -> impl Iterator<Item = Directive> {
     })
 }
 
+/// Spoils whatever a compiler could take for an include, also in what looks like a comment.
+/// Compilers disagree on where one begins, as after `#warning`.
+pub fn disarm_includes(text: &mut [u8]) {
+    let mut may_begin = true;
+    for at in 0..text.len() {
+        let byte = text[at];
+        if may_begin && matches!(byte, b'#' | b'%' | b'?') {
+            let name = Cursor { text, at }.directive_name().unwrap_or_default();
+            if matches!(&name[..], b"include" | b"include_next" | b"import" | b"embed") {
+                text[at] = b'@';
+            }
+        }
+        may_begin = matches!(byte, b'\n' | b'\r' | b'/') || may_begin && is_blank(byte);
+    }
+}
+
 /// The text with no comments and with continued lines joined.
 pub fn without_comments(text: &[u8]) -> Vec<u8> {
     let (mut cursor, mut plain) = (Cursor::new(text), Vec::with_capacity(text.len()));
@@ -145,15 +161,19 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// At the start of a line.
-    fn directive(&mut self) -> Option<Directive> {
-        self.skip_blanks();
-        let start = self.at;
+    fn directive_name(&mut self) -> Option<Vec<u8>> {
         if !self.take(b"#") && !self.take(b"%:") {
             return None;
         }
         self.skip_blanks();
-        let name = Vec::from_iter(std::iter::from_fn(|| self.next_if(is_word_byte)));
+        Some(Vec::from_iter(std::iter::from_fn(|| self.next_if(is_word_byte))))
+    }
+
+    /// At the start of a line.
+    fn directive(&mut self) -> Option<Directive> {
+        self.skip_blanks();
+        let start = self.at;
+        let name = self.directive_name()?;
         let mut directive = Directive { span: start..start, name, body: Vec::new() };
         self.skip_blanks();
         // A file's name has neither comments nor escapes.

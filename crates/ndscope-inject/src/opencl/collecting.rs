@@ -7,6 +7,18 @@ use std::cell::Cell;
 
 thread_local! {
     static DRIVER_MAY_HOLD_LOCKS: Cell<bool> = const { Cell::new(false) };
+    static IS_IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs one of the program's callbacks, on a thread that the device's work may need.
+pub fn in_callback(callback: impl FnOnce()) {
+    let outer = IS_IN_CALLBACK.replace(true);
+    callback();
+    IS_IN_CALLBACK.set(outer);
+}
+
+pub fn is_in_callback() -> bool {
+    IS_IN_CALLBACK.get()
 }
 
 /// Runs one of the program's callbacks, in which a question about an event might deadlock.
@@ -54,6 +66,9 @@ pub fn sweep_elsewhere(thread: &Thread) {
 #[inline]
 pub fn settle(thread: &Thread) {
     let state = &thread.process.opencl;
+    if thread.takes_snapshots && !is_in_callback() {
+        state.snapshots.settle();
+    }
     if state.watch.is_empty() || DRIVER_MAY_HOLD_LOCKS.get() || !state.watch.sweep_is_due() {
         return;
     }

@@ -3,7 +3,8 @@
 use super::objects::Link;
 use crate::thread::Thread;
 use ndscope_format::opencl::constants::{
-    CL_COMPLETE, CL_DEVICE_PLATFORM, CL_INVALID_OPERATION, CL_QUEUE_DEVICE, CL_SUCCESS,
+    CL_COMPLETE, CL_DEVICE_PLATFORM, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_INVALID_OPERATION,
+    CL_QUEUE_DEVICE, CL_SUCCESS,
 };
 use ndscope_format::opencl::{DISPATCH_SLOTS, number};
 use ndscope_format::records::{self, Attached};
@@ -98,6 +99,12 @@ impl<'a> Driver<'a> {
         self.call(function, [object, 0, 0, 0, 0, 0]);
     }
 
+    /// An event's execution status, or the error of asking for it.
+    pub fn status(self, event: usize) -> i32 {
+        let info = self.ask(number::clGetEventInfo, event);
+        info.value(CL_EVENT_COMMAND_EXECUTION_STATUS).unwrap_or_else(|error| error)
+    }
+
     /// Completes a user event.
     pub fn open_gate(self, event: usize) {
         self.call(number::clSetUserEventStatus, [event, CL_COMPLETE as usize, 0, 0, 0, 0]);
@@ -125,7 +132,7 @@ impl<'a> Driver<'a> {
         self.invoke(number::clGetExtensionFunctionAddressForPlatform, arguments).unwrap_or(0)
     }
 
-    /// Calls the enqueue function at an address from [`function`](Self::function) or
+    /// Calls the function at an address from [`function`](Self::function) or
     /// [`extension`](Self::extension). Memory that it fills must outlive the command.
     pub fn command(self, function: usize, arguments: &[usize]) -> i32 {
         type Word = usize;

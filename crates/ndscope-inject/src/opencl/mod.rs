@@ -36,7 +36,7 @@ pub(crate) struct State {
 impl State {
     /// Times what has finished, and makes sure that no thread of ours is in a driver that goes away.
     pub fn shut_down(&self) {
-        self.snapshots.worker.shut_down();
+        self.snapshots.shut_down();
         self.poller.shut_down(&self.watch);
     }
 }

@@ -2,11 +2,11 @@
 
 use super::program::BINARIES;
 use super::{CaptureError, MEMORY};
-use ndscope_capsule::{Error, Writer};
+use ndscope_capsule::{Error, Folder, Writer};
 use ndscope_model::capsule::MANIFEST;
 use ndscope_trace::Trace;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 /// The trace of the program, and what the library leaves.
 pub const RECORDING: &str = ".recording";
@@ -48,7 +48,9 @@ impl Place {
 
     /// Removes the capsule so far, and keeps the recording.
     pub fn clear(&self) {
-        remove_parts(self.writer.folder());
+        for path in PARTS.map(|part| self.writer.folder().join(part)) {
+            _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
+        }
     }
 
     pub fn abandon(self) {
@@ -64,21 +66,43 @@ impl Place {
         _ = fs::remove_dir_all(self.recording());
         let draft = self.writer.folder();
         if draft != self.folder {
-            remove_parts(&self.folder);
-            for part in PARTS.into_iter().rev().filter(|part| draft.join(part).exists()) {
+            remove_named_files(&self.folder);
+            for part in PARTS.into_iter().rev() {
                 let path = self.folder.join(part);
-                fs::rename(draft.join(part), &path)
+                move_into(&draft.join(part), &path)
                     .map_err(|cause| Error::Unwritable { path, cause })?;
             }
-            _ = fs::remove_dir(draft);
+            _ = fs::remove_dir_all(draft);
             _ = fs::remove_dir_all(self.folder.join(RECORDING));
         }
         Ok(self.folder)
     }
 }
 
-fn remove_parts(folder: &Path) {
-    for path in PARTS.map(|part| folder.join(part)) {
-        _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
+/// Removes a manifest, and those of its files that lie where a capture puts them.
+fn remove_named_files(folder: &Path) {
+    let manifest = fs::read_to_string(folder.join(MANIFEST)).unwrap_or_default();
+    _ = fs::remove_file(folder.join(MANIFEST));
+    let Ok(inside) = Folder::open(folder) else { return };
+    // Every string is taken for a name, so that a damaged manifest gives up its files too.
+    let is_ours = |name: &&str| PARTS.iter().any(|part| Path::new(name).starts_with(part));
+    for file in manifest.split('"').filter(is_ours).filter_map(|name| inside.file(name).ok()) {
+        _ = fs::remove_file(&file);
+        let mut above = file.ancestors().skip(1).take_while(|it| *it != inside.path());
+        above.all(|folder| fs::remove_dir(folder).is_ok());
     }
+}
+
+/// A folder that is there already gets the files of `from` one by one.
+fn move_into(from: &Path, to: &Path) -> io::Result<()> {
+    if !from.exists() {
+        return Ok(());
+    }
+    if !from.is_dir() || !to.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+        return fs::rename(from, to);
+    }
+    fs::read_dir(from)?.try_for_each(|entry| {
+        let name = entry?.file_name();
+        move_into(&from.join(&name), &to.join(name))
+    })
 }

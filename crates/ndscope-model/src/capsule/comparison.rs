@@ -19,6 +19,8 @@ pub struct Comparison {
     pub compared: Vec<Compared>,
     /// Each memory's name and XXH64, whether it was compared or not.
     pub hashes: Vec<(String, u64)>,
+    /// If the launch is to change no memory: those that it may write, and that are not all zeros.
+    pub idle: Option<Vec<String>>,
 }
 
 impl Comparison {

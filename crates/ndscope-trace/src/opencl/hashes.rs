@@ -18,6 +18,7 @@ pub fn hashes(record: r::Hashes<'_>) -> Hashes {
         kernel: text(record.kernel).into(),
         number: record.number,
         sizes: record.sizes,
+        follows_pointers: record.follows_pointers,
         error: match record.error {
             0 => None,
             code @ ..0 => Some(error_name(code)),

@@ -69,6 +69,7 @@ fn the_program_cannot_tell_that_its_memory_is_hashed() {
     let sandbox = Sandbox::new();
     let modes = [
         ("captured_orders", &["gated", "overtaking", "hasty callback", "rejected 600 wait"][..]),
+        ("captured_waits", &["abandoned", "backlog", "allocating-callback", "exiting"]),
         ("captured_arguments", &["values", "views", "hidden", "images", "svm"]),
     ];
     for (name, mode) in

@@ -35,9 +35,9 @@ fn sandbox(options: &str, step: Option<f64>) -> Sandbox {
         "global": [4],
         "local": [2],
         "arguments": [
-            {"name": "out", "memory": "out"},
-            {"name": "scratch", "local_bytes": 8},
-            {"name": "n", "type": "int", "value": 4},
+            {"memory": "out"},
+            {"local_bytes": 8},
+            {"value": 4},
         ],
         "memory": {"out": out},
     });

@@ -13,7 +13,7 @@ use super::text::line_breaks;
 use super::{File, Lookup};
 use crate::Error;
 use branches::Branches;
-use ndscope_format::includes::{Directive, MOST_BYTES, Macros, directives};
+use ndscope_format::includes::{Directive, MOST_BYTES, Macros, directives, disarm_includes};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -60,7 +60,10 @@ pub fn inline(job: &Job<'_>) -> Result<Inlined, Error> {
                     MOST_BYTES >> 20
                 )));
             }
-            Ok(()) if before == (known.chosen.len(), known.uses_line) => return Ok(inliner.done),
+            Ok(()) if before == (known.chosen.len(), known.uses_line) => {
+                disarm_includes(&mut inliner.done.text);
+                return Ok(inliner.done);
+            }
             Ok(()) => {}
         }
     }

@@ -4,10 +4,8 @@ use crate::opencl::call::Call;
 use crate::opencl::driver::{Driver, Route};
 use crate::opencl::scope::Scope;
 use crate::opencl::{collecting, snapshots};
-use crate::thread::{self, Thread};
-use ndscope_format::opencl::constants::{
-    CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_SUBMITTED,
-};
+use crate::thread;
+use ndscope_format::opencl::constants::{CL_COMPLETE, CL_SUBMITTED, CL_SUCCESS};
 use ndscope_format::opencl::number;
 
 /// The program's callback, which a driver calls once.
@@ -15,27 +13,15 @@ struct Wrapped {
     function: usize,
     user_data: usize,
     news: News,
-    redirected: Option<Redirected>,
+    /// Where the callback must wait for the reads of a launch's memory.
+    route_of_reads: Option<&'static Route>,
 }
 
-/// A callback for the event `asked` that waits for `stand_in`. It holds a reference to each.
-#[derive(Clone, Copy)]
-struct Redirected {
+/// A callback for the end of `launch` that waits for the reads after it.
+struct Delayed {
     route: &'static Route,
-    asked: usize,
-    stand_in: usize,
-}
-
-impl Redirected {
-    fn release(self, thread: &Thread) {
-        let driver = Driver { route: self.route, thread };
-        [self.asked, self.stand_in].into_iter().for_each(|event| driver.release_event(event));
-    }
-
-    fn status(self, thread: &Thread) -> Option<i32> {
-        let info = Driver { route: self.route, thread }.ask(number::clGetEventInfo, self.asked);
-        info.value(CL_EVENT_COMMAND_EXECUTION_STATUS).ok()
-    }
+    launch: usize,
+    wrapped: *mut Wrapped,
 }
 
 /// What a callback tells the program.
@@ -86,23 +72,18 @@ pub fn wrap(call: &mut Call<'_>) {
         number::clSetProgramReleaseCallback => (on_destruction as *const (), News::Nothing),
         _ => (on_destruction as *const (), News::Progress),
     };
-    let may_move = matches!(news, News::Completed(_)) && call.driver.thread.takes_snapshots;
-    let redirected = (may_move && snapshots::redirect_callback(call)).then(|| Redirected {
-        route: call.driver.route,
-        asked: call.arguments[0],
-        stand_in: call.passed[0],
-    });
+    let may_wait = matches!(news, News::Completed(_)) && call.driver.thread.takes_snapshots;
+    let route_of_reads = may_wait.then_some(call.driver.route);
     call.passed[at - 1] = stand_in as usize;
     call.passed[at] =
-        Box::into_raw(Box::new(Wrapped { function, user_data, news, redirected })) as usize;
+        Box::into_raw(Box::new(Wrapped { function, user_data, news, route_of_reads })) as usize;
 }
 
 pub fn after_wrap(call: &Call<'_>) {
     let at = data_position(call);
     if !call.succeeded() && call.passed[at - 1] != call.arguments[at - 1] {
         // SAFETY: `wrap` made the box, and a driver never calls a callback that it refused.
-        let wrapped = unsafe { Box::from_raw(call.passed[at] as *mut Wrapped) };
-        wrapped.redirected.inspect(|it| it.release(call.driver.thread));
+        drop(unsafe { Box::from_raw(call.passed[at] as *mut Wrapped) });
     }
 }
 
@@ -113,7 +94,7 @@ pub fn after_wrap(call: &Call<'_>) {
 unsafe fn call_back(wrapped: *mut Wrapped, failed: bool, forward: impl FnOnce(usize, usize)) {
     // SAFETY: as the caller promises.
     let Wrapped { function, user_data, news, .. } = *unsafe { Box::from_raw(wrapped) };
-    let forward = || forward(function, user_data);
+    let forward = || collecting::in_callback(|| forward(function, user_data));
     match if failed { News::Ended } else { news } {
         News::Nothing => collecting::under_drivers_locks(forward),
         News::Completed(scope) => {
@@ -131,13 +112,12 @@ unsafe fn call_back(wrapped: *mut Wrapped, failed: bool, forward: impl FnOnce(us
     }
 }
 
-unsafe extern "C-unwind" fn on_event(mut event: usize, mut status: i32, wrapped: *mut Wrapped) {
+unsafe extern "C-unwind" fn on_event(event: usize, status: i32, wrapped: *mut Wrapped) {
     type Callback = unsafe extern "C-unwind" fn(usize, i32, usize);
-    // SAFETY: the driver passes our data.
-    let redirected = unsafe { (*wrapped).redirected };
-    if let Some(redirected) = redirected {
-        event = redirected.asked;
-        thread::with_current(|thread| status = redirected.status(thread).unwrap_or(status));
+    // SAFETY: the driver passes our data, and calls once.
+    let route = unsafe { (*wrapped).route_of_reads.take() }.filter(|_| status == CL_COMPLETE);
+    if route.is_some_and(|route| delay(Delayed { route, launch: event, wrapped })) {
+        return;
     }
     // SAFETY: the driver passes our data, which holds a callback of this type.
     unsafe {
@@ -145,7 +125,31 @@ unsafe extern "C-unwind" fn on_event(mut event: usize, mut status: i32, wrapped:
             std::mem::transmute::<usize, Callback>(function)(event, status, user_data);
         });
     }
-    redirected.inspect(|it| thread::with_current(|thread| it.release(thread)));
+}
+
+/// False if the callback is to run now.
+fn delay(delayed: Delayed) -> bool {
+    let mut is_delayed = false;
+    thread::with_current(|thread| {
+        let driver = Driver { route: delayed.route, thread };
+        let Some(later) = snapshots::later_event(driver, delayed.launch) else { return };
+        let (function, data) =
+            (on_reads_end as *const () as usize, Box::into_raw(Box::new(delayed)));
+        let arguments = [later, CL_COMPLETE as usize, function, data as usize];
+        is_delayed =
+            driver.command(driver.function(number::clSetEventCallback), &arguments) == CL_SUCCESS;
+    });
+    is_delayed
+}
+
+unsafe extern "C-unwind" fn on_reads_end(later: usize, _: i32, delayed: *mut Delayed) {
+    // SAFETY: the driver passes the box that `delay` made, once.
+    let Delayed { route, launch, wrapped } = *unsafe { Box::from_raw(delayed) };
+    // SAFETY: this is what the driver passed at the launch's end.
+    unsafe { on_event(launch, CL_COMPLETE, wrapped) };
+    thread::with_current(|thread| {
+        [launch, later].into_iter().for_each(|event| Driver { route, thread }.release_event(event));
+    });
 }
 
 unsafe extern "C-unwind" fn on_destruction(object: usize, wrapped: *mut Wrapped) {

@@ -50,7 +50,7 @@ impl Positions {
     }
 
     #[inline]
-    fn blocks(&self, call: &Call<'_>) -> bool {
+    pub fn blocks(&self, call: &Call<'_>) -> bool {
         self.blocking.is_some_and(|blocking| call.arguments[blocking] as u32 != 0)
     }
 

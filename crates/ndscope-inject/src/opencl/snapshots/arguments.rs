@@ -97,7 +97,23 @@ impl Layout {
         let Shape::Image(image) = &mem.shape else { return };
         let bytes = memories::packed(image);
         all.iter().filter(|it| it.1 == address).for_each(|it| self.point(it.0, 0, bytes));
-        self.add_part(0, bytes, Origin::Image { mem: address, image: image.clone() }, mem.flags);
+        match memories.object(mem.root).filter(|_| image.kind == cl::CL_MEM_OBJECT_IMAGE1D_BUFFER) {
+            // PoCL 3 crashes on a copy from such an image, whose pixels are its buffer's bytes.
+            Some(root) if root.shape == Shape::Buffer => {
+                self.add_part(
+                    0,
+                    bytes,
+                    Origin::Buffer { mem: mem.root, offset: mem.span.start },
+                    root.flags,
+                );
+            }
+            _ => self.add_part(
+                0,
+                bytes,
+                Origin::Image { mem: address, image: image.clone() },
+                mem.flags,
+            ),
+        }
         let written = match mem.root == address {
             true => memories.written(address, &mem.span),
             false => vec![0, bytes as u64],

@@ -2,10 +2,12 @@
 //! the reads after a launch are done.
 
 use super::arguments::Layout;
-use super::ledger::{Kernel, Value};
+use super::describe::{describe, sizes};
+use super::job::{Job, locked};
+use super::ledger::Value;
+use super::pace::{self, Turn};
 use super::reads::{self, Reads};
 use super::sink::{self, Sink, Target};
-use super::worker::{Job, locked};
 use super::{ledger, memories, pieces, state};
 use crate::linux;
 use crate::opencl::call::Call;
@@ -13,13 +15,12 @@ use crate::opencl::driver::Driver;
 use crate::opencl::hooks::Positions;
 use crate::opencl::memory::Memory;
 use crate::opencl::objects;
-use ndscope_format::capture::{self, Bytes, Failure, Trouble};
+use ndscope_format::capture::{self, Failure, Trouble};
 use ndscope_format::opencl::{constants as cl, number};
 use ndscope_format::records::ObjectKind;
-use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 /// A capture times this many launches of its kernel on either side of the wanted one, and no others.
 const NEIGHBOURS: u64 = 32;
@@ -40,11 +41,14 @@ struct Pending {
     owners: Vec<Arc<Job>>,
     reads: Option<Reads>,
     attempt: Option<PathBuf>,
+    /// The launch comes from an exit handler that runs after ndscope's own.
+    is_exiting: bool,
 }
 
-/// In [`Scratch::snapshot`](crate::opencl::call::Scratch::snapshot), in place of a [`Pending`]:
-/// the launch was counted, and no more.
-const ONLY_COUNTED: usize = 1;
+/// [`Scratch::snapshot`](crate::opencl::call::Scratch::snapshot) holds a [`Pending`]'s address or 0,
+/// and in the bits that its alignment leaves free a [`Turn`] and this flag.
+const IS_COUNTED: usize = 4;
+const FLAGS: usize = 7;
 
 pub fn is_past(driver: Driver<'_>) -> bool {
     state(driver).is_past.load(Relaxed)
@@ -57,11 +61,16 @@ pub fn before_command(call: &mut Call<'_>, at: &Positions) -> Timed {
     let (wanted, is_capture) = (process.wishes.capture_launch, !process.wishes.hash_outputs);
     let number =
         at.kernel.filter(|_| !is_past(driver)).and_then(|it| count(driver, call.arguments[it]));
-    call.scratch.snapshot = if number.is_some() { ONLY_COUNTED } else { 0 };
     if is_capture && number > Some(wanted.saturating_add(NEIGHBOURS)) {
         state(driver).is_past.store(true, Relaxed);
     }
     let number_to_read = number.filter(|&number| !is_capture || number == wanted);
+    let turn = match number_to_read {
+        Some(_) => Turn::Own,
+        None if at.blocks(call) => Turn::Aside,
+        None => Turn::Shared,
+    };
+    call.scratch.snapshot = pace::enter(driver, turn) as usize | number.map_or(0, |_| IS_COUNTED);
     if number_to_read.is_some() || !state(driver).worker.is_idle() {
         linux::uncancelled(|| prepare(call, at, number_to_read));
     }
@@ -118,22 +127,8 @@ fn prepare(call: &mut Call<'_>, at: &Positions, number: Option<u64>) {
         call.passed[list_at] = pending.wait_list.as_ptr() as usize;
     }
     if number.is_some() || !pending.owners.is_empty() {
-        let is_counted = call.scratch.snapshot;
-        call.scratch.snapshot = Box::into_raw(Box::new(pending)) as usize | is_counted;
+        call.scratch.snapshot |= Box::into_raw(Box::new(pending)) as usize;
     }
-}
-
-/// The global size, the group's size and the offset. `None` if the driver will refuse them.
-fn sizes(call: &Call<'_>) -> Option<[Vec<u64>; 3]> {
-    let &[_, _, dimensions, offset, global, local, _, _, _] = call.arguments else {
-        return Some([vec![1], vec![1], vec![]]);
-    };
-    let dimensions = Some(dimensions as u32 as usize).filter(|it| (1..=3).contains(it))?;
-    let list = |address| match address {
-        0 => Some(Vec::new()),
-        _ => Some(Memory::CHECKED.words(address, dimensions)?.map(|it| it as u64).collect()),
-    };
-    Some([list(global)?, list(local)?, list(offset)?])
 }
 
 fn start(call: &Call<'_>, number: u64, pending: &mut Pending) -> Option<()> {
@@ -147,13 +142,18 @@ fn start(call: &Call<'_>, number: u64, pending: &mut Pending) -> Option<()> {
     kernel.values.resize(count as usize, Value::Unset);
     let mut layout = Layout::of(&kernel.values, &ledger(driver).memories);
     layout.ask(driver, address, &kernel.values);
+    if pace::has_unset_events(driver) {
+        // Commands that are enqueued later may then run first.
+        layout.regions.iter_mut().for_each(|region| region.written = vec![0, region.bytes]);
+    }
 
     let (batches, regions) = (pieces::batches(&layout.parts), layout.regions.len());
     let target = if driver.thread.process.wishes.hash_outputs {
+        let follows_pointers = kernel.declares_pointers;
         let (command, kernel) = (call.scratch.command, kernel.name.to_vec());
         let (sizes, arguments) =
             (sizes.map(|it| [&[it.len() as u64], &*it].concat()).concat(), layout.arguments);
-        Target::Trace(sink::Launch { command, kernel, number, sizes, arguments })
+        Target::Trace(sink::Launch { command, kernel, number, sizes, arguments, follows_pointers })
     } else {
         let launch = describe(call, &kernel, layout, sizes);
         let name = format!("{}{}-{}", capture::ATTEMPT_PREFIX, launch.pid, launch.command);
@@ -166,6 +166,7 @@ fn start(call: &Call<'_>, number: u64, pending: &mut Pending) -> Option<()> {
     let has_room = !slots.is_empty();
     let addresses = slots.iter_mut().map(|slot| slot.as_mut_ptr() as usize).collect();
     let job = Arc::new(Job::new(driver.route, queue, slots, Sink::new(target, regions)));
+    pending.is_exiting = state(driver).worker.resume();
     if !has_room || !state(driver).worker.add(&job) {
         let mut sink = locked(&job.sink);
         sink.fail(Failure { trouble: Trouble::Host, error: ENOMEM });
@@ -183,61 +184,25 @@ fn start(call: &Call<'_>, number: u64, pending: &mut Pending) -> Option<()> {
     Some(())
 }
 
-fn describe(
-    call: &Call<'_>,
-    kernel: &Kernel,
-    layout: Layout,
-    sizes: [Vec<u64>; 3],
-) -> capture::Launch {
-    let (driver, [global, local, offset]) = (call.driver, sizes);
-    let of = |function, object, name| driver.ask(function, object).value(name).unwrap_or(0_usize);
-    let device = of(number::clGetCommandQueueInfo, call.arguments[0], cl::CL_QUEUE_DEVICE);
-    let program = of(number::clGetKernelInfo, call.arguments[1], cl::CL_KERNEL_PROGRAM);
-    let platform = of(number::clGetDeviceInfo, device, cl::CL_DEVICE_PLATFORM);
-    let text = |function, object, name| driver.ask(function, object).text(name).into();
-    let build = driver.ask(number::clGetProgramBuildInfo, program).about(device);
-    let command_line = std::fs::read("/proc/self/cmdline").unwrap_or_default();
-    let (program, svm, has_device_queue) = {
-        let ledger = ledger(driver);
-        let svm = ledger.memories.svm.values().flat_map(|it| [it.start as u64, it.end as u64]);
-        (ledger.programs.on(program, device), svm.collect(), ledger.has_device_queue)
-    };
-    capture::Launch {
-        kernel: (*kernel.name).into(),
-        command: call.scratch.command,
-        pid: std::process::id(),
-        executable: std::env::current_exe().unwrap_or_default().into_os_string().into_vec().into(),
-        command_line: command_line.split(|&byte| byte == 0).map(Bytes::from).collect(),
-        device: text(number::clGetDeviceInfo, device, cl::CL_DEVICE_NAME),
-        platform: text(number::clGetPlatformInfo, platform, cl::CL_PLATFORM_NAME),
-        driver_version: text(number::clGetDeviceInfo, device, cl::CL_DRIVER_VERSION),
-        global,
-        local,
-        offset,
-        program: Arc::unwrap_or_clone(program),
-        variable_bytes: build.value(cl::CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE).unwrap_or(0),
-        arguments: layout.arguments,
-        regions: layout.regions,
-        svm,
-        declares_pointers: kernel.declares_pointers,
-        has_device_queue,
-    }
-}
-
 #[inline(never)]
 pub fn after_command(call: &Call<'_>, at: &Positions) {
     let (driver, note) = (call.driver, call.scratch.snapshot);
     match at.kernel.map(|kernel| call.arguments[kernel]) {
-        Some(kernel) if !call.succeeded() && note & ONLY_COUNTED != 0 => uncount(driver, kernel),
+        Some(kernel) if !call.succeeded() && note & IS_COUNTED != 0 => uncount(driver, kernel),
         _ if !call.succeeded() || is_past(driver) => {}
         Some(kernel) => note_run(driver, kernel),
         None => memories::enqueued(call),
     }
-    if note & !ONLY_COUNTED != 0 {
-        // SAFETY: `prepare` left this box, whose alignment leaves the lowest bit free.
-        let pending = unsafe { Box::from_raw((note & !ONLY_COUNTED) as *mut Pending) };
+    if note & !FLAGS != 0 {
+        // SAFETY: `prepare` left this box.
+        let pending = unsafe { Box::from_raw((note & !FLAGS) as *mut Pending) };
+        let is_exiting = pending.is_exiting;
         linux::uncancelled(|| conclude(call, at, *pending));
+        if is_exiting {
+            state(driver).shut_down();
+        }
     }
+    pace::leave(driver, Turn::in_bits(note));
 }
 
 fn note_run(driver: Driver<'_>, kernel: usize) {
@@ -258,7 +223,7 @@ fn conclude(call: &Call<'_>, at: &Positions, pending: Pending) {
     let event =
         at.event.filter(|_| call.succeeded()).and_then(|it| call.memory().word(call.passed[it]));
     let Some(launch) = event.filter(|&event| event != 0) else {
-        locked(&reads.job.sink).target = Target::Nowhere;
+        reads.job.cancel();
         return reads.close(driver, None);
     };
     driver.tell(number::clRetainEvent, launch);
@@ -276,15 +241,12 @@ pub fn seen_to_end(driver: Driver<'_>, event: usize) {
     }
 }
 
-/// Moves a callback for a launch's end to the end of the reads after it. True if it did; the
-/// launch's event and the other one, now in `call.passed`, then have a reference for the callback.
-pub fn redirect_callback(call: &mut Call<'_>) -> bool {
-    let Some((_owner, [launch, _, marker])) = state(call.driver).worker.job_of(call.arguments[0])
-    else {
-        return false;
-    };
-    call.driver.tell(number::clRetainEvent, launch);
-    call.driver.tell(number::clRetainEvent, marker);
-    call.passed[0] = marker;
-    true
+/// For a launch that has ended and whose memory is still being read: an event that ends after the
+/// reads. The caller gets a reference to both events.
+pub fn later_event(driver: Driver<'_>, event: usize) -> Option<usize> {
+    let (job, [launch, _, marker]) = state(driver).worker.job_of(event)?;
+    (!job.is_done.load(SeqCst)).then(|| {
+        [launch, marker].into_iter().for_each(|event| driver.tell(number::clRetainEvent, event));
+        marker
+    })
 }

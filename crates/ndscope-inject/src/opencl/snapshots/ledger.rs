@@ -64,11 +64,13 @@ pub fn new_kernels(call: &Call<'_>) {
         }
         _ => vec![call.returned],
     };
-    let wanted = driver.thread.process.file.session.wanted_kernel();
+    let process = driver.thread.process;
+    let wanted = process.file.session.wanted_kernel();
+    let is_wanted_rank = process.wishes.capture_rank.is_none_or(|rank| process.rank == Some(rank));
     for address in addresses {
         let mut name =
             driver.ask(number::clGetKernelInfo, address).text(cl::CL_KERNEL_FUNCTION_NAME);
-        let is_wanted = wanted.is_empty() || name == wanted;
+        let is_wanted = is_wanted_rank && (wanted.is_empty() || name == wanted);
         name.truncate(MAX_ITEMS);
         let kernel = Kernel { name: name.into(), is_wanted, ..Kernel::default() };
         ledger(driver).kernels.insert(address, kernel);

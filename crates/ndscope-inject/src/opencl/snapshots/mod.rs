@@ -2,13 +2,16 @@
 //!
 //! The [`ledger`] follows what drivers cannot be asked later. For a launch that is wanted,
 //! [`arguments`] finds the memory, [`reads`] puts reads around the launch in the program's own
-//! queue, and the [`worker`] passes what they bring to a [`sink`]. No call of the program waits
-//! for a launch to start, since that may wait for a user event which the program has yet to set.
+//! queue, and the [`worker`] passes what they bring to a [`sink`]. The program is held back only
+//! where [`pace`] finds that safe, since a launch may wait for a user event that it has yet to set.
 
 mod arguments;
+mod describe;
+mod job;
 mod launches;
 mod ledger;
 mod memories;
+mod pace;
 mod pieces;
 mod programs;
 mod ranges;
@@ -17,14 +20,15 @@ mod sink;
 mod worker;
 mod zeros;
 
-pub use launches::{Timed, after_command, before_command, redirect_callback};
+pub use launches::{Timed, after_command, before_command, later_event};
 
 use super::call::{Call, Shape};
 use super::driver::Driver;
 use ledger::Ledger;
-use ndscope_format::opencl::{Returns, Role, constants as cl, number};
+use ndscope_format::opencl::{Returns, Role, compiler_ran, constants as cl, number};
 use ndscope_format::records::ObjectKind;
 use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 #[derive(Default)]
@@ -32,7 +36,19 @@ pub struct State {
     ledger: Mutex<Ledger>,
     /// The wanted launch and its neighbours have gone by, so nothing more need be followed.
     is_past: AtomicBool,
-    pub worker: worker::Worker,
+    pace: pace::Pace,
+    worker: worker::Worker,
+}
+
+impl State {
+    pub fn shut_down(&self) {
+        self.worker.shut_down(self.pace.unset_user_events.load(Relaxed) <= 0);
+    }
+
+    /// Lets the worker release the events of finished launches, which hold the program's objects.
+    pub fn settle(&self) {
+        self.worker.wait_briefly(|| self.worker.is_idle());
+    }
 }
 
 fn state(driver: Driver<'_>) -> &'static State {
@@ -60,6 +76,8 @@ pub const fn follows<const F: usize>() -> bool {
                 | number::clSetKernelArgMemPointerINTEL
                 | number::clSetKernelExecInfo
                 | number::clSetProgramSpecializationConstant
+                | number::clCreateUserEvent
+                | number::clSetUserEventStatus
                 | number::clWaitForEvents
                 | number::clGetEventInfo
                 | number::clGetEventProfilingInfo
@@ -71,19 +89,26 @@ pub fn before(call: &Call<'_>) {
     match call.function.role {
         // Another thread may get the address as soon as it is free.
         Role::Free => ledger(call.driver).memories.free_svm(call.arguments[1]),
-        // The callback may launch a kernel before the call returns.
-        Role::Build if call.argument("pfn_notify") != Some(0) => programs::built(call),
+        Role::Build if call.argument("pfn_notify") != Some(0) => programs::begun(call),
         _ => {}
     }
 }
 
 #[inline(never)]
 pub fn after(call: &Call<'_>) {
+    if call.function.role == Role::Build && !compiler_ran(call.status) {
+        return programs::refused(call);
+    }
     if !call.succeeded() {
         return;
     }
     let (driver, given) = (call.driver, call.arguments);
     match call.function.number {
+        number::clCreateUserEvent | number::clSetUserEventStatus => {
+            let more = if call.function.number == number::clCreateUserEvent { 1 } else { -1 };
+            state(driver).pace.unset_user_events.fetch_add(more, Relaxed);
+            return;
+        }
         number::clWaitForEvents => {
             let events = call.memory().words(given[1], given[0] as u32 as usize);
             return events.into_iter().flatten().for_each(|it| launches::seen_to_end(driver, it));

@@ -16,13 +16,19 @@ use std::sync::Arc;
 const ANY_DEVICE: usize = 0;
 
 /// By program, and then by device.
+type Builds = BTreeMap<usize, BTreeMap<usize, Arc<Program>>>;
+
 #[derive(Default)]
-pub struct Programs(BTreeMap<usize, BTreeMap<usize, Arc<Program>>>);
+pub struct Programs {
+    now: Builds,
+    /// As they were before their last build with a callback, which the driver may yet refuse.
+    before: Builds,
+}
 
 impl Programs {
     pub fn on(&self, program: usize, device: usize) -> Arc<Program> {
         // A sub-device runs what was built for its parent.
-        let builds = self.0.get(&program);
+        let builds = self.now.get(&program);
         let found = builds.and_then(|builds| builds.get(&device).or(builds.values().next_back()));
         found.cloned().unwrap_or_else(|| Arc::new(Program::new(Form::Unknown, Bytes::default())))
     }
@@ -65,17 +71,30 @@ pub fn created(call: &Call<'_>) {
         }
         _ => BTreeMap::new(),
     };
-    ledger(call.driver).programs.0.insert(call.returned, builds);
+    ledger(call.driver).programs.now.insert(call.returned, builds);
 }
 
 pub fn specialized(call: &Call<'_>) {
     let &[program, id, size, value] = call.arguments else { return };
     let value = call.memory().bytes(value, size).unwrap_or_default();
-    for build in ledger(call.driver).programs.0.entry(program).or_default().values_mut() {
+    for build in ledger(call.driver).programs.now.entry(program).or_default().values_mut() {
         let constants = &mut Arc::make_mut(build).constants;
         constants.retain(|constant| constant.id != id as u32);
         constants.push(Constant { id: id as u32, value: value.into() });
     }
+}
+
+/// For a build whose callback may launch a kernel before the call returns.
+pub fn begun(call: &Call<'_>) {
+    let known = ledger(call.driver).programs.now.get(&call.arguments[0]).cloned();
+    ledger(call.driver).programs.before.extend(known.map(|builds| (call.arguments[0], builds)));
+    built(call);
+}
+
+pub fn refused(call: &Call<'_>) {
+    let programs = &mut ledger(call.driver).programs;
+    let known = programs.before.remove_entry(&call.arguments[0]);
+    programs.now.extend(known.filter(|_| call.argument("pfn_notify") != Some(0)));
 }
 
 /// A build, a compilation or a link.
@@ -93,11 +112,11 @@ pub fn built(call: &Call<'_>) {
         devices.push(ANY_DEVICE);
     }
     if is_link {
-        ledger(call.driver).programs.0.remove(&program);
+        ledger(call.driver).programs.now.remove(&program);
     }
     for device in devices {
         let build = linux::uncancelled(|| build_for(call, program, device));
-        ledger(call.driver).programs.0.entry(program).or_default().insert(device, build.into());
+        ledger(call.driver).programs.now.entry(program).or_default().insert(device, build.into());
     }
 }
 

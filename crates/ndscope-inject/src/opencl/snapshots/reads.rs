@@ -4,11 +4,14 @@
 //! memory, and has a gate: a user event that the worker opens once it has emptied the slot. The
 //! slot's next batch waits for that gate, and the launch for the gate of its last input.
 
+use super::job::{Batch, Job};
+use super::pace;
 use super::pieces::{self, Origin, Part, Piece};
-use super::worker::{Batch, Job};
 use crate::opencl::driver::Driver;
+use crate::opencl::objects;
 use ndscope_format::capture::{Failure, Phase, Trouble};
 use ndscope_format::opencl::{constants as cl, number};
+use ndscope_format::records::ObjectKind;
 use std::sync::Arc;
 
 /// One is filled while another is emptied, and two more even out their speeds.
@@ -26,6 +29,8 @@ pub struct Reads {
     last: usize,
     /// The buffer through which hidden memory is read, or 0 until it is needed.
     passage: usize,
+    /// This thread waits for each gate before it makes a command wait for it.
+    is_paced: bool,
 }
 
 /// The memory for the slots of `batches`. `None` if the host has no room for that.
@@ -48,18 +53,43 @@ impl Reads {
     ) -> Self {
         let info = driver.ask(number::clGetCommandQueueInfo, job.queue);
         let context = info.value(cl::CL_QUEUE_CONTEXT).unwrap_or(0);
-        Self { job, context, batches, slots, gates: Vec::new(), last: 0, passage: 0 }
+        Self {
+            job,
+            context,
+            batches,
+            slots,
+            gates: Vec::new(),
+            last: 0,
+            passage: 0,
+            is_paced: pace::may_wait(driver),
+        }
     }
 
     /// Returns the event that the launch must wait for, in addition to the program's `wait_list`.
     pub fn before(&mut self, driver: Driver<'_>, wait_list: &[usize]) -> Result<usize, i32> {
-        self.last = self.marker(driver, wait_list)?;
+        // The reads do not wait for the program's events themselves, but for a gate that can be
+        // opened if the driver turns the launch down. An unknown event is left to the driver's check.
+        let is_known = |event: &usize| objects::find(*event, ObjectKind::Event).is_some();
+        let (awaited, mut after): (Vec<usize>, Vec<usize>) =
+            wait_list.iter().copied().partition(is_known);
+        if !awaited.is_empty() {
+            let gate = self.gate(driver)?;
+            for &event in &awaited {
+                driver.tell(number::clRetainEvent, event);
+                self.job.own(event);
+            }
+            self.job.open_after(gate, awaited);
+            after.push(self.paced(driver, gate));
+        }
+        self.last = self.marker(driver, &after)?;
         self.phase(driver, Phase::Before)
     }
 
     /// Returns the last gate, and a marker behind it that makes the queue's later work wait.
     pub fn after(&mut self, driver: Driver<'_>, launch: usize) -> Result<[usize; 2], i32> {
         self.last = launch;
+        // A launch that still runs must not hold up its enqueue: it may crash, or never end.
+        self.is_paced &= driver.status(launch) <= cl::CL_COMPLETE;
         let gate = self.phase(driver, Phase::After)?;
         Ok([gate, self.marker(driver, &[gate])?])
     }
@@ -79,7 +109,8 @@ impl Reads {
             let (turn, pieces, cause) = (self.gates.len(), self.batches[index].clone(), self.last);
             gate = self.gate(driver)?;
             let slot = self.slots[turn % self.slots.len()];
-            let emptied = turn.checked_sub(self.slots.len()).map(|turn| self.gates[turn]);
+            let emptied =
+                turn.checked_sub(self.slots.len()).map(|turn| self.paced(driver, self.gates[turn]));
             let read = pieces.iter().try_fold(slot, |to, piece| {
                 self.read(driver, piece, to, emptied).map(|()| to + pieces::room(piece))
             });
@@ -96,7 +127,15 @@ impl Reads {
             });
             read?;
         }
-        Ok(gate)
+        Ok(self.paced(driver, gate))
+    }
+
+    fn paced(&mut self, driver: Driver<'_>, gate: usize) -> usize {
+        if self.is_paced {
+            driver.tell(number::clFlush, self.job.queue);
+            self.is_paced = pace::wait(driver, || driver.status(gate) <= cl::CL_COMPLETE);
+        }
+        gate
     }
 
     fn read(

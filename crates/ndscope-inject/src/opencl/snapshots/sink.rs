@@ -30,6 +30,7 @@ pub struct Launch {
     pub number: u64,
     pub sizes: Vec<u64>,
     pub arguments: Vec<Argument>,
+    pub follows_pointers: bool,
 }
 
 #[derive(Clone, Default)]
@@ -187,5 +188,6 @@ fn record(
         sizes: launch.sizes.clone(),
         error: failure.map_or(0, |failure| failure.error),
         arguments: arguments.collect(),
+        follows_pointers: launch.follows_pointers,
     });
 }

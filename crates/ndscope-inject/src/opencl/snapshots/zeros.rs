@@ -4,6 +4,7 @@
 use super::memories::{Mem, Shape, Svm};
 use crate::linux;
 use crate::opencl::call::Call;
+use crate::opencl::collecting::is_in_callback;
 use ndscope_format::opencl::{constants as cl, number};
 
 /// As large as a pixel's colour.
@@ -40,7 +41,8 @@ pub fn fill_svm(call: &Call<'_>, svm: Svm) {
 /// Lends `enqueue` a queue of its own, on which nothing of the program's waits, and finishes it.
 fn with_queue(call: &Call<'_>, enqueue: impl FnOnce(usize)) {
     let (driver, context) = (call.driver, call.arguments[0]);
-    if !driver.thread.process.wishes.hash_outputs {
+    // A callback may have the very thread that the fill needs.
+    if !driver.thread.process.wishes.hash_outputs || is_in_callback() {
         return;
     }
     let devices = || driver.ask(number::clGetContextInfo, context).list(cl::CL_CONTEXT_DEVICES);

@@ -31,7 +31,7 @@ pub struct Arguments {
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
     /// Look for headers here; may be repeated
-    #[arg(short = 'I', value_name = "FOLDER", value_hint = ValueHint::DirPath)]
+    #[arg(short = 'I', value_name = "FOLDER", value_parser = values::folder, value_hint = ValueHint::DirPath)]
     folders: Vec<PathBuf>,
     /// List only this kernel
     #[arg(long, value_name = "NAME")]

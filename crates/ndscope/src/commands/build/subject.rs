@@ -1,7 +1,6 @@
 //! What is built: a file or a capsule, with the flags that change it.
 
 use super::Arguments;
-use anyhow::ensure;
 use ndscope_analysis::build::Intent;
 use ndscope_capsule::{Capsule, Edits, Prepared, quoted};
 use ndscope_model::capsule::{Code, Given, Recipe};
@@ -26,9 +25,6 @@ impl Arguments {
 impl Subject {
     pub fn read(arguments: &Arguments) -> anyhow::Result<Self> {
         let (path, folders) = (&arguments.file, &arguments.folders);
-        for folder in folders {
-            ensure!(folder.is_dir(), "-I {}: there is no such folder", folder.display());
-        }
         let defines = arguments.defines.iter().map(|it| it.split_once('=').unwrap_or((it, "1")));
         let defines = defines.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
         if !path.is_dir() && path.extension().is_none_or(|it| it != "json") {
@@ -36,9 +32,9 @@ impl Subject {
             return Ok(Self { prepared, capsule: None });
         }
         let capsule = Capsule::open(path)?;
-        let edits = Edits { options: arguments.options.clone(), defines, ..Edits::default() };
-        let prepared =
-            ndscope_capsule::prepare_among(&capsule.folder, &capsule.manifest, &edits, folders)?;
+        let (options, folders) = (arguments.options.clone(), folders.clone());
+        let edits = Edits { options, folders, defines, ..Edits::default() };
+        let prepared = ndscope_capsule::prepare(&capsule.folder, &capsule.manifest, &edits)?;
         Ok(Self { prepared, capsule: Some(capsule) })
     }
 

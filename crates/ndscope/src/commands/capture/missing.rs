@@ -3,6 +3,7 @@
 use ndscope_analysis::{Summary, Topic};
 use ndscope_launch::Wanted;
 use ndscope_model::text::{count, counted};
+use std::collections::BTreeSet;
 
 const MAX_LISTED: usize = 40;
 /// The findings that say that launches may be missing from the list.
@@ -35,6 +36,16 @@ pub fn explain(
             count(wanted.launch)
         ),
         (None, Some(cause)) => return format!("nothing was captured, since {}", cause.message),
+        _ if launches != 0 && wanted.rank.is_some() => {
+            let ranks = BTreeSet::from_iter(summary.processes.iter().filter_map(|it| it.rank));
+            format!(
+                "rank {} made no launch {} of {name}; {} used OpenCL, with {} of it in all",
+                wanted.rank.unwrap_or(0),
+                count(wanted.launch),
+                counted(ranks.len() as u64, "rank"),
+                counted(launches, "launch")
+            )
+        }
         _ if launches >= wanted.launch && uses_cuda => {
             format!(
                 "the program launches {name} through CUDA, and only OpenCL's launches can be captured"

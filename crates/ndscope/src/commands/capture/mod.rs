@@ -52,6 +52,9 @@ pub struct Choice {
     /// Which of its launches, from 1 [default: 1]
     #[arg(long, value_name = "N", value_parser = values::positive_count, requires = "command")]
     launch: Option<u64>,
+    /// Count only the launches of this rank of a parallel job
+    #[arg(long, value_name = "N", requires = "command")]
+    rank: Option<u32>,
     /// Also look here for the files that the source came from
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath, requires = "command")]
     source_dir: Vec<PathBuf>,
@@ -110,7 +113,11 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
 }
 
 pub fn capture(choice: &Choice, setting: &Setting, command: &[OsString]) -> anyhow::Result<Saved> {
-    let wanted = Wanted { kernel: choice.kernel.clone(), launch: choice.launch.unwrap_or(1) };
+    let wanted = Wanted {
+        kernel: choice.kernel.clone(),
+        launch: choice.launch.unwrap_or(1),
+        rank: choice.rank,
+    };
     let absolute = |folder: &PathBuf| {
         let found = std::fs::read_dir(folder).and_then(|_| folder.canonicalize());
         found.with_context(|| format!("cannot read the --source-dir {}", folder.display()))

@@ -1,8 +1,9 @@
 //! Asks a compiler for the names and types that the program's own build did not keep.
 
 use crate::commands::compiler::parameters;
-use ndscope_capsule::{Folder, label};
+use ndscope_capsule::{Edits, Folder, has_pointer_member, label, prepare};
 use ndscope_launch::{Capture, CaptureError};
+use ndscope_model::capsule::{Parameter, Space};
 use std::time::Duration;
 
 /// The capsule is whole without them, so they are not worth a long wait.
@@ -15,12 +16,18 @@ pub fn add(capture: &mut Capture, ignore_pointers: bool) {
     match parameters(&folder, manifest, PATIENCE) {
         Ok(parameters) => {
             label(manifest, &parameters);
-            let nested = parameters.iter().position(|it| it.type_name.matches('*').count() > 1);
+            let source = prepare(&folder, manifest, &Edits::default()).map(|it| it.recipe);
+            let holds_pointers = |it: &Parameter| {
+                let (element, stars) =
+                    (it.type_name.trim_end_matches('*'), it.type_name.matches('*'));
+                let in_struct = || source.as_ref().is_ok_and(|it| has_pointer_member(it, element));
+                it.space != Space::Local && (stars.count() > 1 || in_struct())
+            };
+            let nested = parameters.iter().position(holds_pointers);
             if let Some(index) = nested.filter(|_| !ignore_pointers) {
                 let (name, type_name) = (&parameters[index].name, &parameters[index].type_name);
-                let found = format!(
-                    "argument {index} ({name}) is {type_name}, so its memory holds pointers"
-                );
+                let found =
+                    format!("argument {index} ({name}) is {type_name}, a type that holds pointers");
                 let error = CaptureError::stored_pointer(&manifest.kernel, &found);
                 capture.refuse(error);
             }

@@ -71,8 +71,9 @@ fn commands(parting: &Parting, run: &Run, summaries: [&Summary; 2]) -> Vec<Strin
         if is_here { String::new() } else { format!(" -C {}", shell_word(&run.directory)) };
     let program = Vec::from_iter(run.command.iter().map(|word| shell_word(word))).join(" ");
     let (kernel, launch) = (shell_word(&parting.kernel), parting.launch);
+    let rank = parting.rank.map(|rank| format!(" --rank {rank}")).unwrap_or_default();
     let capture = format!(
-        "ndscope capture --kernel {kernel} --launch {launch} -o {capsule}{folder} -- {program}"
+        "ndscope capture --kernel {kernel} --launch {launch}{rank} -o {capsule}{folder} -- {program}"
     );
     let [first, second] = summaries.map(|summary| summary.devices.first().map(|it| &it.name));
     let other = second.filter(|_| first != second);

@@ -1,3 +1,4 @@
+mod edits;
 mod session;
 mod timing;
 mod watch;

@@ -1,16 +1,18 @@
 //! One capsule on its device, and the steps of a replay.
 
-use super::{Arguments, timing};
+use super::{Arguments, edits, timing};
+use crate::replaying::{lasting_variables, name_arguments, patience_beside};
 use crate::terminal;
 use anyhow::Context;
 use ndscope_analysis::Median;
 use ndscope_analysis::replay::{InProgram, Replay, Verdict};
-use ndscope_capsule::Capsule;
+use ndscope_capsule::{Capsule, Edits};
 use ndscope_device::replay::{
-    Against, BuildId, Failure, Overrides, Printed, Replayer, Stage, Target,
+    Against, BuildId, Built, Failure, Overrides, Printed, Replayer, Stage, Target, idle_note,
 };
 use ndscope_model::capsule::{Given, Manifest};
 use ndscope_model::text::{self, printable};
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 /// The first and the last timed launch are always checked. More are, up to this many, while that
@@ -23,6 +25,8 @@ pub struct Session<'a> {
     pub capsule: Capsule,
     replayer: Replayer,
     overrides: Overrides,
+    /// Once known: the memories that hold the result before the launch, and that it overwrites.
+    overwritten: Option<BTreeSet<String>>,
 }
 
 fn overrides(arguments: &Arguments, manifest: &Manifest) -> anyhow::Result<Overrides> {
@@ -42,6 +46,7 @@ fn overrides(arguments: &Arguments, manifest: &Manifest) -> anyhow::Result<Overr
         global: arguments.global.clone().map(|it| it.0),
         local: arguments.local.clone().map(|it| it.0),
         local_bytes: local_bytes.collect::<Result<_, _>>()?,
+        cleared: BTreeSet::new(),
     })
 }
 
@@ -60,9 +65,14 @@ fn show_diagnostics(log: &str, failed: bool) {
 impl<'a> Session<'a> {
     pub fn open(arguments: &'a Arguments) -> anyhow::Result<Self> {
         let capsule = Capsule::open(&arguments.capsule)?;
-        let overrides = overrides(arguments, &capsule.manifest)?;
         let replayer = arguments.flags.start(&capsule)?;
-        Ok(Self { arguments, capsule, replayer, overrides })
+        Ok(Self {
+            arguments,
+            capsule,
+            replayer,
+            overrides: Overrides::default(),
+            overwritten: None,
+        })
     }
 
     pub fn is_on_gpu(&self) -> bool {
@@ -81,10 +91,14 @@ impl<'a> Session<'a> {
         if self.capsule.manifest.captured.is_none() || !self.arguments.flags.source.is_empty() {
             show_diagnostics(&built.log, false);
         }
+        let mut named = self.capsule.manifest.clone();
+        name_arguments(&mut named, &built);
+        self.overrides = overrides(self.arguments, &named)?;
         let mut replay = self.blank();
+        replay.notes.extend(edits::notes(&self.capsule, &self.arguments.edits()));
         let required = built.required_group.map(|it| it[..replay.global.len()].to_vec());
         replay.local = replay.local.or(required);
-        let outcome = self.launch(built.id, &mut replay);
+        let outcome = self.launch(&built, &mut replay);
         self.replayer.release(built.id);
         replay.notes.extend_from_slice(self.replayer.notes());
         let Err(failure) = outcome else { return Ok(replay) };
@@ -157,9 +171,79 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn launch(&mut self, id: BuildId, replay: &mut Replay) -> Result<(), Failure> {
-        let Self { arguments, capsule, replayer, overrides } = self;
-        let (limit, tolerance) = (arguments.flags.patience(capsule), replay.tolerance);
+    /// Asks the capsule's own kernel and sizes, since an edit is yet to be judged.
+    fn overwritten(
+        &mut self,
+        edited: BuildId,
+        candidates: &[String],
+        patience: Duration,
+    ) -> Result<BTreeSet<String>, Failure> {
+        let Self { arguments, replayer, .. } = self;
+        let own = match arguments.edits() == Edits::default() {
+            true => Ok(edited),
+            false => {
+                replayer.build(&Edits::default(), arguments.flags.build_timeout).map(|it| it.id)
+            }
+        };
+        if !replayer.is_alive() {
+            replayer.restart()?;
+        }
+        let id = own.unwrap_or(edited);
+        let judge = (Against::Capsule, arguments.flags.tolerance());
+        let found = replayer.overwritten(id, &Overrides::default(), candidates, judge, patience);
+        if id != edited {
+            replayer.release(id);
+        }
+        match found {
+            Err(Failure::Refused { .. }) => Ok(BTreeSet::new()),
+            found => found,
+        }
+    }
+
+    /// Reads the last launch's output, and gives [`Comparison::idle`](ndscope_model::capsule::Comparison::idle).
+    fn check(&mut self, replay: &mut Replay) -> Result<Option<Vec<String>>, Failure> {
+        let before = replay.verdict;
+        let mut comparison = self.replayer.compare(Against::Capsule, replay.tolerance)?;
+        let idle = comparison.idle.take();
+        replay.add(comparison);
+        // The files show the first launch, unless only a later one is wrong.
+        let is_news =
+            replay.checked_launches == 1 || replay.is_finding() && before != replay.verdict;
+        if let Some(folder) = self.arguments.save.as_ref().filter(|_| is_news) {
+            replay.saved = self.replayer.save(folder)?;
+        }
+        Ok(idle)
+    }
+
+    /// Checks a launch that left its memory as it was once more, with the result taken away.
+    fn check_from_zeros(
+        &mut self,
+        id: BuildId,
+        candidates: &[String],
+        replay: &mut Replay,
+    ) -> Result<(), Failure> {
+        let limit = self.arguments.flags.patience(&self.capsule);
+        let usual = Duration::from_nanos(replay.time.map_or(0, |it| it.median_ns));
+        let cleared = match self.overwritten.take() {
+            Some(known) => known,
+            None => self.overwritten(id, candidates, limit.min(patience_beside(usual)))?,
+        };
+        replay.notes.push(idle_note(&cleared));
+        self.overwritten = Some(cleared.clone());
+        if !cleared.is_empty() {
+            self.replayer.run(id, &Overrides { cleared, ..self.overrides.clone() }, 1, limit)?;
+            // Its input is another, so another output is no sign of a race.
+            let varying = replay.varying.clone();
+            self.check(replay)?;
+            replay.varying = varying;
+        }
+        Ok(())
+    }
+
+    fn launch(&mut self, built: &Built, replay: &mut Replay) -> Result<(), Failure> {
+        let (id, overrides) = (built.id, &self.overrides.clone());
+        let Self { arguments, capsule, replayer, .. } = self;
+        let (limit, repeats) = (arguments.flags.patience(capsule), arguments.repeats);
         let first = replayer.run_aloud(id, overrides, limit);
         let Printed { stdout, stderr } = replayer.take_printed();
         show(&stderr);
@@ -170,32 +254,26 @@ impl<'a> Session<'a> {
         replay.time = Median::of(&first);
         let first = Duration::from_nanos(first[0]);
 
-        let mut check = |replayer: &mut Replayer| {
-            let before = replay.verdict;
-            replay.add(replayer.compare(Against::Capsule, tolerance)?);
-            // The files show the first launch, unless only a later one is wrong.
-            let is_news =
-                replay.checked_launches == 1 || replay.is_finding() && before != replay.verdict;
-            if let Some(folder) = arguments.save.as_ref().filter(|_| is_news) {
-                replay.saved = replayer.save(folder)?;
-            }
-            Ok::<_, Failure>(())
-        };
-        check(replayer)?;
-        let run = |count, patience| replayer.run(id, overrides, count, patience);
-        let times = timing::measure(run, first, limit, arguments.repeats.map(|it| it as usize))?;
-        let started = Instant::now();
-        check(replayer)?;
-        for _ in (2..MOST_CHECKS).take_while(|_| started.elapsed() + first < TIME_FOR_CHECKS) {
-            replayer.run(id, overrides, 1, limit)?;
-            check(replayer)?;
-        }
-
+        let idle = self.check(replay)?;
+        let run = |count, patience| self.replayer.run(id, overrides, count, patience);
+        let times = timing::measure(run, first, limit, repeats.map(|it| it as usize))?;
         replay.time = Median::of(&times);
-        if replay.verdict == Verdict::NotCompared {
-            replay.cause = Some(why_not_compared(&capsule.manifest));
+        if let Some(why) = lasting_variables(built) {
+            replay.notes.push(format!("{why}; only the first is checked"));
+        } else {
+            let started = Instant::now();
+            self.check(replay)?;
+            for _ in (2..MOST_CHECKS).take_while(|_| started.elapsed() + first < TIME_FOR_CHECKS) {
+                self.replayer.run(id, overrides, 1, limit)?;
+                self.check(replay)?;
+            }
         }
-        if let Some(folder) = &arguments.save {
+        if replay.verdict == Verdict::NotCompared {
+            replay.cause = Some(why_not_compared(&self.capsule.manifest));
+        } else if let Some(candidates) = idle.filter(|_| !replay.is_finding()) {
+            self.check_from_zeros(id, &candidates, replay)?;
+        }
+        if let Some(folder) = &self.arguments.save {
             let files = text::counted(replay.saved.len() as u64, "file");
             terminal::say(&format!("wrote {files} into {}", folder.display()));
         }

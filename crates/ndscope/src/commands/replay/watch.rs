@@ -7,6 +7,7 @@ use super::{Arguments, Session};
 use crate::terminal;
 use ndscope_analysis::replay::{Previous, Replay};
 use ndscope_capsule::{Capsule, prepare};
+use ndscope_model::capsule::Manifest;
 use ndscope_model::text;
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
@@ -102,7 +103,11 @@ fn announce(arguments: &Arguments, capsule: &Capsule, sources: &[PathBuf], is_fi
         );
         names.push(name(&capsule.path));
         message += &format!("\nwatching {}", names.join(", "));
-        let origin = capsule.manifest.origins.values().next();
+        let Manifest { origins, kernel, .. } = &capsule.manifest;
+        let names_kernel = |name: &str| {
+            capsule.folder.read(name).is_ok_and(|it| String::from_utf8_lossy(&it).contains(kernel))
+        };
+        let origin = origins.iter().min_by_key(|(name, _)| !names_kernel(name)).map(|it| it.1);
         if let Some(origin) = origin.filter(|_| arguments.flags.source.is_empty()) {
             let origin = text::shell_word(origin);
             message +=

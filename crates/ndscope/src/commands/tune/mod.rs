@@ -1,14 +1,13 @@
 mod interrupt;
 mod rig;
 
-use crate::replaying::Flags;
+use crate::replaying::{Flags, name_arguments, words};
 use crate::subject::Subject;
 use crate::terminal::{self, DONE};
 use crate::values;
 use anyhow::{anyhow, bail};
 use ndscope_analysis::tune::{self, Effort, Facts, MacroFacts, Request, Space, Survey};
-use ndscope_capsule::{Capsule, macro_value, prepare, sources_of};
-use ndscope_model::capsule::Recipe;
+use ndscope_capsule::{Capsule, macro_value, prepare};
 use ndscope_report::tune::{Report, page};
 use rig::Device;
 
@@ -112,29 +111,19 @@ fn space(capsule: &Capsule, device: &Device<'_>, arguments: &Arguments) -> anyho
         global: arguments.global.clone(),
         local_bytes: arguments.local_bytes.clone(),
     };
-    let (required_group, mut manifest) = (device.required_group, manifest.clone());
+    let (required_group, mut manifest) = (device.plain.required_group, manifest.clone());
+    name_arguments(&mut manifest, &device.plain);
     let required = required_group.map(|it| it[..manifest.global.len()].to_vec());
     manifest.local = manifest.local.or(required);
     let facts = Facts { manifest: &manifest, device: device.limits(), required_group, macros };
     Space::new(&request, &facts).map_err(|why| anyhow!(why))
 }
 
-/// Those of the sources, and of the values that the options give to macros.
-fn words(mut recipe: Recipe, kernel: &str) -> Vec<String> {
-    let mut text = String::new();
-    for (source, options) in sources_of(&mut recipe, kernel) {
-        let values = options.split_whitespace().filter_map(|it| Some(it.split_once('=')?.1));
-        text +=
-            &format!("{} {} ", String::from_utf8_lossy(source), Vec::from_iter(values).join(" "));
-    }
-    let words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
-    words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
-}
-
 /// What `replay` needs to build and compare as this command does.
 fn shared_flags(arguments: &Arguments) -> Vec<String> {
-    let Flags { device, source, options, .. } = &arguments.flags;
-    let sources = source.iter().map(|it| ("--source", it.display().to_string()));
+    let Flags { device, source, folders, options, .. } = &arguments.flags;
+    let paths = source.iter().map(|it| ("--source", it)).chain(folders.iter().map(|it| ("-I", it)));
+    let sources = paths.map(|(flag, it)| (flag, it.display().to_string()));
     let device = device.iter().map(|it| ("--device", it.clone()));
     let pairs = device.chain(sources).chain(options.iter().map(|it| ("--options", it.clone())));
     let tolerance = ndscope_report::replay::flags(arguments.flags.tolerance());

@@ -1,7 +1,7 @@
 //! Builds, runs and checks variants on the device, and recovers from those that do harm.
 
 use super::interrupt;
-use crate::replaying::Flags;
+use crate::replaying::{Flags, lasting_variables, patience_beside};
 use crate::terminal;
 use anyhow::{anyhow, bail};
 use ndscope_analysis::tune::{
@@ -9,13 +9,11 @@ use ndscope_analysis::tune::{
 };
 use ndscope_capsule::{Capsule, Edits};
 use ndscope_device::replay::{self, Against, Built, Overrides, Reference, Replayer, Stage, Target};
+use std::collections::BTreeSet;
 use std::io::{IsTerminal, stderr};
 use std::time::{Duration, Instant};
 
 const KEPT_BUILDS: usize = 48;
-/// A variant hangs if it takes this long, plus so many times the captured setting's time.
-const PATIENCE: Duration = Duration::from_secs(1);
-const SLOWDOWN: u32 = 10;
 /// The captured setting is run so often before the search, to see whether its output varies.
 const PROOFS: usize = 3;
 
@@ -24,11 +22,14 @@ pub struct Device<'a> {
     flags: &'a Flags,
     replayer: Replayer,
     started: Instant,
-    pub required_group: Option<[u64; 3]>,
+    /// The captured setting's build.
+    pub plain: Built,
     /// The one that was used last comes last.
     builds: Vec<(Defines, Built)>,
     /// In place of the capsule's output.
     reference: Option<Reference>,
+    /// The memories that hold the result before the launch, and so start as zeros.
+    cleared: BTreeSet<String>,
     /// The captured setting, and the patience with any other.
     proven: Option<(Setting, Duration)>,
     /// A wrong variant has run in this child, and may have overwritten anything there.
@@ -46,9 +47,10 @@ impl<'a> Device<'a> {
             flags,
             replayer,
             started,
-            required_group: built.required_group,
+            plain: built.clone(),
             builds: vec![(Defines::new(), built)],
             reference: None,
+            cleared: BTreeSet::new(),
             proven: None,
             is_tainted: false,
             lost: None,
@@ -80,7 +82,10 @@ impl<'a> Device<'a> {
             }
             _ => None,
         };
-        let fails = |failure, varies| anyhow!(captured_fails(&failure, varies));
+        let variables = lasting_variables(&self.plain).map(|it| format!("\n{it}"));
+        let fails = |failure, varies| {
+            anyhow!(captured_fails(&failure, varies) + variables.as_deref().unwrap_or(""))
+        };
         let mut fastest = self.once(captured, why_own.is_none()).map_err(|it| fails(it, false))?;
         if let Some(why) = why_own {
             self.reference = Some(self.replayer.keep_reference()?);
@@ -96,9 +101,34 @@ impl<'a> Device<'a> {
             notes.push("the driver tells no times, so these are the host's".into());
         }
         notes.extend_from_slice(self.replayer.notes());
-        let usual = PATIENCE + Duration::from_nanos(fastest) * SLOWDOWN;
-        self.proven = Some((captured.clone(), self.flags.timeout.unwrap_or(usual)));
+        let usual = patience_beside(Duration::from_nanos(fastest));
+        let patience = self.flags.timeout.unwrap_or(usual);
+        notes.extend(self.clear_results(captured, patience)?);
+        self.proven = Some((captured.clone(), patience));
         Ok(fastest)
+    }
+
+    /// If the last launch was idle, makes sure that a variant cannot pass by doing nothing.
+    fn clear_results(
+        &mut self,
+        captured: &Setting,
+        patience: Duration,
+    ) -> Result<Option<String>, replay::Failure> {
+        let (id, overrides) = (self.plain.id, self.overrides(captured));
+        let against = self.reference.as_ref().map_or(Against::Capsule, Against::Reference);
+        let (replayer, judge) = (&mut self.replayer, (against, self.flags.tolerance()));
+        let Some(candidates) = replayer.compare(against, judge.1)?.idle else { return Ok(None) };
+        self.cleared = replayer.overwritten(id, &overrides, &candidates, judge, patience)?;
+        Ok(Some(replay::idle_note(&self.cleared)))
+    }
+
+    fn overrides(&self, setting: &Setting) -> Overrides {
+        Overrides {
+            global: Some(setting.global.clone()),
+            local: Some(setting.local.clone().unwrap_or_default()),
+            local_bytes: setting.local_bytes.iter().copied().collect(),
+            cleared: self.cleared.clone(),
+        }
     }
 
     pub fn close(self) -> anyhow::Result<Target> {
@@ -137,11 +167,7 @@ impl<'a> Device<'a> {
 
     fn once(&mut self, setting: &Setting, check: bool) -> Result<u64, Failure> {
         let id = self.built(&setting.defines)?.id;
-        let overrides = Overrides {
-            global: Some(setting.global.clone()),
-            local: Some(setting.local.clone().unwrap_or_default()),
-            local_bytes: setting.local_bytes.iter().copied().collect(),
-        };
+        let overrides = self.overrides(setting);
         let patience = match &self.proven {
             Some((captured, patience)) if captured != setting => *patience,
             _ => self.flags.patience(self.capsule),

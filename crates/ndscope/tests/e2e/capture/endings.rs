@@ -104,7 +104,7 @@ fn nothing_is_overwritten_unasked() {
     capture(&["-o", "add.capsule"]).expect_code(2).expect_stderr("already holds a capsule");
     sandbox.write("mine/notes.txt", "mine");
     capture(&["-o", "mine", "--force"]).expect_code(2).expect_stderr("is not a capsule");
-    sandbox.write("add.capsule/notes.txt", "mine");
+    sandbox.write("add.capsule/source/notes.txt", "mine");
     capture(&["-o", "add.capsule", "--force"]).expect_success();
-    assert!(Path::new(&sandbox.path("add.capsule/notes.txt")).exists());
+    assert!(Path::new(&sandbox.path("add.capsule/source/notes.txt")).exists());
 }

@@ -49,3 +49,36 @@ fn launches_are_counted_across_processes_and_on_every_route() {
         assert_eq!(numbers(&sandbox, "sums", "after")[0], 6, "{route:?}");
     }
 }
+
+#[test]
+fn a_driver_that_runs_each_command_inside_its_enqueue_does_not_hang() {
+    let sandbox = Sandbox::new().with_env("POCL_DEVICES", "basic");
+    let manifest = round_trip(&sandbox, &["--kernel", "add"], "arguments hidden");
+    assert!(manifest["captured"]["device"].as_str().unwrap().starts_with("basic"));
+}
+
+#[test]
+fn events_callbacks_and_exit_handlers_hold_up_neither_the_program_nor_the_capture() {
+    let sandbox = Sandbox::new();
+    for (mode, launch) in
+        [("abandoned", "1"), ("backlog", "300"), ("allocating-callback", "1"), ("exiting", "2")]
+    {
+        round_trip(&sandbox, &["--launch", launch], &format!("waits {mode}"));
+    }
+}
+
+#[test]
+fn another_thread_cannot_write_between_the_reads_and_the_launch() {
+    let manifest = round_trip(&Sandbox::new(), &["--launch", "2"], "waits rival");
+    assert_eq!(manifest["memory"]["terms"]["after"], manifest["memory"]["terms"]["before"]);
+}
+
+#[test]
+fn a_rank_counts_its_own_launches() {
+    let (sandbox, program) = (Sandbox::new(), super::command("orders").remove(0));
+    let script = format!("for r in 0 1; do OMPI_COMM_WORLD_RANK=$r {program} steps $r; done");
+    let capture = |rank| super::try_capture(&sandbox, &["--rank", rank], &["sh", "-c", &script]);
+    capture("1").expect_success();
+    assert_eq!(numbers(&sandbox, "terms", "before")[0], 1);
+    capture("2").expect_code(2).expect_stderr("rank 2 made no launch 1");
+}

@@ -60,3 +60,28 @@ fn tune_captures_first_when_it_is_given_a_program() {
     assert_eq!(tuned.expect_success().expect_stderr("is in add.capsule").json()["kernel"], "add");
     sandbox.ndscope(&[&flags[..], &["add.capsule"]].concat()).expect_code(2);
 }
+
+#[test]
+fn a_build_that_the_driver_refuses_leaves_the_options_as_they_were() {
+    let manifest = round_trip(&Sandbox::new(), &[], "waits rebuilt");
+    assert!(manifest["program"]["options"].is_null(), "{manifest}");
+}
+
+#[test]
+fn an_edit_is_told_which_headers_are_copies_and_can_use_its_own() {
+    let sandbox = Sandbox::new();
+    sandbox.write("kernels/sum.cl", KERNEL);
+    sandbox.write("headers/bonus.h", "#define BONUS 4\n");
+    sandbox.write("kernels/bonus.h", "#error the program never took this one\n");
+    try_mode(&sandbox, &[], "builds file kernels/sum.cl").expect_success();
+    sandbox.write("headers/bonus.h", "#define BONUS 5\n");
+    let replay = |flags: &[&str]| {
+        sandbox.ndscope(&[&["replay", CAPSULE, "--source", "kernels/sum.cl"], flags].concat())
+    };
+    let page = replay(&["-D", "FATCOR=2"]).expect_success().stdout;
+    assert!(page.contains("the capsule's copies: bonus.h"), "{page}");
+    assert!(page.contains("never mentions the macro FATCOR"), "{page}");
+    assert!(!replay(&["-I", "headers"]).expect_code(1).stdout.contains("copies"));
+    sandbox.write("helper.cl", "int twice(int it) { return 2 * it; }\n");
+    replay(&["--source", "helper.cl"]).expect_code(2).expect_stderr("does not define add");
+}

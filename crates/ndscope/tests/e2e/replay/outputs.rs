@@ -105,3 +105,43 @@ fn memory_of_several_chunks_is_filled_restored_and_compared_to_its_end() {
     assert_eq!([&y["differing"], &y["first"]["element"]], [1, count - 1]);
     assert_eq!(result["varying"], json!([]));
 }
+
+#[test]
+fn a_launch_whose_memory_holds_its_result_already_does_not_pass_an_idle_kernel() {
+    let sandbox = sandbox();
+    let source = |body| format!("kernel void k(global int *out, global int *in) {{ {body} }}");
+    sandbox.write("c/k.cl", &source("out[get_global_id(0)] = in[get_global_id(0)];"));
+    sandbox.write("idle.cl", &source(""));
+    let held = json!({"count": 8, "before": {"range": {}}, "after": {"range": {}}});
+    let manifest = json!({
+        "format": "1.0", "kernel": "k", "program": {"source": "k.cl"}, "global": [8],
+        "arguments": [{"memory": "out"}, {"memory": "in"}], "memory": {"out": held, "in": held},
+    });
+    sandbox.write("c/capsule.json", &manifest.to_string());
+    let page = replay(&sandbox, &[]).expect_success().stdout;
+    assert_holds(&page, &["identical", "the result was in out before"]);
+    for edit in [["--source", "idle.cl"], ["--global", "4"]] {
+        let page = replay(&sandbox, &edit).expect_code(1).stdout;
+        assert!(page.contains("is 0, expected") && !page.contains("varies"), "{page}");
+    }
+    let flags = ["tune", "c", "--json", "-D", "N=4,8", "--global", "N", "--local", "auto"];
+    let tuned = sandbox.ndscope(&flags).expect_success().json();
+    assert_eq!(tuned["dropped"][0]["reason"], "wrong-output");
+
+    sandbox.write("c/k.cl", &source(""));
+    assert_holds(&replay(&sandbox, &[]).expect_success().stdout, &["skips work would pass too"]);
+}
+
+#[test]
+fn a_program_with_variables_of_its_own_is_not_taken_for_a_racy_one() {
+    let sandbox = sandbox();
+    sandbox.write("c/k.cl", "global int n = 1;\nkernel void k(global int *out) { *out = ++n; }");
+    let manifest = json!({
+        "format": "1.0", "kernel": "k", "program": {"source": "k.cl", "options": "-cl-std=CL2.0"},
+        "global": [1], "arguments": [{"memory": "out"}],
+        "memory": {"out": {"count": 1, "after": {"constant": 2}}},
+    });
+    sandbox.write("c/capsule.json", &manifest.to_string());
+    let page = replay(&sandbox, &[]).expect_success().stdout;
+    assert_holds(&page, &["identical", "variables in global memory"]);
+}
