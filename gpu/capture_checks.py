@@ -17,6 +17,7 @@ FOLDERS = {"sgemm": HERE.parent / "corpus/workloads"}
 MODES = {
     "arguments": ["values", "views", "hidden", "partly-written", "images", "svm"],
     "orders": ["gated", "hasty callback", "hasty poll", "rejected 2"],
+    "waits": ["abandoned", "backlog", "allocating-callback", "rival", "rebuilt"],
     "builds": ["linked", "binary"],
 }
 PATIENCE_S = 40
