@@ -98,10 +98,17 @@ class Trial:
         return self.tool("diff", "--outputs", "a", "b").stdout.partition("\n")[0]
 
 
-def rare_features(ndscope: str, scratch: Path, spirv: Path | None) -> Iterator[list[str]]:
+def rare_features(
+    ndscope: str, scratch: Path, spirv: Path | None
+) -> Iterator[list[str]]:
     """What few runtimes have; Intel's for CPUs has all. TEST_PLATFORM names the platform."""
-    program = compile_c("captured_builds", scratch, ["-l:libOpenCL.so.1"], TEST_PROGRAMS)
-    cases = [(["pipe"], "send", "is a pipe"), (["nested"], "send", "device-side enqueue")]
+    program = compile_c(
+        "captured_builds", scratch, ["-l:libOpenCL.so.1"], TEST_PROGRAMS
+    )
+    cases = [
+        (["pipe"], "send", "is a pipe"),
+        (["nested"], "send", "device-side enqueue"),
+    ]
     cases += [(["spirv", str(spirv.resolve())], "add", "")] if spirv else []
     for words, kernel, refusal in cases:
         name = words[0]
