@@ -119,7 +119,7 @@ fn each_inconsistency_names_its_key() {
 fn json_that_is_not_a_manifest_is_placed() {
     let unknown =
         |format| folder(format!("{{\"format\": \"{format}\",\n \"program\": {{\"sauce\": 1}}}}"));
-    assert_refused(&unknown("1.0"), "capsule.json:2:20: `program.sauce`: unknown field");
+    assert_refused(&unknown("1.0"), "capsule.json:2:20: `program.sauce`: unknown key");
     assert_refused(&unknown("1.7"), "has format 1.7, and this ndscope knows 1.0");
     let (open, close) = ("{\"link\": [".repeat(50_000), "]}".repeat(50_000));
     let deep = format!("{{\"format\": \"1.0\", \"program\": {open}{close}}}");

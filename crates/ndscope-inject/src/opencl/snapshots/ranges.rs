@@ -91,8 +91,11 @@ mod tests {
         let mut ranges = Ranges::default();
         ranges.add_box(100, [2, 1, 0], [3, 2, 2], [10, 40]);
         assert_eq!(ranges.within(&(100..200)), [12, 15, 22, 25, 52, 55, 62, 65]);
-        (0..=MAX_RANGES).for_each(|at| ranges.add(2 * at..2 * at + 1));
-        assert!(ranges.within(&(0..usize::MAX)).len() < 40);
-        assert_eq!(ranges.within(&(0..10)), [0, 10]);
+
+        let (mut ranges, all) = (Ranges::default(), 0..usize::MAX);
+        (0..MAX_RANGES).for_each(|at| ranges.add(2 * at..2 * at + 1));
+        assert_eq!(ranges.within(&all).len(), 2 * MAX_RANGES);
+        ranges.add(50_000..50_001);
+        assert_eq!(ranges.within(&all), [0, 50_001]);
     }
 }
