@@ -116,6 +116,16 @@ pub fn extents(sizes: [u64; 3]) -> String {
     sizes[..=used].iter().map(u64::to_string).collect::<Vec<_>>().join("×")
 }
 
+/// "16×1", with every dimension.
+pub fn sizes(sizes: &[u64]) -> String {
+    Vec::from_iter(sizes.iter().map(u64::to_string)).join("×")
+}
+
+/// "1 work-item", "1024×768 work-items".
+pub fn work_items(global: &[u64]) -> String {
+    format!("{} work-item{}", sizes(global), if global == [1] { "" } else { "s" })
+}
+
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }

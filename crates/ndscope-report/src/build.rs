@@ -6,7 +6,9 @@ use crate::page::Page;
 use crate::summary::or_unknown;
 use ndscope_analysis::build::{DeviceBuild, Figures, Status};
 use ndscope_model::capsule::{Argument, Diagnostic, MANIFEST, Manifest, Severity};
-use ndscope_model::text::{bytes, count, counted, extents, printable, shell_word};
+use ndscope_model::text::{
+    bytes, count, counted, extents, printable, shell_word, sizes, work_items,
+};
 use std::path::Path;
 use unicode_width::UnicodeWidthStr;
 
@@ -145,17 +147,16 @@ fn reasons(page: &mut Page, kernels: &[Figures]) {
 
 /// What `--init-capsule` wrote, with a remark for each argument, and what to do with it.
 pub fn skeleton(page: &mut Page, folder: &Path, manifest: &Manifest, remarks: &[String]) {
-    let sizes = |sizes: &[u64]| Vec::from_iter(sizes.iter().map(u64::to_string)).join("×");
     let group = manifest
         .local
         .as_deref()
         .map_or("that the driver chooses".into(), |it| format!("of {}", sizes(it)));
     page.gap();
     page.heading(&format!(
-        "wrote {}: {} on {} work-items, in groups {group}",
+        "wrote {}: {} on {}, in groups {group}",
         folder.join(MANIFEST).display(),
         manifest.kernel,
-        sizes(&manifest.global),
+        work_items(&manifest.global),
     ));
     let row = |(argument, remark): (&Argument, &String)| {
         [&argument.name, &argument.type_name, &Some(remark.clone())]

@@ -3,7 +3,9 @@
 use crate::Page;
 use crate::page::Column::{Left, Right};
 use ndscope_model::capsule::{Given, Manifest, Memory, Program, Storage};
-use ndscope_model::text::{bytes, count, counted, duration, shell_word, untyped};
+use ndscope_model::text::{
+    bytes, count, counted, duration, shell_word, sizes, untyped, work_items,
+};
 
 const MAX_ARGUMENTS: usize = 16;
 const MAX_FILES: usize = 3;
@@ -21,8 +23,8 @@ pub fn captured(capsule: &str, manifest: &Manifest, styled: bool) -> String {
     let took = captured.duration_ns.map(|ns| format!(", {}", duration(ns))).unwrap_or_default();
     let local = manifest.local.as_deref().map_or("the driver's choice".into(), sizes);
     page.line(&format!(
-        "{} work-items in groups of {local}{took} on {}",
-        sizes(&manifest.global),
+        "{} in groups of {local}{took} on {}",
+        work_items(&manifest.global),
         captured.device
     ));
     page.message("", &code(manifest));
@@ -51,10 +53,6 @@ pub fn captured(capsule: &str, manifest: &Manifest, styled: bool) -> String {
     unfinished.iter().chain(&captured.notes).for_each(|note| page.message("note: ", note));
     page.line(&format!("to run it alone: ndscope replay {capsule}"));
     page.into_text()
-}
-
-fn sizes(sizes: &[u64]) -> String {
-    Vec::from_iter(sizes.iter().map(u64::to_string)).join("×")
 }
 
 fn parts(program: &Program) -> Vec<&Program> {

@@ -4,7 +4,7 @@ use crate::{Column, Page};
 use ndscope_analysis::Median;
 use ndscope_analysis::replay::{InProgram, Previous, Replay, Verdict};
 use ndscope_model::capsule::{Compared, Tolerance};
-use ndscope_model::text::{count, counted, duration, percent};
+use ndscope_model::text::{count, counted, duration, percent, sizes};
 
 const MAX_ROWS: usize = 12;
 
@@ -49,10 +49,6 @@ pub fn page(replay: &Replay, styled: bool) -> String {
     page.gap();
     replay.notes.iter().for_each(|note| page.message("note: ", note));
     format!("{}\n", page.into_text().trim_end())
-}
-
-pub(crate) fn sizes(sizes: &[u64]) -> String {
-    Vec::from_iter(sizes.iter().map(u64::to_string)).join("×")
 }
 
 /// As the flags that give it.

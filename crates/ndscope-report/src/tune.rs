@@ -2,9 +2,11 @@
 
 use crate::Column::{Left, Right};
 use crate::Page;
-use crate::replay::{flags, sizes};
-use ndscope_analysis::tune::{Ending, Finalist, Gain, Progress, Reason, Tuning, Variant, Verdict};
-use ndscope_model::text::{count, counted, duration, shell_word};
+use crate::replay::flags;
+use ndscope_analysis::tune::{
+    Ending, Finalist, Gain, Progress, Reason, Setting, Tuning, Variant, Verdict,
+};
+use ndscope_model::text::{count, counted, duration, shell_word, sizes};
 use std::path::Path;
 
 #[derive(serde::Serialize)]
@@ -155,10 +157,33 @@ fn changes(winner: &Variant, captured: &Variant) -> Vec<String> {
 
 /// `flags` are those that both commands take.
 pub fn replay_command(capsule: &Path, tuning: &Tuning, flags: &[String]) -> Vec<String> {
+    let settings = tuning.winner.setting.as_ref().zip(tuning.captured.setting.as_ref());
+    replay_words(capsule, settings, flags)
+}
+
+/// What is left of a search whose device is gone. `settings` are the fastest and the captured one.
+pub fn last_word(
+    capsule: &Path,
+    ns: u64,
+    settings: (&Setting, &Setting),
+    flags: &[String],
+) -> String {
+    let words = replay_words(capsule, Some(settings), flags);
+    format!(
+        "the fastest variant with the right output took {}, which could not be measured again\n\
+         to run it: {}",
+        duration(ns),
+        Vec::from_iter(words.iter().map(|word| shell_word(word))).join(" ")
+    )
+}
+
+fn replay_words(
+    capsule: &Path,
+    settings: Option<(&Setting, &Setting)>,
+    flags: &[String],
+) -> Vec<String> {
     let mut words = vec!["ndscope".into(), "replay".into(), capsule.display().to_string()];
-    let (Some(winner), Some(captured)) = (&tuning.winner.setting, &tuning.captured.setting) else {
-        return words;
-    };
+    let Some((winner, captured)) = settings else { return words };
     let mut add = |flag: &str, value: String| words.extend([flag.to_owned(), value]);
     let typed = |it: &[u64]| sizes(it).replace('×', "x");
     winner.defines.iter().for_each(|(name, value)| add("-D", format!("{name}={value}")));

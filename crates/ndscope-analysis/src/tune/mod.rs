@@ -18,7 +18,7 @@ mod tests;
 mod trial;
 mod walk;
 
-pub use request::{DeviceLimits, Facts, MacroFacts, Request};
+pub use request::{DeviceLimits, Facts, MacroFacts, Request, check_macros};
 pub use result::{
     Dropped, Ending, Failure, Finalist, Gain, Reason, Rounding, Tuning, Variant, Verdict,
 };

@@ -105,6 +105,11 @@ impl Space {
     }
 }
 
+/// Whether the values of `-D` are well formed, whatever the launch.
+pub fn check_macros(texts: &[String]) -> Result<(), String> {
+    texts.iter().try_for_each(|text| Macro::parse(text).map(drop))
+}
+
 fn macros(request: &Request, facts: &Facts<'_>) -> Result<Vec<Macro>, String> {
     let mut macros: Vec<Macro> = Vec::new();
     for text in &request.macros {

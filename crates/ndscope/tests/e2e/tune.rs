@@ -143,6 +143,27 @@ fn mistakes_in_the_flags_are_pointed_out() {
 }
 
 #[test]
+fn a_mistake_in_a_macro_is_pointed_out_before_the_program_runs() {
+    let sandbox = Sandbox::new();
+    let outcome = sandbox.ndscope(&["tune", "-D", "N=1,,", "--", "touch", "ran"]);
+    outcome.expect_code(2).expect_stderr("expected a value");
+    assert!(!std::fs::exists(sandbox.path("ran")).unwrap());
+}
+
+#[test]
+fn a_device_that_is_lost_leaves_the_fastest_variant_so_far() {
+    let sandbox = sandbox(QUICK, Some(0.5));
+    // Every other variant crashes, and the driver is then opened again.
+    let flags = "tune capsule -D WAIST=1..4000 -D FLAW=0,2 --local captured --exhaustive";
+    let words = Vec::from_iter([NDSCOPE].into_iter().chain(flags.split(' ')));
+    let running = Running::start(sandbox.command(&words));
+    running.wait_for_stderr("never mentions WAIST");
+    std::fs::remove_file(sandbox.path("vendors/pocl.icd")).unwrap();
+    let outcome = running.finish().expect_code(2).expect_stderr("could not be opened again");
+    outcome.expect_stderr("to run it: ndscope replay capsule -D WAIST=").expect_stderr("FLAW=0");
+}
+
+#[test]
 fn ctrl_c_gives_the_best_so_far() {
     let sandbox = sandbox(QUICK, None);
     let words = [NDSCOPE, "tune", "capsule", "-D", "WAIST=1..4000", "--exhaustive", "--json"];

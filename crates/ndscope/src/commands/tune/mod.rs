@@ -8,7 +8,7 @@ use crate::values;
 use anyhow::{anyhow, bail};
 use ndscope_analysis::tune::{self, Effort, Facts, MacroFacts, Request, Space, Survey};
 use ndscope_capsule::{Capsule, macro_value, prepare};
-use ndscope_report::tune::{Report, page};
+use ndscope_report::tune::{Report, last_word, page};
 use rig::Device;
 
 #[derive(clap::Args)]
@@ -59,6 +59,8 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
+    // Before a capture, which may take long. Expressions can be read only beside the launch.
+    tune::check_macros(&arguments.macros).map_err(|why| anyhow!(why))?;
     let path = &arguments.subject.capsule()?;
     let capsule = Capsule::open(path)?;
     let mut device = Device::open(&capsule, &arguments.flags)?;
@@ -73,13 +75,19 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
     let Arguments { exhaustive, budget, seed, .. } = *arguments;
     let effort = Effort { is_exhaustive: exhaustive, budget_ns: budget, seed };
     let tuning = tune::tune(&mut device, &space, &survey, effort, captured_ns);
-    let target = device.close()?;
+    let (fastest, flags) = (device.fastest.take(), shared_flags(arguments));
+    let target = device.close().map_err(|lost| match &fastest {
+        Some((ns, it)) => {
+            anyhow!("{lost}\n{}", last_word(path, *ns, (it, &space.captured), &flags))
+        }
+        None => lost,
+    })?;
     let tuning = tuning.map_err(|failure| anyhow!(rig::captured_fails(&failure, true)))?;
     let report = Report {
         kernel: &capsule.manifest.kernel,
         device: &target.device.name,
         platform: &target.platform,
-        replay: ndscope_report::tune::replay_command(path, &tuning, &shared_flags(arguments)),
+        replay: ndscope_report::tune::replay_command(path, &tuning, &flags),
         tuning: &tuning,
     };
     if arguments.json {

@@ -36,6 +36,8 @@ pub struct Device<'a> {
     is_tainted: bool,
     /// Why the device can no longer be used.
     lost: Option<replay::Failure>,
+    /// Of the launches whose output was right, for when the device is lost.
+    pub fastest: Option<(u64, Setting)>,
 }
 
 impl<'a> Device<'a> {
@@ -54,6 +56,7 @@ impl<'a> Device<'a> {
             proven: None,
             is_tainted: false,
             lost: None,
+            fastest: None,
         })
     }
 
@@ -208,7 +211,15 @@ impl Rig for Device<'_> {
     }
 
     fn run(&mut self, setting: &Setting, check: bool) -> Result<u64, Failure> {
-        self.fairly(|it| it.once(setting, check))
+        let outcome = self.fairly(|it| it.once(setting, check));
+        match outcome {
+            Ok(ns) if check && self.fastest.as_ref().is_none_or(|it| ns < it.0) => {
+                self.fastest = Some((ns, setting.clone()));
+            }
+            Err(_) if self.lost.is_none() => _ = self.fastest.take_if(|it| it.1 == *setting),
+            _ => {}
+        }
+        outcome
     }
 
     fn is_interrupted(&self) -> bool {
