@@ -38,8 +38,9 @@ const MAX_EXECUTABLE_BYTES: u64 = 64 << 20;
 pub struct Sightings {
     session_file: PathBuf,
     driver_names: Vec<String>,
-    /// Each living process's size when it was last looked at: loading a library changes it.
-    sizes: HashMap<Key, u64>,
+    /// At the last look: each living process's size, which loading a library changes, and whether
+    /// it only annotates.
+    states: HashMap<Key, (u64, bool)>,
     /// With the `OCL_ICD_VENDORS` that the process had.
     found: BTreeMap<Key, (Sighting, Option<OsString>)>,
 }
@@ -57,24 +58,27 @@ impl Sightings {
         Self {
             session_file: session_file.to_owned(),
             driver_names,
-            sizes: HashMap::new(),
+            states: HashMap::new(),
             found: BTreeMap::new(),
         }
     }
 
     /// Looks at the processes that are not recorded. True if one of them is new.
     pub fn look(&mut self, processes: &[u32], tracked: &Tracked) -> bool {
-        let last_sizes = std::mem::take(&mut self.sizes);
+        let last_states = std::mem::take(&mut self.states);
         let mut any_new = false;
         for (pid, stat) in processes.iter().filter_map(|&pid| Some((pid, procfs::stat(pid)?))) {
             let key = (pid, stat.birth);
-            self.sizes.insert(key, stat.virtual_bytes);
-            any_new |= !last_sizes.contains_key(&key);
+            // The library is mapped a moment before it says that only NVTX has loaded it.
+            let annotates = tracked.annotating.contains(&key);
+            let state = (stat.virtual_bytes, annotates);
+            self.states.insert(key, state);
+            any_new |= !last_states.contains_key(&key);
             if tracked.known.contains(&key) {
                 self.found.remove(&key);
-            } else if last_sizes.get(&key) != Some(&stat.virtual_bytes)
+            } else if last_states.get(&key) != Some(&state)
                 && self.found.len() < MAX_SIGHTINGS
-                && let Some(found) = self.inspect(pid, &stat, tracked.annotating.contains(&key))
+                && let Some(found) = self.inspect(pid, &stat, annotates)
                 // A program may close its driver before it ends.
                 && self.found.get(&key).is_none_or(|earlier| earlier.0.driver.is_none() || found.0.driver.is_some())
             {
