@@ -156,6 +156,8 @@ pub fn capture(choice: &Choice, setting: &Setting, command: &[OsString]) -> anyh
         trace.fold_in_order(&mut folds);
         Ok((Summary::new(&trace.info, vec![folds.0]), folds.1))
     });
+    // The launch and the program's end may both have come since the last look.
+    capture.look(None);
     let launched_by = capture.launched_by();
     let ending = read
         .as_ref()
