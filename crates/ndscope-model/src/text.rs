@@ -111,9 +111,9 @@ pub fn untyped(bytes: &[u8]) -> String {
 }
 
 /// "16×16", without the trailing extents of 1.
-pub fn extents(sizes: [u64; 3]) -> String {
-    let used = sizes.iter().rposition(|&size| size != 1).unwrap_or(0);
-    sizes[..=used].iter().map(u64::to_string).collect::<Vec<_>>().join("×")
+pub fn extents(sides: [u64; 3]) -> String {
+    let used = sides.iter().rposition(|&side| side != 1).unwrap_or(0);
+    sizes(&sides[..=used])
 }
 
 /// "16×1", with every dimension.
@@ -138,6 +138,11 @@ pub fn shell_word(word: &str) -> String {
         return word.into();
     }
     format!("'{}'", printable(word).replace('\'', r"'\''"))
+}
+
+/// A command as a shell would need it typed.
+pub fn shell_line(words: &[String]) -> String {
+    Vec::from_iter(words.iter().map(|word| shell_word(word))).join(" ")
 }
 
 #[cfg(test)]

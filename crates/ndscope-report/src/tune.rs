@@ -6,7 +6,7 @@ use crate::replay::flags;
 use ndscope_analysis::tune::{
     Ending, Finalist, Gain, Progress, Reason, Setting, Tuning, Variant, Verdict,
 };
-use ndscope_model::text::{count, counted, duration, shell_word, sizes};
+use ndscope_model::text::{count, counted, duration, shell_line, sizes};
 use std::path::Path;
 
 #[derive(serde::Serialize)]
@@ -46,8 +46,7 @@ pub fn page(report: &Report<'_>, said: usize, styled: bool) -> String {
         changes(&tuning.winner, &tuning.captured)
             .iter()
             .for_each(|it| page.line(&format!("  {it}")));
-        let words = Vec::from_iter(report.replay.iter().map(|word| shell_word(word)));
-        page.line(&format!("to run it: {}", words.join(" ")));
+        page.line(&format!("to run it: {}", shell_line(&report.replay)));
     }
     format!("{}\n", page.into_text().trim_end())
 }
@@ -173,7 +172,7 @@ pub fn last_word(
         "the fastest variant with the right output took {}, which could not be measured again\n\
          to run it: {}",
         duration(ns),
-        Vec::from_iter(words.iter().map(|word| shell_word(word))).join(" ")
+        shell_line(&words)
     )
 }
 

@@ -41,7 +41,9 @@ impl Fold for Hashed {
             match self.current.get_mut(command.name()) {
                 Some((count, thread)) => {
                     *count += 1;
-                    self.shared.extend((*thread != command.thread).then(|| command.name().into()));
+                    if *thread != command.thread && !self.shared.contains(command.name()) {
+                        self.shared.insert(command.name().into());
+                    }
                 }
                 None => _ = self.current.insert(command.name().into(), (1, command.thread)),
             }

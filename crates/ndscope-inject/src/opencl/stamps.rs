@@ -37,8 +37,7 @@ pub fn record_finished(thread: &Thread, commands: &mut Vec<Command>, in_order: b
 
 /// Negative for an error, whether the command's or the question's.
 fn status(thread: &Thread, command: &Command) -> i32 {
-    let info = Driver { route: command.route, thread }.ask(number::clGetEventInfo, command.event);
-    info.value(cl::CL_EVENT_COMMAND_EXECUTION_STATUS).unwrap_or_else(|error| error)
+    Driver { route: command.route, thread }.status(command.event)
 }
 
 /// `None` while the command has not ended.

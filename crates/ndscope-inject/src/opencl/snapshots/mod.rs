@@ -29,7 +29,7 @@ use ndscope_format::opencl::{Returns, Role, compiler_ran, constants as cl, numbe
 use ndscope_format::records::ObjectKind;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 #[derive(Default)]
 pub struct State {
@@ -57,7 +57,7 @@ fn state(driver: Driver<'_>) -> &'static State {
 
 /// No driver may be called while it is held.
 fn ledger(driver: Driver<'_>) -> MutexGuard<'static, Ledger> {
-    state(driver).ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    job::locked(&state(driver).ledger)
 }
 
 /// Whether a call that enqueues nothing matters here.

@@ -6,7 +6,7 @@ use crate::html::widgets::{Cell, Fact, Facts, Html, Table, within};
 use crate::verdict::ending;
 use askama::Template;
 use ndscope_analysis::ProcessRow;
-use ndscope_model::text::{bytes, count, duration, shell_word};
+use ndscope_model::text::{bytes, count, duration, shell_line};
 use ndscope_model::{Device, Limits, Machine};
 
 pub const VIEW: View = View::new("machine", "Machine", render);
@@ -37,9 +37,8 @@ fn render(data: &Data<'_>) -> Option<Html> {
 fn run(data: &Data<'_>) -> Facts {
     const WHY: &str = "the trace has no manifest";
     let (run, runs) = (data.info.runs.first(), data.info.runs.len() as u64);
-    let command: Vec<_> = data.summary.command.iter().map(|word| shell_word(word)).collect();
     Facts::list([
-        Fact::new("Command", command.join(" ")),
+        Fact::new("Command", shell_line(&data.summary.command)),
         Fact::or_unknown("Started", run.map(|run| date(run.started_unix_ms)), WHY),
         Fact::new("Host", run.map_or("", |run| &run.host)),
         Fact::new("Folder", run.map_or("", |run| &run.directory)),

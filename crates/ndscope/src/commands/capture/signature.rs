@@ -16,6 +16,9 @@ pub fn add(capture: &mut Capture, ignore_pointers: bool) {
     match parameters(&folder, manifest, PATIENCE) {
         Ok(parameters) => {
             label(manifest, &parameters);
+            if ignore_pointers {
+                return;
+            }
             let source = prepare(&folder, manifest, &Edits::default()).map(|it| it.recipe);
             let holds_pointers = |it: &Parameter| {
                 let (element, stars) =
@@ -23,8 +26,7 @@ pub fn add(capture: &mut Capture, ignore_pointers: bool) {
                 let in_struct = || source.as_ref().is_ok_and(|it| has_pointer_member(it, element));
                 it.space != Space::Local && (stars.count() > 1 || in_struct())
             };
-            let nested = parameters.iter().position(holds_pointers);
-            if let Some(index) = nested.filter(|_| !ignore_pointers) {
+            if let Some(index) = parameters.iter().position(holds_pointers) {
                 let (name, type_name) = (&parameters[index].name, &parameters[index].type_name);
                 let found =
                     format!("argument {index} ({name}) is {type_name}, a type that holds pointers");

@@ -5,7 +5,7 @@ use crate::terminal::{self, COULD_NOT, DONE, FINDING};
 use ndscope_analysis::diff::{Hashed, Outputs, Parting};
 use ndscope_analysis::{Summary, Topic, Totals};
 use ndscope_model::Run;
-use ndscope_model::text::shell_word;
+use ndscope_model::text::{shell_line, shell_word};
 use ndscope_report::View;
 use ndscope_trace::Trace;
 use std::path::Path;
@@ -69,7 +69,7 @@ fn commands(parting: &Parting, run: &Run, summaries: [&Summary; 2]) -> Vec<Strin
     let is_here = std::env::current_dir().is_ok_and(|here| here == Path::new(&run.directory));
     let folder =
         if is_here { String::new() } else { format!(" -C {}", shell_word(&run.directory)) };
-    let program = Vec::from_iter(run.command.iter().map(|word| shell_word(word))).join(" ");
+    let program = shell_line(&run.command);
     let (kernel, launch) = (shell_word(&parting.kernel), parting.launch);
     let rank = parting.rank.map(|rank| format!(" --rank {rank}")).unwrap_or_default();
     let capture = format!(

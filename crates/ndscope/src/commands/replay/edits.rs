@@ -8,6 +8,9 @@ use std::path::Path;
 const MOST_NAMES: usize = 4;
 
 pub fn notes(capsule: &Capsule, edits: &Edits) -> Vec<String> {
+    if edits.sources.is_empty() && edits.defines.is_empty() {
+        return Vec::new();
+    }
     // The macros' own definitions would count as mentions.
     let undefined = Edits { defines: Vec::new(), ..edits.clone() };
     let Ok(prepared) = prepare(&capsule.folder, &capsule.manifest, &undefined) else {
