@@ -225,6 +225,11 @@ fn stopped_short(
         ];
         return ("outside-window", lines);
     }
+    if let Some(kernel) = process.open_calls.iter().find_map(|open| open.launching.as_ref()) {
+        let verb = if process.ending == Ending::Running { "is" } else { "was" };
+        let headline = format!("{who} {verb} still in its first launch, of {}", printable(kernel));
+        return ("no-launch", [headline].into_iter().chain(how_it_went).collect());
+    }
     let reached = match activity.commands {
         0 if is_cuda => "started CUDA".into(),
         0 if has(ObjectKind::Kernel) => "created kernels".into(),

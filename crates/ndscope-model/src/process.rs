@@ -167,6 +167,10 @@ pub struct OpenCall {
     pub kind: CallKind,
     pub call: &'static str,
     pub described: String,
+    /// The kernel, for an OpenCL launch that the driver has not answered, and that so has no
+    /// command. It may be running: a CPU's kernel can end the process before its enqueue returns.
+    #[serde(skip)]
+    pub launching: Option<String>,
     /// How long it had lasted when the trace ends.
     pub elapsed_ns: u64,
 }

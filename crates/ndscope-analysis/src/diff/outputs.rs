@@ -61,7 +61,11 @@ impl Fold for Hashed {
         }
     }
 
-    fn finish(&mut self, _: &Process, _: &dyn Locate) {
+    fn finish(&mut self, process: &Process, _: &dyn Locate) {
+        // Whether a kernel that crashes lets its enqueue return is a matter of chance.
+        for name in process.open_calls.iter().filter_map(|open| open.launching.as_deref()) {
+            *self.counts.entry((self.rank, name.into())).or_default() += 1;
+        }
         for (name, (count, _)) in std::mem::take(&mut self.current) {
             *self.counts.entry((self.rank, name)).or_default() += count;
         }

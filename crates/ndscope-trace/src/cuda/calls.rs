@@ -122,6 +122,7 @@ impl OpenCalls {
             kind: open.name.kind,
             call: open.name.text,
             described: open.describe(),
+            launching: None,
             elapsed_ns: end_ns.saturating_sub(open.start_ns),
         })
     }

@@ -1,7 +1,7 @@
 //! Pairs each call's entry with its return.
 
 use super::objects::Objects;
-use super::{blame, display};
+use super::{blame, commands, display};
 use crate::cuda;
 use crate::interpreter::Interpreter;
 use ndscope_format::opencl::arguments::{Arguments, Handle, List, Value};
@@ -298,6 +298,8 @@ impl Interpreter {
     pub(crate) fn open_calls(&self, thread: &ThreadState, end_ns: u64) -> Vec<OpenCall> {
         let describe = |open: &Open| {
             let call = self.still_open(thread, open)?;
+            let is_launching =
+                call.function().role == Role::Enqueue(Operation::Kernel) && open.command.is_none();
             Some(OpenCall {
                 thread: thread.id,
                 thread_name: thread.name.clone(),
@@ -305,6 +307,7 @@ impl Interpreter {
                 kind: KINDS[call.function().number],
                 call: call.function().name,
                 described: call.describe(),
+                launching: is_launching.then(|| commands::launch(&call).function.name.to_string()),
                 elapsed_ns: end_ns.saturating_sub(self.clock.ns(open.ticks)),
             })
         };

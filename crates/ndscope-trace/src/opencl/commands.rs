@@ -227,7 +227,7 @@ fn kind(operation: Operation, call: &Decoded<'_>) -> CommandKind {
 }
 
 /// A launch of one work-item, as `clEnqueueTask` makes it. The sizes follow on return.
-fn launch(call: &Decoded<'_>) -> Launch {
+pub fn launch(call: &Decoded<'_>) -> Launch {
     let kernel = call.id("kernel").and_then(|id| call.objects.kernels.get(&id));
     let local_sizes = kernel.into_iter().flat_map(|kernel| kernel.arguments.iter().flatten());
     Launch {

@@ -88,6 +88,14 @@ fn nothing_is_launched() {
 }
 
 #[test]
+fn the_first_kernel_crashes_before_its_enqueue_returns() {
+    let sandbox = Sandbox::synchronous();
+    let outcome = sandbox.run(&[], &[&program("captured_orders"), "stray"]).expect_code(139);
+    let message = expect_cause(&sandbox, &outcome, "no-launch");
+    assert!(message.contains("was still in its first launch, of stray"), "{message}");
+}
+
+#[test]
 fn the_process_that_got_furthest_gives_the_cause() {
     let script = r#""$0" no-context; "$0" no-launch; "$0" no-context"#;
     let command = ["sh", "-c", script, &program("stops_early")];

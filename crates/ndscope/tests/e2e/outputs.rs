@@ -65,6 +65,15 @@ fn what_cannot_be_compared_says_why() {
 }
 
 #[test]
+fn a_crash_inside_an_enqueue_leaves_that_launch_not_compared() {
+    let sandbox = Sandbox::synchronous();
+    record(&sandbox, "a", "captured_orders", "stray second").expect_code(139);
+    let found = sandbox.ndscope(&["diff", "--outputs", "a", "a", "--json"]).expect_code(2).json();
+    assert_eq!(json!([found["compared"], found["not_compared"]]), json!([1, 1]));
+    assert_eq!(found["first_not_compared"]["kernel"], "stray");
+}
+
+#[test]
 fn the_program_cannot_tell_that_its_memory_is_hashed() {
     let sandbox = Sandbox::new();
     let modes = [

@@ -107,11 +107,15 @@ static void steps(char **arguments) {
   say_contents(&bench, sums, CELLS * sizeof(int));
 }
 
-static void ends_badly(const char *name) {
+static void ends_badly(const char *name, int is_second) {
   forbid_core_dumps();
   Bench bench = open_bench_with(SOURCE, 0);
   cl_kernel kernel = kernel_of(bench.program, name);
   cl_mem cells = counting(&bench, 0, CELLS, 0);
+  if (is_second) {
+    run_after(bench.queue, adder(&bench, cells, cells), CELLS, NULL, NULL);
+    CHECK(clFinish(bench.queue));
+  }
   cl_long far = 1LL << 44;
   SET(kernel, 0, cells);
   if (same(name, "stray")) SET(kernel, 1, far);
@@ -119,8 +123,9 @@ static void ends_badly(const char *name) {
   clFinish(bench.queue);
 }
 
-static void stray(char **arguments UNUSED) { ends_badly("stray"); }
-static void spin(char **arguments UNUSED) { ends_badly("spin"); }
+// With any argument, a sound launch comes first.
+static void stray(char **arguments) { ends_badly("stray", arguments[0] != NULL); }
+static void spin(char **arguments UNUSED) { ends_badly("spin", 0); }
 
 static void lingers(char **arguments UNUSED) {
   rejected((char *[]){"1", "wait"});

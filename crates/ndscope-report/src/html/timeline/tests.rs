@@ -313,6 +313,7 @@ fn a_build_that_never_returned_is_in_the_builds_lane() {
         kind: CallKind::Build,
         call: "clBuildProgram",
         described: "clBuildProgram(program=program#4)".into(),
+        launching: None,
         elapsed_ns: 600,
     };
     timeline

@@ -26,8 +26,10 @@ pub fn explain(
 ) -> String {
     let name = wanted.kernel.as_deref().unwrap_or("any kernel");
     let is_wanted = |kernel: &str| wanted.kernel.as_ref().is_none_or(|name| name == kernel);
-    let launches: u64 =
-        summary.kernels.iter().filter(|it| is_wanted(&it.name)).map(|it| it.launches).sum();
+    let open = summary.processes.iter().flat_map(|process| &process.open_calls);
+    let unanswered = open.filter(|it| it.launching.as_deref().is_some_and(is_wanted)).count();
+    let kernels = summary.kernels.iter().filter(|it| is_wanted(&it.name));
+    let launches = kernels.map(|it| it.launches).sum::<u64>() + unanswered as u64;
     let uses_cuda = summary.processes.iter().any(|process| process.cupti.is_some());
     let cause = summary.findings.iter().find(|finding| finding.topic == Topic::Cause);
     let mut lines = vec![match (rejection, cause) {

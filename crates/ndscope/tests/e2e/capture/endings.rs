@@ -80,6 +80,13 @@ fn a_launch_that_never_comes_has_its_cause_and_leaves_no_folder() {
 }
 
 #[test]
+fn a_launch_that_crashes_inside_its_enqueue_is_counted() {
+    try_mode(&Sandbox::synchronous(), &["--kernel", "stray", "--launch", "2"], "orders stray 2nd")
+        .expect_code(2)
+        .expect_stderr("there is no launch 2 of stray: the program made 1 launch");
+}
+
+#[test]
 fn memory_that_does_not_fit_is_reported_and_the_program_goes_on() {
     let sandbox = Sandbox::new();
     let script = format!("ulimit -f 16384; exec {}", command("orders overtaking").join(" "));

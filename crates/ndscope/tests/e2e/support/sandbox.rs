@@ -75,6 +75,11 @@ impl Sandbox {
         Self::without_drivers().with_driver("pocl", &pocl_driver())
     }
 
+    /// A sandbox whose only device runs each kernel inside its enqueue.
+    pub fn synchronous() -> Self {
+        Self::new().with_env("POCL_DEVICES", "basic")
+    }
+
     /// A sandbox whose only platform is the mock driver's.
     pub fn mock() -> Self {
         Self::without_drivers()
