@@ -1,7 +1,7 @@
 //! The tables that say who and where: processes, threads, devices, queues and sites.
 
 use super::{Batch, Column, Row, Scope, Table, Type, known};
-use ndscope_model::text::shell_word;
+use ndscope_model::text::shell_line;
 use ndscope_model::{Device, Locate, Process, Queue, SiteId, Thread};
 
 table! {
@@ -24,7 +24,7 @@ table! {
 }
 
 fn command_line(process: &Process) -> Option<String> {
-    process.arguments.iter().map(|word| shell_word(word)).reduce(|all, next| all + " " + &next)
+    (!process.arguments.is_empty()).then(|| shell_line(&process.arguments))
 }
 
 table! {

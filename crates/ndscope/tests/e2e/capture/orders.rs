@@ -52,7 +52,7 @@ fn launches_are_counted_across_processes_and_on_every_route() {
 
 #[test]
 fn a_driver_that_runs_each_command_inside_its_enqueue_does_not_hang() {
-    let sandbox = Sandbox::new().with_env("POCL_DEVICES", "basic");
+    let sandbox = Sandbox::synchronous();
     let manifest = round_trip(&sandbox, &["--kernel", "add"], "arguments hidden");
     assert!(manifest["captured"]["device"].as_str().unwrap().starts_with("basic"));
 }
