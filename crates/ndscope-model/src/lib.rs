@@ -7,6 +7,7 @@ mod command;
 mod event;
 mod fold;
 mod hashes;
+pub mod kernel;
 mod process;
 mod registers;
 mod run;

@@ -1,0 +1,1 @@
+//! Parses and instruments kernels, and decodes what their probes record.
