@@ -47,6 +47,13 @@ pub fn is_nvidia(device: &Device) -> bool {
     device.platform().is_ok_and(|platform| is_nvidias(&Platform::new(platform)))
 }
 
+/// `None` on other drivers than NVIDIA's.
+pub(crate) fn compute_capability(device: &Device) -> Option<(u32, u32)> {
+    let asked =
+        || device.compute_capability_major_nv().ok().zip(device.compute_capability_minor_nv().ok());
+    is_nvidia(device).then(asked)?
+}
+
 fn is_nvidias(platform: &Platform) -> bool {
     platform.name().is_ok_and(|name| name.starts_with("NVIDIA"))
 }

@@ -1,8 +1,9 @@
 //! What commands use to build and run a capsule's kernel.
 
 use super::messages::{Kept, Question};
+use super::probes::ProbeOrder;
 use super::process::Process;
-use super::{BuildId, Built, Failure, Overrides, Printed, Stage, Target};
+use super::{BuildId, Built, Failure, Overrides, Printed, ProbeId, Stage, Target};
 use ndscope_capsule::{Capsule, Edits};
 use ndscope_model::capsule::{Captured, Comparison, Manifest, Program, Tolerance};
 use serde::de::DeserializeOwned;
@@ -21,12 +22,13 @@ const MEMORY_PATIENCE: Duration = Duration::from_secs(1800);
 /// A capsule on a device. Use it on the thread that started it: its child ends with that thread.
 pub struct Replayer {
     command: Box<dyn Fn() -> Command>,
-    process: Process,
+    pub(super) process: Process,
     capsule: Capsule,
     target: Target,
     builds: HashMap<BuildId, Order>,
+    pub(super) probes: HashMap<ProbeId, ProbeOrder>,
     next_id: u64,
-    notes: Vec<String>,
+    pub(super) notes: Vec<String>,
 }
 
 /// All that it takes to make a build again.
@@ -42,10 +44,16 @@ pub struct Reference {
     kept: Vec<Kept>,
 }
 
-impl Reference {
-    /// By which the child opens it.
-    fn path(&self) -> PathBuf {
-        format!("/proc/{}/fd/{}", std::process::id(), self.file.as_raw_fd()).into()
+/// By which the child opens a file that has no name.
+pub(super) fn by_path(file: &File) -> PathBuf {
+    format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()).into()
+}
+
+/// Until a launch has begun, only a compiler can be at work.
+pub(super) fn compiling(failure: Failure) -> Failure {
+    match failure {
+        Failure::Hung { patience, .. } => Failure::Hung { stage: Stage::Compiler, patience },
+        other => other,
     }
 }
 
@@ -77,11 +85,17 @@ impl Replayer {
     ) -> Result<Self, Failure> {
         let (process, target) = open(command(), capsule, device.map(str::to_owned))?;
         let (command, capsule, builds) = (Box::new(command), capsule.clone(), HashMap::new());
-        Ok(Self { command, process, capsule, target, builds, next_id: 0, notes: Vec::new() })
+        let (probes, notes) = (HashMap::new(), Vec::new());
+        Ok(Self { command, process, capsule, target, builds, probes, next_id: 0, notes })
     }
 
     pub fn target(&self) -> &Target {
         &self.target
+    }
+
+    /// Only on NVIDIA's own driver.
+    pub fn compute_capability(&self) -> Option<(u32, u32)> {
+        self.target.compute_capability
     }
 
     /// False after a crash or a hang.
@@ -89,20 +103,37 @@ impl Replayer {
         self.process.is_alive()
     }
 
-    /// Replaces the child process, alive or not. Builds keep their ids, and each is made again
-    /// when it is next run.
+    /// Replaces the child process, alive or not. Builds and probes keep their ids, and each is made
+    /// again when it is next run.
     pub fn restart(&mut self) -> Result<(), Failure> {
         let device = Some(self.target.device.index.to_string());
         (self.process, self.target) = open((self.command)(), &self.capsule, device)?;
         self.builds.values_mut().for_each(|order| order.is_in_child = false);
+        self.probes.values_mut().for_each(|order| order.is_in_child = false);
         Ok(())
+    }
+
+    /// Takes another capsule, on the same device. Builds and memory go, and probes stay. A child
+    /// that was lost is replaced, so the old capsule's files need not be there any more.
+    pub fn switch(&mut self, capsule: &Capsule) -> Result<(), Failure> {
+        if self.is_alive() {
+            self.ask_driver::<()>(&Question::Switch(capsule.path.clone().into()))?;
+        }
+        self.capsule = capsule.clone();
+        self.builds.clear();
+        self.notes.clear();
+        if self.is_alive() { Ok(()) } else { self.restart() }
+    }
+
+    pub(super) fn new_id(&mut self) -> u64 {
+        self.next_id += 1;
+        self.next_id
     }
 
     /// Builds the capsule's program with `edits`, and checks the arguments against its kernel. The
     /// build stays until it is [released](Self::release).
     pub fn build(&mut self, edits: &Edits, patience: Duration) -> Result<Built, Failure> {
-        let id = BuildId(self.next_id);
-        self.next_id += 1;
+        let id = BuildId(self.new_id());
         self.process.take_printed();
         let question = Question::Build { id, edits: edits.clone() };
         match self.process.ask(&question, Stage::Compiler, patience) {
@@ -170,10 +201,7 @@ impl Replayer {
         self.notes = self.ask_driver(&Question::Load(id))?;
         self.process.take_printed();
         let question = Question::Begin { id, overrides: overrides.clone(), prints };
-        self.process.ask(&question, Stage::Kernel, patience).map_err(|failure| match failure {
-            Failure::Hung { patience, .. } => Failure::Hung { stage: Stage::Compiler, patience },
-            other => other,
-        })
+        self.process.ask(&question, Stage::Kernel, patience).map_err(compiling)
     }
 
     /// Compares the memory as the last launch left it.
@@ -184,7 +212,9 @@ impl Replayer {
     ) -> Result<Comparison, Failure> {
         let reference = match against {
             Against::Capsule => None,
-            Against::Reference(reference) => Some((reference.path(), reference.kept.clone())),
+            Against::Reference(reference) => {
+                Some((by_path(&reference.file), reference.kept.clone()))
+            }
         };
         self.ask_driver(&Question::Compare { reference, tolerance })
     }
@@ -192,7 +222,7 @@ impl Replayer {
     /// Keeps the memory as the last launch left it, for later launches to be compared with.
     pub fn keep_reference(&mut self) -> Result<Reference, Failure> {
         let mut reference = Reference { file: tempfile::tempfile()?, kept: Vec::new() };
-        reference.kept = self.ask_driver(&Question::Keep(reference.path()))?;
+        reference.kept = self.ask_driver(&Question::Keep(by_path(&reference.file)))?;
         Ok(reference)
     }
 
@@ -212,7 +242,10 @@ impl Replayer {
         &self.notes
     }
 
-    fn ask_driver<A: DeserializeOwned>(&mut self, question: &Question) -> Result<A, Failure> {
+    pub(super) fn ask_driver<A: DeserializeOwned>(
+        &mut self,
+        question: &Question,
+    ) -> Result<A, Failure> {
         self.process.ask(question, Stage::Driver, MEMORY_PATIENCE)
     }
 }

@@ -28,6 +28,30 @@ pub(super) struct Variant {
     pub changes: HashMap<Overrides, BTreeSet<usize>>,
 }
 
+/// A launch's sizes.
+#[derive(Clone)]
+pub(super) struct Shape {
+    global: Vec<u64>,
+    local: Option<Vec<u64>>,
+    offset: Option<Vec<u64>>,
+}
+
+impl Shape {
+    pub fn of(capsule: &Capsule, built: &Built, overrides: &Overrides) -> Self {
+        let Manifest { global, local, offset, .. } = &capsule.manifest;
+        let global = overrides.global.as_ref().unwrap_or(global).clone();
+        let required = built.required_group.map(|it| it[..global.len().min(3)].to_vec());
+        let local = overrides.local.as_ref().or(local.as_ref()).filter(|it| !it.is_empty());
+        let offset = offset.clone().filter(|it| it.iter().any(|&start| start != 0));
+        Self { global, local: local.cloned().or(required), offset }
+    }
+
+    pub fn line(global: u64, built: &Built) -> Self {
+        let local = built.required_group.map(|it| vec![it[0]]);
+        Self { global: vec![global], local, offset: None }
+    }
+}
+
 /// Its variant must stay until it has finished.
 pub(super) struct Launch {
     kernel: cl_kernel,
@@ -64,14 +88,9 @@ impl Launch {
         capsule: &Capsule,
         memory: &mut Memory,
         variant: &Variant,
+        Shape { global, local, offset }: Shape,
         overrides: &Overrides,
     ) -> Result<Self, Failure> {
-        let Manifest { global, local, offset, .. } = &capsule.manifest;
-        let global = overrides.global.as_ref().unwrap_or(global).clone();
-        let required = variant.built.required_group.map(|it| it[..global.len().min(3)].to_vec());
-        let local = overrides.local.as_ref().or(local.as_ref()).filter(|it| !it.is_empty());
-        let local = local.cloned().or(required);
-        let offset = offset.clone().filter(|it| it.iter().any(|&start| start != 0));
         check_sizes(&global, local.as_deref(), offset.as_deref())
             .map_err(|(key, problem)| refused(format!("`{key}`: {problem}")))?;
         check_local_memory(&bench.target, variant, overrides)?;
@@ -112,16 +131,22 @@ impl Launch {
                 })?;
                 self.enqueue(bench, memory).map_err(fault)?;
             }
-            bench.queue.finish().during("clFinish").map_err(fault)?;
-            for (event, by_host) in self.pending.drain(..) {
-                event.wait().during("clWaitForEvents").map_err(fault)?;
-                let call = "clGetEventProfilingInfo";
-                let start = event.profiling_command_start().during(call)?;
-                let by_device = event.profiling_command_end().during(call)?.saturating_sub(start);
-                times.push(by_host.map_or(by_device, |it| it.as_nanos() as u64));
-            }
+            times.extend(self.wait(bench)?);
         }
         Ok(times)
+    }
+
+    /// Gives the times of the launches that are under way.
+    pub fn wait(&mut self, bench: &Bench) -> Result<Vec<u64>, Failure> {
+        bench.queue.finish().during("clFinish").map_err(fault)?;
+        let time = |(event, by_host): (Event, Option<Duration>)| {
+            event.wait().during("clWaitForEvents").map_err(fault)?;
+            let call = "clGetEventProfilingInfo";
+            let start = event.profiling_command_start().during(call)?;
+            let by_device = event.profiling_command_end().during(call)?.saturating_sub(start);
+            Ok(by_host.map_or(by_device, |it| it.as_nanos() as u64))
+        };
+        self.pending.drain(..).map(time).collect()
     }
 
     fn enqueue(&mut self, bench: &Bench, memory: &mut Memory) -> Result<(), Error> {

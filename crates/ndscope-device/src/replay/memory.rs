@@ -21,6 +21,8 @@ pub(super) struct Memory {
     /// One for each of the plan's blocks.
     pub residents: Vec<Resident>,
     pub notes: Vec<String>,
+    /// What pristine copies leave free for a probe's extras.
+    reserved_bytes: u64,
 }
 
 pub(super) struct Resident {
@@ -51,7 +53,12 @@ pub(super) enum Handle {
 
 impl Memory {
     pub fn load(bench: &Bench, capsule: &Capsule, plan: &Plan) -> Result<Self, Failure> {
-        let mut memory = Self { plan: plan.clone(), residents: Vec::new(), notes: Vec::new() };
+        let mut memory = Self {
+            plan: plan.clone(),
+            residents: Vec::new(),
+            notes: Vec::new(),
+            reserved_bytes: 0,
+        };
         let (needed, device) = (memory.held_bytes(), &bench.target.device);
         if needed > device.global_memory_bytes {
             let [needed, has] = [needed, device.global_memory_bytes].map(text::bytes);
@@ -67,6 +74,35 @@ impl Memory {
             memory.residents.push(resident);
         }
         Ok(memory)
+    }
+
+    /// The memory in `place`, which is made anew unless it has the plan's blocks.
+    pub fn for_plan<'a>(
+        place: &'a mut Option<Self>,
+        bench: &Bench,
+        capsule: &Capsule,
+        plan: &Plan,
+    ) -> Result<&'a mut Self, Failure> {
+        // The old memory goes first, so that there is room for the new.
+        let mut memory = match place.take().filter(|it| it.plan.blocks == plan.blocks) {
+            Some(memory) => memory,
+            None => Self::load(bench, capsule, plan)?,
+        };
+        memory.plan = plan.clone();
+        Ok(place.insert(memory))
+    }
+
+    /// Gives up the pristine copies if `bytes` would not fit beside them.
+    pub fn leave_room(&mut self, bench: &Bench, bytes: u64) {
+        self.reserved_bytes = bytes;
+        if self.held_bytes() > self.usable_bytes(bench) {
+            self.residents.iter_mut().for_each(|it| it.pristine = Pristine::Unneeded);
+        }
+    }
+
+    fn usable_bytes(&self, bench: &Bench) -> u64 {
+        let usable = bench.target.device.global_memory_bytes as f64 * USABLE_SHARE;
+        (usable as u64).saturating_sub(self.reserved_bytes)
     }
 
     fn held_bytes(&self) -> u64 {
@@ -115,13 +151,13 @@ impl Memory {
 
     /// Gives those their input back, without waiting where there is a pristine copy.
     pub fn restore(&mut self, bench: &Bench, capsule: &Capsule) -> Result<(), Failure> {
-        let usable = bench.target.device.global_memory_bytes as f64 * USABLE_SHARE;
+        let usable = self.usable_bytes(bench);
         for at in Vec::from_iter(self.changed()) {
             let (held, block) = (self.held_bytes(), &self.plan.blocks[at]);
             let resident = &mut self.residents[at];
             if let Pristine::Unneeded = resident.pristine {
                 let is_svm = matches!(resident.storage, Storage::Svm(_));
-                let has_room = (held + block.bytes) as f64 <= usable;
+                let has_room = held + block.bytes <= usable;
                 let copy =
                     has_room.then(|| allocate(bench, block, is_svm, names::CL_MEM_READ_ONLY));
                 // Most drivers take the memory, or fail to, only when it is written.

@@ -2,7 +2,7 @@
 
 use crate::Device;
 use ndscope_capsule::Edits;
-use ndscope_model::capsule::{Parameter, Tolerance};
+use ndscope_model::capsule::{Parameter, Recipe, Tolerance};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -17,6 +17,8 @@ pub struct Target {
     pub max_group_extents: [u64; 3],
     /// The driver's events tell no times, so the host's clock is read around each launch.
     pub is_timed_by_host: bool,
+    /// Only on NVIDIA's own driver.
+    pub compute_capability: Option<(u32, u32)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -39,6 +41,38 @@ pub struct Built {
     pub has_variables: bool,
     /// Empty where the driver does not tell them.
     pub parameters: Vec<Parameter>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ProbeId(pub(super) u64);
+
+/// A probe that is ready to run. Its figures are as in [`Built`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Compiled {
+    pub id: ProbeId,
+    pub max_group_size: u64,
+    pub local_memory_bytes: u64,
+    pub required_group: Option<[u64; 3]>,
+}
+
+/// What a probe runs on.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Subject {
+    Capsule(Vec<Parameter>),
+    Alone { global: u64 },
+}
+
+/// An [`Extra`](super::Extra), whose contents travel in a file.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) enum Slot {
+    /// At `position`, the file has `given` bytes before the launch and `read` bytes after it.
+    Buffer {
+        bytes: u64,
+        position: u64,
+        given: u64,
+        read: u64,
+    },
+    Local(u64),
 }
 
 /// What differs from the capsule's launch. The default changes nothing.
@@ -96,4 +130,26 @@ pub(super) enum Question {
     Keep(PathBuf),
     /// The names of the files that were written into this folder.
     Save(OsString),
+    /// Takes this capsule in place of the open one.
+    Switch(OsString),
+    /// A [`Compiled`].
+    Compile {
+        id: ProbeId,
+        recipe: Recipe,
+        kernel: String,
+    },
+    ReleaseProbe(ProbeId),
+    /// Makes a probe's arguments. Answered as `Load` is, or by nothing if it runs alone.
+    Equip {
+        id: ProbeId,
+        subject: Subject,
+        slots: Vec<Slot>,
+        file: PathBuf,
+    },
+    /// Gets that probe as far as the device.
+    BeginProbe,
+    /// Its time.
+    FinishProbe,
+    /// Writes what comes back of its extras into their file.
+    Collect,
 }

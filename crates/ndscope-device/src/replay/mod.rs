@@ -15,12 +15,15 @@
 //! The child process calls [`serve`].
 
 mod client;
+mod extras;
 mod failure;
 mod idle;
 mod inspect;
 mod launch;
 mod memory;
 mod messages;
+mod prober;
+mod probes;
 mod process;
 mod storage;
 mod worker;
@@ -28,6 +31,7 @@ mod worker;
 pub use client::{Against, Reference, Replayer};
 pub use failure::{Failure, Stage};
 pub use idle::idle_note;
-pub use messages::{BuildId, Built, Overrides, Target};
+pub use messages::{BuildId, Built, Compiled, Overrides, ProbeId, Target};
+pub use probes::{Extra, Probed};
 pub use process::Printed;
 pub use worker::serve;

@@ -17,6 +17,8 @@ use std::ops::Range;
 use std::ptr::{null, null_mut};
 
 const CHUNK_BYTES: u64 = 4 << 20;
+/// The pattern of a fill. Some drivers copy it piece by piece, so it is long.
+pub(super) const ZEROS_BYTES: u64 = 64;
 
 pub(super) struct Bench {
     pub queue: CommandQueue,
@@ -151,6 +153,32 @@ impl Storage {
         let start = loader()?.clSVMAlloc(context, flags, bytes as usize, 0);
         let start = start.filter(|it| !it.is_null()).ok_or_else(|| no_room("clSVMAlloc"))?;
         Ok(Self::Svm(Svm(start, context)))
+    }
+
+    /// Null for SVM.
+    pub fn mem(&self) -> cl_mem {
+        match self {
+            Self::Buffer { mem, .. } | Self::Image { mem, .. } => mem.0,
+            Self::Svm(_) => null_mut(),
+        }
+    }
+
+    /// Fills a buffer on the device, and waits for that. `bytes` is a multiple of [`ZEROS_BYTES`].
+    pub fn zero(&self, bench: &Bench, bytes: u64) -> Result<(), Error> {
+        let (zeros, mut event) = ([0_u8; ZEROS_BYTES as usize], null_mut());
+        let (queue, from, size) = (bench.queue.get(), zeros.as_ptr().cast(), bytes as usize);
+        cl!(clEnqueueFillBuffer(
+            queue,
+            self.mem(),
+            from,
+            zeros.len(),
+            0,
+            size,
+            0,
+            null(),
+            &mut event
+        ))?;
+        Event::new(event).wait().during("clEnqueueFillBuffer")
     }
 
     /// The parts in which to move `bytes` to or from it. Each holds whole elements of `unit`

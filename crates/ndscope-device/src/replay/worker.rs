@@ -1,12 +1,13 @@
 //! The child process: holds the device, the builds and the memory.
 
-use super::launch::{Launch, Variant};
+use super::launch::{Launch, Shape, Variant};
 use super::memory::Memory;
-use super::messages::Question;
+use super::messages::{Question, Subject};
+use super::prober::Prober;
 use super::storage::Bench;
 use super::{BuildId, Built, Failure, Overrides, Target};
 use crate::error::During;
-use crate::{Error, Program, child, choose, discovery};
+use crate::{Error, Program, child, choose, discovery, nvidia};
 use ndscope_capsule::{Capsule, Edits, has_global_variable, prepare};
 use ndscope_model::capsule::{Parameter, Recipe};
 use ndscope_model::text::counted;
@@ -30,7 +31,7 @@ pub fn serve() -> io::Result<()> {
     })
 }
 
-fn out_of_turn() -> Failure {
+pub(super) fn out_of_turn() -> Failure {
     Failure::Unusable("ndscope's child process was asked out of turn".into())
 }
 
@@ -44,6 +45,7 @@ struct Worker {
     /// The last launch, which has ended unless it is `begun`.
     last: Option<(BuildId, Overrides)>,
     begun: Option<Launch>,
+    prober: Prober,
     /// The real one, and one that takes nothing in.
     stdouts: [OwnedFd; 2],
     bench: Bench,
@@ -62,6 +64,7 @@ impl Worker {
             platform: platform.name.clone(),
             max_group_extents: std::array::from_fn(|axis| *extents.get(axis).unwrap_or(&1) as u64),
             is_timed_by_host: false,
+            compute_capability: nvidia::compute_capability(&handle),
         };
         let bench = Bench::open(handle, target)?;
         let stdouts =
@@ -74,6 +77,7 @@ impl Worker {
             memory: None,
             last: None,
             begun: None,
+            prober: Prober::default(),
             stdouts,
             bench,
         })
@@ -87,30 +91,28 @@ impl Worker {
             Question::Build { id, edits } => json!(self.build(id, &edits)?),
             Question::Release(id) => json!(drop(self.variants.remove(&id))),
             Question::Load(id) => {
+                if self.memory.is_none() {
+                    // What earlier probes needed may leave no room for this capsule.
+                    self.prober.extras.keep_for(&[]);
+                }
                 let plan = &self.variants.get(&id).ok_or_else(out_of_turn)?.plan;
-                // The old memory goes first, so that there is room for the new.
-                let mut memory = match self.memory.take().filter(|it| it.plan.blocks == plan.blocks)
-                {
-                    Some(memory) => memory,
-                    None => Memory::load(bench, capsule, plan)?,
-                };
-                memory.plan = plan.clone();
+                let memory = Memory::for_plan(&mut self.memory, bench, capsule, plan)?;
                 memory.restore(bench, capsule)?;
-                json!(self.memory.insert(memory).notes)
+                json!(memory.notes)
             }
             Question::Begin { id, overrides, prints } => {
-                // SAFETY: both descriptors are open, and Rust's own stdout is not used here.
-                unsafe { libc::dup2(self.stdouts[usize::from(!prints)].as_raw_fd(), 1) };
+                print_to(&self.stdouts[usize::from(!prints)]);
                 let variant = self.variants.get(&id).ok_or_else(out_of_turn)?;
-                self.begun = Some(Launch::begin(bench, capsule, memory?, variant, &overrides)?);
+                let shape = Shape::of(capsule, &variant.built, &overrides);
+                self.begun =
+                    Some(Launch::begin(bench, capsule, memory?, variant, shape, &overrides)?);
                 self.last = Some((id, overrides));
                 Value::Null
             }
             Question::Finish { repeats } => {
                 let launch = self.begun.take().ok_or_else(out_of_turn)?;
                 let times = launch.finish(bench, capsule, memory?, repeats);
-                // SAFETY: NULL stands for every stream. A driver's `printf` may go through one.
-                unsafe { libc::fflush(std::ptr::null_mut()) };
+                flush_printed();
                 json!(times?)
             }
             Question::Compare { reference, tolerance } => {
@@ -124,6 +126,40 @@ impl Worker {
                 json!(kept)
             }
             Question::Save(folder) => json!(memory?.save(bench, capsule, folder.as_ref())?),
+            Question::Switch(path) => {
+                *capsule = Capsule::open(path.as_ref())?;
+                // A copy may still be restoring the memory that is about to go.
+                bench.queue.finish().during("clFinish")?;
+                self.variants.clear();
+                (self.memory, self.last, self.signature) = (None, None, None);
+                Value::Null
+            }
+            Question::Compile { id, recipe, kernel } => {
+                json!(self.prober.compile(bench, id, &recipe, &kernel)?)
+            }
+            Question::ReleaseProbe(id) => json!(self.prober.release(id)),
+            Question::Equip { id, subject, slots, file } => {
+                let is_alone = matches!(subject, Subject::Alone { .. });
+                self.last.take_if(|_| !is_alone);
+                self.prober.equip(
+                    (bench, capsule, &mut self.memory),
+                    id,
+                    &subject,
+                    slots,
+                    &file,
+                )?;
+                json!(self.memory.as_ref().filter(|_| !is_alone).map(|it| &it.notes))
+            }
+            Question::BeginProbe => {
+                print_to(&self.stdouts[1]);
+                json!(self.prober.begin(bench, capsule, memory.ok())?)
+            }
+            Question::FinishProbe => {
+                let ns = self.prober.finish(bench);
+                flush_printed();
+                json!(ns?)
+            }
+            Question::Collect => json!(self.prober.collect(bench)?),
         })
     }
 
@@ -140,12 +176,8 @@ impl Worker {
     fn build(&mut self, id: BuildId, edits: &Edits) -> Result<Built, Failure> {
         let Self { capsule, bench, .. } = self;
         let recipe = prepare(&capsule.folder, &capsule.manifest, edits)?.recipe;
-        let program = Program::build(&bench.context, &recipe).map_err(|error| match error {
-            Error::Build { log } => Failure::Build { log },
-            other => Failure::Build { log: other.to_string() },
-        })?;
         let name = &capsule.manifest.kernel;
-        let kernel = kernel(&program, name)?;
+        let (kernel, mut built) = compile(bench, id, &recipe, name)?;
         // A signature costs another build or two, so variants that differ only in macros share one.
         let plain = Edits { defines: Vec::new(), ..edits.clone() };
         let plain = prepare(&capsule.folder, &capsule.manifest, &plain)?.recipe;
@@ -162,24 +194,48 @@ impl Worker {
             let problem = format!("{name} takes {takes}, and the capsule has {given}");
             return Err(Failure::Mismatch(problem));
         }
-
-        let told = program.describe(&bench.context, name)?;
-        let built = Built {
-            id,
-            log: program.log().to_owned(),
-            max_group_size: told.max_group_size.unwrap_or(bench.target.device.max_group_size),
-            required_group: told.required_group,
-            preferred_multiple: told.group_multiple.unwrap_or(1),
-            local_memory_bytes: told.local_bytes.unwrap_or(0),
-            // PoCL 3 answers 0 for any program.
-            has_variables: program.variable_bytes(&bench.context) != 0
-                || has_global_variable(&recipe),
-            parameters: parameters.unwrap_or_default(),
-        };
+        built.parameters = parameters.unwrap_or_default();
         let changes = HashMap::new();
         self.variants.insert(id, Variant { kernel, built: built.clone(), plan, changes });
         Ok(built)
     }
+}
+
+fn print_to(stdout: &OwnedFd) {
+    // SAFETY: both descriptors are open, and Rust's own stdout is not used here.
+    unsafe { libc::dup2(stdout.as_raw_fd(), 1) };
+}
+
+fn flush_printed() {
+    // SAFETY: NULL stands for every stream. A driver's `printf` may go through one.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
+}
+
+/// One build, which does not tell the kernel's parameters.
+pub(super) fn compile(
+    bench: &Bench,
+    id: BuildId,
+    recipe: &Recipe,
+    name: &str,
+) -> Result<(Kernel, Built), Failure> {
+    let program = Program::build(&bench.context, recipe).map_err(|error| match error {
+        Error::Build { log } => Failure::Build { log },
+        other => Failure::Build { log: other.to_string() },
+    })?;
+    let kernel = kernel(&program, name)?;
+    let told = program.describe(&bench.context, name)?;
+    let built = Built {
+        id,
+        log: program.log().to_owned(),
+        max_group_size: told.max_group_size.unwrap_or(bench.target.device.max_group_size),
+        required_group: told.required_group,
+        preferred_multiple: told.group_multiple.unwrap_or(1),
+        local_memory_bytes: told.local_bytes.unwrap_or(0),
+        // PoCL 3 answers 0 for any program.
+        has_variables: program.variable_bytes(&bench.context) != 0 || has_global_variable(recipe),
+        parameters: Vec::new(),
+    };
+    Ok((kernel, built))
 }
 
 /// It keeps its program alive.
