@@ -1,0 +1,1 @@
+//! The C preprocessor, whose tokens remember where they came from.
