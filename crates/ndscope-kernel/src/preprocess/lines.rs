@@ -1,0 +1,152 @@
+//! Follows `#line` to the user's files and their lines.
+
+use super::joined::{Extent, Joined};
+use super::{Origin, Token};
+use ndscope_capsule::LineMap;
+use ndscope_model::kernel::{Place, SourceFile};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
+
+/// The lines that `#line` may skip, in all files together, and still have those after them kept.
+const MOST_SKIPPED: usize = 2_000_000;
+const UNNAMED: &str = "<source>";
+const OPTIONS: &str = "<command line>";
+
+#[derive(Clone)]
+struct Mark {
+    /// The lines of the whole text that the directive takes up.
+    directive: Range<u32>,
+    file: u32,
+    /// Of the next line, for the compiler.
+    number: u32,
+    /// How much lower it is in the user's file.
+    shift: u32,
+    /// As the compiler has it, without quotes.
+    name: String,
+}
+
+pub struct Marks {
+    /// Also those in branches not taken, whose lines are shown with the rest.
+    all: Vec<Mark>,
+    current: Mark,
+    files: FxHashMap<String, u32>,
+    /// Lines that were added when the headers were put in place.
+    added: FxHashSet<u32>,
+    options: Vec<String>,
+    pub hint: usize,
+}
+
+impl Default for Marks {
+    fn default() -> Self {
+        let first = Mark { directive: 0..0, file: 0, number: 1, shift: 0, name: UNNAMED.into() };
+        Self {
+            all: vec![first.clone()],
+            current: first,
+            files: FxHashMap::from_iter([(UNNAMED.into(), 0)]),
+            added: FxHashSet::default(),
+            options: Vec::new(),
+            hint: 0,
+        }
+    }
+}
+
+impl Marks {
+    pub fn add(&mut self, directive: Range<u32>, number: u32, name: Option<&str>, is_live: bool) {
+        let mut mark = Mark { directive, number, ..self.current.clone() };
+        if let Some(name) = name {
+            let map = LineMap::of(format!("#line {number} \"{name}\"\n").as_bytes());
+            let location = map.locate(name, number.into());
+            let (file, line) = location.map_or((name.into(), u64::MAX), |it| (it.file, it.line));
+            mark.shift = u64::from(number).saturating_sub(line) as u32;
+            (mark.file, mark.name) = (self.file(file), name.into());
+        }
+        if is_live {
+            self.current = mark.clone();
+        }
+        self.all.push(mark);
+    }
+
+    pub fn hide(&mut self, line: u32) {
+        self.added.insert(line);
+    }
+
+    fn file(&mut self, name: String) -> u32 {
+        let next = self.files.len() as u32;
+        *self.files.entry(name).or_insert(next)
+    }
+
+    /// Gives a build option a line of its own.
+    pub fn option(&mut self, text: &str) -> Origin {
+        self.options.push(text.into());
+        let (line, end_column) = (self.options.len() as u32, text.len() as u32 + 1);
+        Origin { file: self.file(OPTIONS.into()), line, column: 1, end_column }
+    }
+
+    /// With the value of `__LINE__` there.
+    pub fn origin(&self, extent: &Extent) -> (Origin, u32) {
+        let Mark { directive, file, number, shift, .. } = &self.current;
+        let number = number.saturating_add(extent.line.saturating_sub(directive.end));
+        let (column, end_column) = (extent.column + 1, extent.end_column + 1);
+        (Origin { file: *file, line: number.saturating_sub(*shift), column, end_column }, number)
+    }
+
+    /// What `__FILE__` holds.
+    pub fn name(&self) -> &str {
+        &self.current.name
+    }
+
+    /// Each line of the user's, with its file and number.
+    fn lines<'a>(&'a self, source: &'a Joined) -> impl Iterator<Item = (u32, usize, &'a str)> {
+        let ends = self.all[1..].iter().map(|it| it.directive.start);
+        let ends = ends.chain([source.lines.len() as u32]);
+        let written = self.all.iter().zip(ends).flat_map(move |(mark, end)| {
+            let first = mark.number.saturating_sub(mark.shift) as usize;
+            let lines = (mark.directive.end..end).zip(first..);
+            let users = lines.filter(|(line, _)| !self.added.contains(line));
+            users.map(|(line, number)| (mark.file, number, source.lines[line as usize]))
+        });
+        let options = self.options.iter().zip(1..);
+        options.map(|(text, number)| (self.files[OPTIONS], number, &text[..])).chain(written)
+    }
+
+    pub fn place(&self, source: &Joined, origin: Origin) -> Place {
+        let name = self.files.iter().find(|it| *it.1 == origin.file).map(|it| it.0.clone());
+        let lines = self.lines(source).filter(|it| it.0 == origin.file);
+        let text = lines.filter(|it| it.1 == origin.line as usize).last().map(|it| it.2.into());
+        Place {
+            file: name.unwrap_or_default(),
+            line: origin.line.into(),
+            column: origin.column.into(),
+            end_column: origin.end_column.into(),
+            source: text.unwrap_or_default(),
+        }
+    }
+
+    /// The files that `tokens` come from, to which it renumbers their origins.
+    pub fn files(&self, source: &Joined, tokens: &mut [Token]) -> Vec<SourceFile> {
+        let mut is_used = vec![false; self.files.len()];
+        tokens.iter().for_each(|token| is_used[token.origin.file as usize] = true);
+        let mut used = Vec::from_iter(self.files.iter().filter(|it| is_used[*it.1 as usize]));
+        used.sort_by_key(|it| it.1);
+        let (mut files, mut indexes) = (Vec::new(), vec![0; is_used.len()]);
+        for (name, &file) in used {
+            indexes[file as usize] = files.len();
+            files.push(SourceFile { name: name.clone(), lines: Vec::new() });
+        }
+        for token in tokens {
+            token.origin.file = indexes[token.origin.file as usize] as u32;
+        }
+
+        let mut room = source.lines.len() + MOST_SKIPPED;
+        for (file, number, text) in self.lines(source).filter(|it| is_used[it.0 as usize]) {
+            let lines = &mut files[indexes[file as usize]].lines;
+            let more = number.saturating_sub(lines.len());
+            if number != 0 && more <= room {
+                room -= more;
+                lines.resize(lines.len() + more, String::new());
+                lines[number - 1] = text.into();
+            }
+        }
+        files
+    }
+}
