@@ -36,6 +36,6 @@ pub use open::Capsule;
 pub use plan::{Passed, Plan, View};
 pub use recipe::{Edits, Prepared, macro_value, prepare, prepare_file, sources_of};
 pub use skeleton::{Skeleton, skeleton};
-pub use source::{LineMap, Location, Places, Sources, quoted};
+pub use source::{LineMap, Location, Places, Sources, decode, quoted};
 pub use validate::check_sizes;
 pub use write::Writer;

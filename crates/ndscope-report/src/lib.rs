@@ -2,15 +2,19 @@
 
 pub mod build;
 mod captured;
+pub mod check;
 mod diff;
 pub mod export;
 mod faults;
 pub mod html;
+mod instrumented;
 mod json;
 mod kernels;
+pub mod lines;
 mod outputs;
 mod page;
 pub mod replay;
+mod snippet;
 mod summary;
 pub mod tune;
 mod verdict;
@@ -19,6 +23,6 @@ pub use captured::captured;
 pub use diff::diff;
 pub use json::json;
 pub use outputs::outputs;
-pub use page::{Column, Page};
+pub use page::{Column, Page, Screen};
 pub use summary::{View, summary};
 pub use verdict::ending;

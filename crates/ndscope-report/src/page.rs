@@ -1,12 +1,22 @@
 //! Text for a terminal: lines and tables, all made printable on the way in.
 
+use crate::snippet::Message;
 use comfy_table::{CellAlignment, Table, presets};
 use ndscope_model::text::printable;
+use unicode_width::UnicodeWidthStr;
 
 #[derive(Clone, Copy)]
 pub enum Column<'a> {
     Left(&'a str),
     Right(&'a str),
+}
+
+/// Where text is shown.
+#[derive(Clone, Copy)]
+pub struct Screen {
+    pub styled: bool,
+    /// In columns.
+    pub width: usize,
 }
 
 pub struct Page {
@@ -39,6 +49,27 @@ impl Page {
         for (index, line) in message.lines().enumerate() {
             self.line(&format!("{}{line}", if index == 0 { label } else { "  " }));
         }
+    }
+
+    /// As [`message`](Self::message), with its lines broken between words to fit the screen.
+    pub(crate) fn paragraph(&mut self, label: &str, message: &str, screen: Screen) {
+        let mut line = label.to_owned();
+        for text in message.lines() {
+            for word in text.split_inclusive(' ') {
+                if line.width() + word.trim_end().width() > screen.width && !line.trim().is_empty()
+                {
+                    self.line(&std::mem::replace(&mut line, "  ".into()));
+                }
+                line += word;
+            }
+            self.line(&std::mem::replace(&mut line, "  ".into()));
+        }
+    }
+
+    /// After a gap.
+    pub(crate) fn draw(&mut self, message: &Message<'_>, screen: Screen) {
+        self.gap();
+        self.text += &message.draw(screen);
     }
 
     /// An empty line, unless there is one already.

@@ -4,6 +4,8 @@
 mod call_log;
 mod commands;
 mod gate;
+mod input;
+mod instrumenting;
 mod output;
 mod reading;
 mod registers;
@@ -14,8 +16,8 @@ mod values;
 
 use clap::{Parser, Subcommand};
 use commands::{
-    capture, completions, demo, devices, diff, doctor, export, probe, query, replay, report, run,
-    summary, tune,
+    capture, check, completions, demo, devices, diff, doctor, export, lines, probe, query, replay,
+    report, run, summary, tune,
 };
 use std::process::ExitCode;
 
@@ -49,6 +51,10 @@ enum Command {
     Build(commands::build::Arguments),
     /// Find a capsule's fastest group size and macro values
     Tune(tune::Arguments),
+    /// Profile a launch line by line: executions, bytes, coalescing, latency and a roofline
+    Lines(lines::Arguments),
+    /// Find bad accesses, races and divergent barriers in kernels, on the real device
+    Check(check::Arguments),
     /// List this machine's OpenCL and CUDA devices
     Devices(devices::Arguments),
     /// Try every feature on every device, and say what to do where one does not work
@@ -79,6 +85,8 @@ fn main() -> ExitCode {
         Command::Replay(arguments) => replay::execute(&arguments),
         Command::Build(arguments) => commands::build::execute(&arguments),
         Command::Tune(arguments) => tune::execute(&arguments),
+        Command::Lines(arguments) => lines::execute(&arguments),
+        Command::Check(arguments) => check::execute(&arguments),
         Command::Devices(arguments) => devices::execute(&arguments),
         Command::Doctor(arguments) => doctor::execute(&arguments),
         Command::Demo(arguments) => demo::execute(&arguments),

@@ -20,6 +20,10 @@ pub struct Subject {
 }
 
 impl Subject {
+    pub fn is_program(&self) -> bool {
+        self.capsule.is_none()
+    }
+
     pub fn capsule(&self) -> anyhow::Result<PathBuf> {
         if let Some(capsule) = &self.capsule {
             return Ok(capsule.clone());

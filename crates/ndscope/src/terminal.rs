@@ -1,7 +1,7 @@
 //! Writing to stdout and stderr, and the exit statuses.
 
 use anyhow::Context;
-use ndscope_report::Page;
+use ndscope_report::{Page, Screen};
 use std::io::{self, IsTerminal, Write};
 
 pub const DONE: u8 = 0;
@@ -13,6 +13,22 @@ pub fn is_styled(stream: &impl IsTerminal) -> bool {
     stream.is_terminal()
         && !is_set("NO_COLOR")
         && std::env::var_os("TERM").is_some_and(|term| term != "dumb")
+}
+
+/// Stdout. `COLUMNS` overrides its width.
+pub fn screen() -> Screen {
+    const USUAL_WIDTH: usize = 120;
+    const LEAST_WIDTH: usize = 40;
+    // SAFETY: zeros are a valid `winsize`, which is what this request fills.
+    let size = unsafe {
+        let mut size: libc::winsize = std::mem::zeroed();
+        libc::ioctl(libc::STDOUT_FILENO, libc::TIOCGWINSZ, &mut size);
+        size
+    };
+    let asked = std::env::var("COLUMNS").ok().and_then(|it| it.parse::<u16>().ok());
+    let width = asked.into_iter().chain([size.ws_col]).find(|&it| it != 0);
+    let width = width.map_or(USUAL_WIDTH, usize::from).max(LEAST_WIDTH);
+    Screen { styled: is_styled(&io::stdout()), width }
 }
 
 /// A reader that has seen enough, such as `head`, is no error.

@@ -18,5 +18,6 @@ pub(crate) use options::Options;
 pub use options::quoted;
 pub use search::Places;
 pub use store::Sources;
-pub(crate) use text::{Claim, claim, decode, definition, read_users};
+pub use text::decode;
+pub(crate) use text::{Claim, claim, definition, read_users};
 pub(crate) use values::value_in;

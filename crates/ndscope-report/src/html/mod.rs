@@ -3,6 +3,7 @@
 //! [`folds`] gather what the summary lacks while the trace is read, and [`page`] shows both.
 
 mod folds;
+mod profile;
 mod shell;
 mod source;
 #[cfg(test)]
@@ -13,6 +14,7 @@ mod widgets;
 
 use folds::{Bandwidths, Launches};
 use ndscope_analysis::Summary;
+use ndscope_analysis::profile::Profile;
 use ndscope_model::TraceInfo;
 pub use shell::is_report;
 pub use source::leave_out_source;
@@ -50,9 +52,28 @@ pub fn holds_source(summary: &Summary, (_, (launches, _)): &Folds) -> bool {
     launches.holds_source(summary)
 }
 
-pub fn page(context: &Context<'_>, (timeline, (launches, bandwidths)): Folds) -> String {
+pub fn page(context: &Context<'_>, folds: Folds) -> String {
+    page_with_profiles(context, folds, &[])
+}
+
+pub fn page_with_profiles(
+    context: &Context<'_>,
+    (timeline, (launches, bandwidths)): Folds,
+    profiles: &[Profile],
+) -> String {
     let Context { summary, info, trace } = *context;
     let timeline = widgets::Html::trusted(timeline.render(context));
     let data = views::Data { summary, info, trace, launches, bandwidths, timeline };
-    shell::page(context, &views::sections(&data))
+    let mut sections = views::sections(&data);
+    let after_kernels = sections.iter().position(|it| it.id == "kernels").map_or(0, |at| at + 1);
+    sections.splice(after_kernels..after_kernels, profile::section(profiles, false));
+    let command = crate::verdict::command(summary);
+    shell::page(if command.is_empty() { trace } else { &command }, &sections)
+}
+
+/// A page with one launch's profile and no trace. Without `all_lines`, it has the lines near code
+/// that ran.
+pub fn profile_page(profile: &Profile, all_lines: bool) -> String {
+    let section = profile::section(std::slice::from_ref(profile), all_lines);
+    shell::page(&profile.figures.kernel, section.as_slice())
 }

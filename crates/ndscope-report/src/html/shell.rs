@@ -1,8 +1,7 @@
 //! What surrounds the views: the head, the bar with the tabs, the styles and the scripts.
 
+use super::timeline;
 use super::widgets::{Html, clip};
-use super::{Context, timeline};
-use crate::verdict;
 use askama::Template;
 use std::io::Read;
 
@@ -18,6 +17,7 @@ const STYLES: &[&str] = &[
     include_str!("../../assets/page/tables.css"),
     include_str!("../../assets/page/charts.css"),
     include_str!("../../assets/page/source.css"),
+    include_str!("../../assets/page/profile.css"),
     timeline::STYLE,
 ];
 /// These run before anything is drawn.
@@ -26,6 +26,7 @@ const SCRIPTS: &[&str] = &[
     include_str!("../../assets/page/tabs.js"),
     include_str!("../../assets/page/tables.js"),
     include_str!("../../assets/page/kernels.js"),
+    include_str!("../../assets/page/heat.js"),
     include_str!("../../assets/page/main.js"),
 ];
 
@@ -45,9 +46,13 @@ struct Shell<'a> {
     sections: &'a [Section],
 }
 
-pub fn page(context: &Context<'_>, sections: &[Section]) -> String {
-    let command = verdict::command(context.summary);
-    let subject = if command.is_empty() { context.trace } else { &command };
+impl Shell<'_> {
+    fn has_timeline(&self) -> bool {
+        self.sections.iter().any(|it| it.id == "timeline")
+    }
+}
+
+pub fn page(subject: &str, sections: &[Section]) -> String {
     Shell { subject: &clip(subject, MAX_TITLE_CHARACTERS), sections }.to_string()
 }
 

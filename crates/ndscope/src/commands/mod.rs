@@ -2,6 +2,7 @@
 
 pub mod build;
 pub mod capture;
+pub mod check;
 pub mod compiler;
 pub mod completions;
 pub mod demo;
@@ -9,6 +10,7 @@ pub mod devices;
 pub mod diff;
 pub mod doctor;
 pub mod export;
+pub mod lines;
 pub mod probe;
 pub mod query;
 pub mod replay;

@@ -1,7 +1,8 @@
 use crate::output::{self, Output};
-use crate::{terminal, values};
+use crate::{input, terminal, values};
 use anyhow::{Context as _, ensure};
 use clap::ValueHint;
+use ndscope_analysis::profile::Profile;
 use ndscope_analysis::{Summary, Totals};
 use ndscope_model::text::{bytes, duration, shell_word};
 use ndscope_model::{Fold, Locate, Process, TraceInfo};
@@ -10,6 +11,8 @@ use ndscope_trace::Trace;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+
+const MAX_PROFILE_BYTES: u64 = 256 << 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,6 +25,9 @@ pub struct Arguments {
     /// Leave out kernel source, and the build logs that may quote it
     #[arg(long)]
     no_source: bool,
+    /// Add a kernel's heat map and roofline, from `ndscope lines --json`; may be repeated
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, conflicts_with = "no_source")]
+    lines: Vec<PathBuf>,
     /// Start the timeline this long after the run's start; other views cover the whole run
     #[arg(long, value_name = "SECS", value_parser = values::seconds)]
     from: Option<u64>,
@@ -38,6 +44,7 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
         duration(window.end),
         duration(window.start)
     );
+    let profiles = arguments.lines.iter().map(|it| read_profile(it)).collect::<Result<_, _>>()?;
     let trace = crate::registers::open(&arguments.trace)?;
     let path = arguments.output.clone().map_or_else(|| default_path(&arguments.trace), Ok)?;
     output::ensure_outside(&path, &arguments.trace)?;
@@ -50,8 +57,14 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
     if let Some(from_ns) = arguments.from {
         check_start(from_ns, report.end_ns, &report.info)?;
     }
-    report.write(output, &path, &arguments.trace)?;
+    Report { profiles, ..report }.write(output, &path, &arguments.trace)?;
     Ok(terminal::DONE)
+}
+
+fn read_profile(path: &Path) -> anyhow::Result<Profile> {
+    let text = input::text(path, MAX_PROFILE_BYTES)?;
+    serde_json::from_str(&text)
+        .with_context(|| format!("{} is not what `ndscope lines --json` prints", path.display()))
 }
 
 /// Beside the trace. Only an earlier report is replaced unasked.
@@ -118,6 +131,7 @@ pub struct Report {
     pub summary: Summary,
     info: TraceInfo,
     folds: Folds,
+    profiles: Vec<Profile>,
     with_source: bool,
     end_ns: u64,
 }
@@ -130,6 +144,7 @@ impl Report {
         Self {
             summary: Summary::new(&trace.info, totals),
             folds: folds.into_iter().reduce(html::merge).expect("there is always a fold"),
+            profiles: Vec::new(),
             with_source: options.with_source,
             end_ns: ends.iter().map(|end| end.0).chain(trace.info.seen_end_ns()).max().unwrap_or(0),
             info: trace.info,
@@ -143,10 +158,13 @@ impl Report {
         }
         let (summary, info, trace) = (&self.summary, &self.info, &trace.to_string_lossy());
         let holds_source = html::holds_source(summary, &self.folds);
-        let page = html::page(&Context { summary, info, trace }, self.folds);
+        let page =
+            html::page_with_profiles(&Context { summary, info, trace }, self.folds, &self.profiles);
         output.write(|mut file| file.write_all(page.as_bytes()))?;
         let (name, size) = (shell_word(&path.to_string_lossy()), bytes(page.len() as u64));
-        let note = if holds_source {
+        let note = if !self.profiles.is_empty() {
+            "; it holds kernel source"
+        } else if holds_source {
             "; it holds kernel source, which --no-source leaves out"
         } else {
             ""

@@ -134,7 +134,7 @@ fn distance(row: usize, starts: &[usize]) -> usize {
 }
 
 /// The text of `row`, cut where its colour changes.
-fn pieces<'a>(
+pub(super) fn pieces<'a>(
     text: &'a str,
     row: Range<usize>,
     colours: &[(&'static str, Range<usize>)],

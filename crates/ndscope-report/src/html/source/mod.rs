@@ -1,8 +1,10 @@
 //! Kernel source: showing it, and leaving it out.
 
+mod lines;
 mod listing;
 mod syntax;
 
+pub use lines::coloured;
 pub use listing::{Definition, Listing};
 use ndscope_analysis::Summary;
 

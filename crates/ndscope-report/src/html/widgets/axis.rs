@@ -91,6 +91,25 @@ impl Axis {
         }
     }
 
+    /// Logarithmic over whole powers of ten, which may be below 1.
+    pub fn decades(label: &str, low: f64, high: f64) -> Self {
+        let power = |value: f64| value.log10().clamp(-18.0, 18.0);
+        let first = power(low).floor() as i32;
+        let last = (power(high).ceil() as i32).max(first + 1);
+        let tick = |power: i32| {
+            let value = 10_f64.powi(power);
+            (value, format!("{value:.*}", (-power).max(0) as usize))
+        };
+        let stride = ((last + 1 - first) as usize).div_ceil(MAX_TICKS);
+        Self {
+            label: format!("{label} (log scale)"),
+            low: tick(first).0,
+            high: tick(last).0,
+            is_log: true,
+            ticks: (first..=last).step_by(stride).map(tick).collect(),
+        }
+    }
+
     /// Logarithmic if the range is wide, and otherwise linear from `linear_low`.
     pub fn fitting(label: &str, unit: Unit, linear_low: f64, low: f64, high: f64) -> Self {
         match high > low.max(1.0) * RATIO_FOR_LOG {
@@ -101,7 +120,8 @@ impl Axis {
 
     /// From 0 to 1.
     pub fn place(&self, value: f64) -> f64 {
-        let scale = |value: f64| if self.is_log { value.max(1.0).ln() } else { value };
+        let scale =
+            |value: f64| if self.is_log { value.max(self.low.min(1.0)).ln() } else { value };
         let place = (scale(value) - scale(self.low)) / (scale(self.high) - scale(self.low));
         if place.is_nan() { 0.0 } else { place.clamp(0.0, 1.0) }
     }
@@ -131,6 +151,9 @@ mod tests {
         let wide = Axis::log("", Unit::Nanoseconds, 900.0, 2e6);
         assert_eq!(labels(&wide), "100 ns|1 µs|10 µs|100 µs|1 ms|10 ms");
         assert_eq!(labels(&Axis::log("", Unit::Bytes, 4096.0, 4096.0)), "2 KiB|4 KiB|8 KiB");
+        let fractions = Axis::decades("", 0.02, 70.0);
+        assert_eq!(labels(&fractions), "0.01|0.1|1|10|100");
+        assert!((fractions.place(0.1) - 0.25).abs() < 1e-9);
     }
 
     #[test]

@@ -1,0 +1,1 @@
+//! The views of a result that is made up.
