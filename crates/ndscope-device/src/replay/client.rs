@@ -1,6 +1,7 @@
 //! What commands use to build and run a capsule's kernel.
 
 use super::messages::{Kept, Question};
+use super::peaks::Measured;
 use super::probes::ProbeOrder;
 use super::process::Process;
 use super::{BuildId, Built, Failure, Overrides, Printed, ProbeId, Stage, Target};
@@ -29,6 +30,7 @@ pub struct Replayer {
     pub(super) probes: HashMap<ProbeId, ProbeOrder>,
     next_id: u64,
     pub(super) notes: Vec<String>,
+    pub(super) measured: Measured,
 }
 
 /// All that it takes to make a build again.
@@ -85,8 +87,8 @@ impl Replayer {
     ) -> Result<Self, Failure> {
         let (process, target) = open(command(), capsule, device.map(str::to_owned))?;
         let (command, capsule, builds) = (Box::new(command), capsule.clone(), HashMap::new());
-        let (probes, notes) = (HashMap::new(), Vec::new());
-        Ok(Self { command, process, capsule, target, builds, probes, next_id: 0, notes })
+        let (probes, notes, measured) = Default::default();
+        Ok(Self { command, process, capsule, target, builds, probes, next_id: 0, notes, measured })
     }
 
     pub fn target(&self) -> &Target {

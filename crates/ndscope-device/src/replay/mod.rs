@@ -22,6 +22,7 @@ mod inspect;
 mod launch;
 mod memory;
 mod messages;
+mod peaks;
 mod prober;
 mod probes;
 mod process;
