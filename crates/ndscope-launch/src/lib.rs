@@ -12,7 +12,9 @@ mod sightings;
 mod supervisor;
 mod tracked;
 
-pub use capture::{Capture, CaptureError, CaptureOptions, Progress, Saved};
+pub use capture::{
+    Capture, CaptureError, CaptureOptions, Harvest, Progress, Saved, Selection, Tally,
+};
 pub use environment::{
     Attach, Loader, is_being_recorded, listed_drivers, system_loader, vendors_place,
 };

@@ -2,10 +2,13 @@
 //! has ended; for a launch that takes long it is there before, with the inputs alone.
 
 mod attempt;
+mod harvest;
 mod limits;
 mod manifest;
 mod place;
 mod program;
+
+pub use harvest::{Harvest, Selection, Tally};
 
 use attempt::Attempt;
 use ndscope_capsule::Error;

@@ -1,3 +1,4 @@
+pub mod many;
 mod missing;
 mod signature;
 mod times;
@@ -10,7 +11,7 @@ use clap::ValueHint;
 use ndscope_analysis::{Summary, Totals};
 use ndscope_launch::{
     Capture, CaptureOptions, Destination, MAX_KERNEL_NAME_BYTES, Progress, Recorded, Recording,
-    Request, Saved, Wanted,
+    Request, Saved, Selection, Wanted,
 };
 use ndscope_model::Limits;
 use ndscope_model::capsule::{Captured, Manifest};
@@ -51,7 +52,7 @@ pub struct Choice {
     kernel: Option<String>,
     /// Which of its launches, from 1 [default: 1]
     #[arg(long, value_name = "N", value_parser = values::positive_count, requires = "command")]
-    launch: Option<u64>,
+    pub launch: Option<u64>,
     /// Count only the launches of this rank of a parallel job
     #[arg(long, value_name = "N", requires = "command")]
     rank: Option<u32>,
@@ -60,7 +61,24 @@ pub struct Choice {
     source_dir: Vec<PathBuf>,
     /// End the program once the launch is captured: SIGTERM, then SIGKILL 2 s later
     #[arg(long, requires = "command")]
-    stop: bool,
+    pub stop: bool,
+}
+
+impl Choice {
+    /// For [`many::capture_many`], which has no use for `--launch` and `--stop`.
+    #[allow(dead_code)]
+    pub fn selection(&self, each: Option<u64>) -> anyhow::Result<Selection> {
+        let (kernel, source_dirs) = (self.kernel.clone(), self.source_dirs()?);
+        Ok(Selection { kernel, each, rank: self.rank, source_dirs, timeout_ns: None })
+    }
+
+    fn source_dirs(&self) -> anyhow::Result<Vec<PathBuf>> {
+        let absolute = |folder: &PathBuf| {
+            let found = std::fs::read_dir(folder).and_then(|_| folder.canonicalize());
+            found.with_context(|| format!("cannot read the --source-dir {}", folder.display()))
+        };
+        self.source_dir.iter().map(absolute).collect()
+    }
 }
 
 #[derive(clap::Args, Default)]
@@ -118,14 +136,10 @@ pub fn capture(choice: &Choice, setting: &Setting, command: &[OsString]) -> anyh
         launch: choice.launch.unwrap_or(1),
         rank: choice.rank,
     };
-    let absolute = |folder: &PathBuf| {
-        let found = std::fs::read_dir(folder).and_then(|_| folder.canonicalize());
-        found.with_context(|| format!("cannot read the --source-dir {}", folder.display()))
-    };
     let options = CaptureOptions {
         replace: setting.force,
         ignore_pointers: setting.ignore_pointers,
-        source_dirs: choice.source_dir.iter().map(absolute).collect::<Result<_, _>>()?,
+        source_dirs: choice.source_dirs()?,
         captured: Captured {
             command: command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
             launch: wanted.launch,
