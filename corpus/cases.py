@@ -198,7 +198,9 @@ def oclgrind_finds(ndscope: str, vendors: Path, scratch: Path, case: Case) -> bo
             continue
         if variant == "bug":
             found = bool(error)
-            said.append(f"finds {case.name}: {error}" if error else f"misses {case.name}")
+            said.append(
+                f"finds {case.name}: {error}" if error else f"misses {case.name}"
+            )
         elif error:
             said.append(f"flags the correct variant of {case.name}: {error}")
     print("".join(f"Oclgrind {line}\n" for line in said), end="", flush=True)

@@ -1,0 +1,19 @@
+// Two work-items share a vector. Even and odd lanes are apart, but even and high ones overlap.
+// launch: global=16 local=16
+// args: out[8] unwritten
+// allow: uninitialized-read
+kernel void interleave(global float4 *out) {
+    local float4 pairs[8];
+    int l = get_local_id(0);
+    if (l % 2 == 0)
+        pairs[l / 2].even = (float2)(l + 1); // expect: data-race argument=pairs
+    else
+#if BUG
+        pairs[l / 2].hi = (float2)(l + 1); // expect: data-race argument=pairs
+#else
+        pairs[l / 2].odd = (float2)(l + 1);
+#endif
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (l < 8)
+        out[l] = pairs[l];
+}
