@@ -17,19 +17,20 @@ pub struct Condition {
 
 /// Whether `name` asks the compiler a question, as `__has_builtin(x)` does. It cannot be expanded
 /// without its operand, and every OpenCL compiler has these.
-pub fn is_query(name: &str) -> bool {
-    const QUERIES: [&str; 11] = [
+fn is_query(name: &str) -> bool {
+    const QUERIES: [&str; 12] = [
         "__has_attribute",
         "__has_builtin",
         "__has_c_attribute",
         "__has_declspec_attribute",
         "__has_extension",
         "__has_feature",
-        "__has_include",
-        "__has_include_next",
         "__has_warning",
         "__is_identifier",
         "__is_target_arch",
+        "__is_target_environment",
+        "__is_target_os",
+        "__is_target_vendor",
     ];
     QUERIES.contains(&name)
 }
@@ -152,6 +153,8 @@ impl<'a> Preprocessor<'a> {
         match self.device.get(name) {
             Some(expansion) => Ok(expansion.as_deref()),
             None if is_ours(name) => Ok(None),
+            // Every header that the source can reach is already in its place.
+            None if name.starts_with("__has_include") => Ok(Some("0")),
             None if is_query(name) || name == "_Pragma" => Ok(Some("0")),
             None => Err(Halt::Unknown(name.into())),
         }

@@ -7,7 +7,8 @@ use ndscope_model::text::counted;
 
 /// Of macros in the arguments of macros.
 const DEEPEST: usize = 256;
-/// Of tokens that are copied on the way, and of bytes that are pasted or quoted.
+/// Of tokens that are copied on the way, and of bytes that are pasted or quoted. A long token
+/// counts as several.
 const MOST_WORK: usize = 32_000_000;
 
 #[derive(Default)]
@@ -69,7 +70,11 @@ impl Preprocessor<'_> {
     pub(super) fn next_unexpanded(&mut self) -> Result<Option<Item>, Halt> {
         match self.expansions.pop() {
             None if self.expansions.floor.is_none() => self.next_from_source(),
-            item => Ok(item),
+            None => Ok(None),
+            Some(item) => {
+                self.expansions.spend(&item, self.symbols[item.symbol].len() / 8)?;
+                Ok(Some(item))
+            }
         }
     }
 
@@ -86,7 +91,7 @@ impl Preprocessor<'_> {
                 Meaning::Defined(definition) if self.is_before_parenthesis() => {
                     self.expand(&item, &definition.clone())?;
                 }
-                Meaning::BuiltIn => return Ok(Some(self.built_in(&item))),
+                Meaning::BuiltIn => return self.built_in(&item).map(Some),
                 _ => return Ok(Some(Item { is_scanned: true, ..item })),
             }
         }
@@ -134,7 +139,7 @@ impl Preprocessor<'_> {
         }
     }
 
-    fn built_in(&mut self, name: &Item) -> Item {
+    fn built_in(&mut self, name: &Item) -> Result<Item, Halt> {
         let (kind, text) = match name.symbol {
             Symbol::LINE => (Kind::Number, name.line.to_string()),
             Symbol::FILE => (Kind::Text, format!("\"{}\"", self.marks.name())),
@@ -143,7 +148,8 @@ impl Preprocessor<'_> {
                 (Kind::Number, (self.expansions.counter - 1).to_string())
             }
         };
-        Item { kind, symbol: self.symbols.intern(&text), ..*name }
+        self.expansions.spend(name, text.len() / 8)?;
+        Ok(Item { kind, symbol: self.symbols.intern(&text), ..*name })
     }
 
     fn expand(&mut self, name: &Item, definition: &Macro) -> Result<(), Halt> {

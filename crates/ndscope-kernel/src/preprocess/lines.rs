@@ -6,6 +6,7 @@ use ndscope_capsule::LineMap;
 use ndscope_model::kernel::{Place, SourceFile};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
+use std::rc::Rc;
 
 /// The lines that `#line` may skip, in all files together, and still have those after them kept.
 const MOST_SKIPPED: usize = 2_000_000;
@@ -22,7 +23,7 @@ struct Mark {
     /// How much lower it is in the user's file.
     shift: u32,
     /// As the compiler has it, without quotes.
-    name: String,
+    name: Rc<str>,
 }
 
 pub struct Marks {

@@ -68,7 +68,7 @@ impl Macros {
         self.meanings[name.index()] = meaning;
     }
 
-    /// The names in the bodies of the macros that are now defined.
+    /// The body of the macro's present definition, without its parameters.
     pub fn words_in(&self, name: Symbol) -> Vec<Item> {
         fn gather(parts: &[Part], words: &mut Vec<Item>) {
             for part in parts {

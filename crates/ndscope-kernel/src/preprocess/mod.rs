@@ -15,6 +15,8 @@ mod pragmas;
 mod questions;
 mod substitute;
 mod symbols;
+#[cfg(test)]
+mod tests;
 
 use conditions::Condition;
 use expand::Expansions;
@@ -237,17 +239,6 @@ impl<'a> Preprocessor<'a> {
             ..self.made(lexeme.kind, &text[lexeme.start..lexeme.end], at.origin)
         });
         items.collect()
-    }
-
-    fn spelling(&self, items: &[Item]) -> String {
-        let mut text = String::new();
-        for item in items {
-            if item.follows_space && !text.is_empty() {
-                text.push(' ');
-            }
-            text += &self.symbols[item.symbol];
-        }
-        text
     }
 }
 

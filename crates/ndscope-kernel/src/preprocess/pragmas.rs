@@ -1,5 +1,6 @@
 //! `#pragma` and `_Pragma`, most of which go on to the compiler.
 
+use super::lexer::Lexer;
 use super::macros::Meaning;
 use super::symbols::Symbol;
 use super::{Halt, Item, Kind, Preprocessor, fault};
@@ -24,7 +25,7 @@ impl Preprocessor<'_> {
         };
         let mut all = items[..literal].to_vec();
         all.extend(self.expanded(at, &items[literal..])?);
-        let text = format!("#pragma {}", self.separated(&all));
+        let text = format!("#pragma {}", self.spelling(&all));
         self.expansions.spend(at, text.len())?;
         Ok(Some(self.made(Kind::Directive, &text, at.origin)))
     }
@@ -46,14 +47,20 @@ impl Preprocessor<'_> {
     }
 
     /// With spaces also where two tokens from macros could run together.
-    fn separated(&self, items: &[Item]) -> String {
-        let mut items = items.to_vec();
-        for index in 1..items.len() {
-            let pair = [items[index - 1], items[index]].map(|it| &self.symbols[it.symbol]);
-            let first = super::lexer::Lexer::new(&pair.concat()).next();
-            items[index].follows_space |= first.is_none_or(|it| it.end != pair[0].len());
+    fn spelling(&self, items: &[Item]) -> String {
+        let (mut text, mut last) = (String::new(), "");
+        for item in items {
+            let word = &self.symbols[item.symbol];
+            let first = Lexer::new(&[last, word].concat()).next();
+            if !text.is_empty()
+                && (item.follows_space || first.is_none_or(|it| it.end != last.len()))
+            {
+                text.push(' ');
+            }
+            text += word;
+            last = word;
         }
-        self.spelling(&items)
+        text
     }
 
     pub(super) fn pragma_operator(&mut self, at: &Item) -> Result<Option<Item>, Halt> {

@@ -8,7 +8,7 @@ use super::{Item, Kind, Origin, Preprocessor};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
-/// Far more than the name of any built-in has.
+/// In tokens.
 const LONGEST_QUESTION: usize = 16;
 
 impl Preprocessor<'_> {
@@ -43,8 +43,10 @@ impl Preprocessor<'_> {
                 }
                 let near = &after[..after.len().min(LONGEST_QUESTION)];
                 if let Some(operand) = enclosed(near).filter(|_| may_be_query(&name)) {
-                    let text = String::from_iter(operand.iter().map(|it| &self.symbols[it.symbol]));
-                    names.extend((!text.is_empty()).then(|| format!("{name}({text})")));
+                    // Any other operand may be one that the compiler rejects.
+                    if let [Item { kind: Kind::Word, symbol, .. }] = operand {
+                        names.insert(format!("{name}({})", &self.symbols[*symbol]));
+                    }
                     rest = &after[operand.len() + 2..];
                 } else if seen.insert(item.symbol) {
                     if matches!(self.macros.get(item.symbol), Meaning::Device) {

@@ -3,7 +3,7 @@
 use super::lexer::Lexer;
 use super::macros::{Content, Macro, Meaning, Part};
 use super::symbols::Symbol;
-use super::{Halt, Item, Kind, Preprocessor, fault};
+use super::{Halt, Item, Kind, MOST_TOKENS, Preprocessor, fault, too_many};
 
 /// How the names of the constants begin that OpenCL C defines as macros.
 const CONSTANTS: [&str; 17] = [
@@ -102,6 +102,9 @@ impl Preprocessor<'_> {
                 owes_space |= part.first.follows_space;
             }
             self.expansions.spend(site, out.len().saturating_sub(start) + 1)?;
+            if out.len() > MOST_TOKENS {
+                return fault(site, too_many(MOST_TOKENS));
+            }
             if out.len() <= start {
                 continue;
             }

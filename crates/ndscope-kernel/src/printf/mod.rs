@@ -5,6 +5,8 @@ mod float;
 mod literal;
 mod render;
 mod specifier;
+#[cfg(test)]
+mod tests;
 
 pub use fit::misfit;
 pub use literal::unquote;
