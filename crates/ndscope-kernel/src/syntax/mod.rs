@@ -1,0 +1,131 @@
+//! Parses a kernel's program with libclang.
+
+mod builtins;
+mod cursor;
+mod declarations;
+mod expressions;
+mod header;
+mod layout;
+mod library;
+mod reader;
+mod statements;
+mod tree;
+mod types;
+mod usage;
+
+pub use builtins::{Builtin, PointerUse};
+pub use library::library;
+pub use tree::{
+    Declaration, Function, FunctionId, KERNEL, Kind, Node, NodeId, Program, Root, Span, Unit, Use,
+    Variable, VariableId,
+};
+pub use types::{Shape, Space, Type};
+
+use crate::Error;
+use crate::preprocess::{Preprocessed, Token};
+use cursor::Parsed;
+use layout::Layout;
+use ndscope_model::kernel::{Omission, SourceFile};
+
+/// The names that the compiler does not know, or else why the source cannot be used.
+pub enum Unparsed {
+    Undeclared(Vec<String>, Error),
+    Failed(Error),
+}
+
+/// A source, and the device's macros that its code turned out to use.
+pub struct Source {
+    pub preprocessed: Preprocessed,
+    pub definitions: String,
+}
+
+/// The unit that defines `kernel` may be any of `sources`.
+pub fn parse(sources: Vec<Source>, kernel: &str) -> Result<Program, Unparsed> {
+    let library = library().map_err(|it| Unparsed::Failed(Error::NoLibclang(it)))?;
+    let (mut tokens, mut files) = (Vec::<Token>::new(), Vec::<SourceFile>::new());
+    let (mut units, mut parsed) = (Vec::new(), Vec::new());
+    for Source { preprocessed, definitions } in sources {
+        let start = tokens.len();
+        let known = Vec::from_iter(preprocessed.files.into_iter().map(|it| enter(&mut files, it)));
+        tokens.extend(preprocessed.tokens.into_iter().map(|mut token| {
+            token.origin.file = known[token.origin.file as usize];
+            token
+        }));
+        let unit =
+            Unit { span: start..tokens.len(), options: preprocessed.options, declarations: vec![] };
+        let mut attempts = versions(&unit.options).into_iter().map(|version| {
+            let layout = Layout::new(&(header::header(version) + &definitions), &tokens, &unit.span);
+            let parsed = Parsed::new(library, &layout.text, &arguments(version, &unit.options));
+            let errors = parsed.as_ref().map_or(vec![(0, "it gave up".into())], Parsed::errors);
+            match parsed.filter(|_| errors.is_empty()) {
+                Some(parsed) => Ok((parsed, layout)),
+                None => Err(unparsed(&errors, &layout, &tokens, &files)),
+            }
+        });
+        let first = attempts.next().expect("there is a version");
+        parsed.push(first.or_else(|error| attempts.find_map(Result::ok).ok_or(error))?);
+        units.push(unit);
+    }
+    let mut program =
+        Program { tokens, files, units, functions: vec![], variables: vec![], has_generic: false };
+    reader::read(&mut program, &parsed, kernel).map_err(Unparsed::Failed)?;
+    Ok(program)
+}
+
+/// Units share their headers.
+fn enter(files: &mut Vec<SourceFile>, file: SourceFile) -> u32 {
+    let Some(at) = files.iter().position(|it| it.name == file.name) else {
+        files.push(file);
+        return files.len() as u32 - 1;
+    };
+    if files[at].lines.len() < file.lines.len() {
+        files[at] = file;
+    }
+    at as u32
+}
+
+/// Drivers allow more than the version that they claim, so a later one is tried too.
+fn versions(options: &str) -> Vec<u32> {
+    match options.split_whitespace().filter_map(|it| it.strip_prefix("-cl-std=")).next_back() {
+        Some("CL2.0") => vec![200],
+        Some("CL3.0") => vec![300, 200],
+        _ => vec![120, 200],
+    }
+}
+
+fn arguments(version: u32, options: &str) -> Vec<String> {
+    let fixed = "-x cl -target spir64 -cl-no-stdinc -Xclang -fdeclare-opencl-builtins -fasm -w \
+                 -ferror-limit=200 -fbracket-depth=2048 -fno-spell-checking -Wno-int-conversion \
+                 -Wno-incompatible-pointer-types -fno-color-diagnostics";
+    let mut all = Vec::from_iter(fixed.split_whitespace().map(String::from));
+    all.push(format!("-cl-std=CL{}.{}", version / 100, version / 10 % 10));
+    if version == 300 {
+        let without = "-cl-ext=-__opencl_c_generic_address_space,-__opencl_c_pipes,\
+                       -__opencl_c_device_enqueue";
+        all.extend(["-Xclang".into(), without.into()]);
+    }
+    let changes_types = |it: &&str| *it == "-cl-single-precision-constant";
+    all.extend(options.split_whitespace().filter(changes_types).map(String::from));
+    all
+}
+
+fn unparsed(
+    errors: &[(usize, String)],
+    layout: &Layout,
+    tokens: &[Token],
+    files: &[SourceFile],
+) -> Unparsed {
+    let (offset, message) = &errors[0];
+    let at = layout.token(*offset);
+    let place = (!layout.is_in_header(*offset)).then(|| tree::place(tokens, files, &(at..at + 1)));
+    let reason = format!("libclang cannot parse the program: {message}");
+    let error = Error::Unsupported(Omission { place, reason });
+    let name = |(_, message): &(usize, String)| {
+        let is_about_name = message.contains("undeclared") || message.contains("unknown type name");
+        message.split('\'').nth(1).filter(|_| is_about_name).map(String::from)
+    };
+    match Vec::from_iter(errors.iter().filter_map(name)) {
+        names if names.is_empty() => Unparsed::Failed(error),
+        names => Unparsed::Undeclared(names, error),
+    }
+}

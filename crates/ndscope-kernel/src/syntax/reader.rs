@@ -1,0 +1,228 @@
+//! Copies the functions that a kernel reaches out of libclang.
+
+use super::cursor::{ClangType, Cursor, Parsed};
+use super::declarations::declaration;
+use super::layout::Layout;
+use super::{
+    Function, FunctionId, Kind, Node, Program, Shape, Space, Span, Type, Use, Variable, VariableId,
+    usage,
+};
+use crate::Error;
+use clang_sys::{CXCursor_CompoundStmt, CXCursor_FunctionDecl, CXCursor_ParmDecl};
+use ndscope_device::replay::Failure;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+/// Deeper trees would overflow the stack, here or in the device's compiler.
+const MAX_DEPTH: usize = 4000;
+
+/// A unit, and the offset in it of a thing's first declaration.
+type Key = (usize, usize);
+
+pub struct Reader<'a> {
+    pub program: &'a mut Program,
+    parsed: &'a [(Parsed, Layout)],
+    /// For each unit, beside its declarations.
+    cursors: Vec<Vec<Cursor<'a>>>,
+    unit: usize,
+    definitions: Vec<(usize, Cursor<'a>)>,
+    functions: FxHashMap<Key, FunctionId>,
+    variables: FxHashMap<Key, VariableId>,
+    types: FxHashMap<(usize, usize), Arc<Type>>,
+    nodes: usize,
+    depth: usize,
+}
+
+pub fn read(program: &mut Program, parsed: &[(Parsed, Layout)], kernel: &str) -> Result<(), Error> {
+    let mut cursors = Vec::new();
+    for (unit, (parsed, layout)) in program.units.iter_mut().zip(parsed) {
+        let mut own = Vec::new();
+        for cursor in parsed.root().children() {
+            let floor = unit.declarations.last().map_or(unit.span.start, |it| it.end);
+            if cursor.kind() == CXCursor_FunctionDecl
+                && !layout.is_in_header(cursor.offset())
+                && layout.token(cursor.offset()) >= floor
+                && let Some(found) = declaration(cursor, layout, &program.tokens, floor)
+            {
+                unit.declarations.push(found);
+                own.push(cursor);
+            }
+        }
+        cursors.push(own);
+    }
+    let mut reader = Reader {
+        program,
+        parsed,
+        cursors,
+        unit: 0,
+        definitions: Vec::new(),
+        functions: FxHashMap::default(),
+        variables: FxHashMap::default(),
+        types: FxHashMap::default(),
+        nodes: 0,
+        depth: 0,
+    };
+    reader.all(kernel)
+}
+
+impl<'a> Reader<'a> {
+    fn all(&mut self, kernel: &str) -> Result<(), Error> {
+        let Some((unit, cursor)) = self.defined(kernel) else {
+            if self.program.units.is_empty() {
+                return Err(Error::NoSource);
+            }
+            return Err(Failure::Mismatch(format!("the source has no kernel `{kernel}`")).into());
+        };
+        self.enter(unit, cursor);
+        while let Some(&(unit, cursor)) = self.definitions.get(self.program.functions.len()) {
+            self.unit = unit;
+            let function = self.function(cursor)?;
+            self.program.functions.push(function);
+        }
+        for (unit, cursors) in self.cursors.iter().enumerate() {
+            for (it, cursor) in self.program.units[unit].declarations.iter_mut().zip(cursors) {
+                it.function = self.functions.get(&(unit, cursor.canonical().offset())).copied();
+            }
+        }
+        Ok(())
+    }
+
+    fn defined(&self, name: &str) -> Option<(usize, Cursor<'a>)> {
+        let Program { units, tokens, .. } = &*self.program;
+        units.iter().enumerate().find_map(|(index, unit)| {
+            let mut all = unit.declarations.iter();
+            let at = all.position(|it| it.is_definition && &*tokens[it.name].text == name)?;
+            Some((index, self.cursors[index][at]))
+        })
+    }
+
+    fn enter(&mut self, unit: usize, definition: Cursor<'a>) -> FunctionId {
+        *self.functions.entry((unit, definition.canonical().offset())).or_insert_with(|| {
+            self.definitions.push((unit, definition));
+            self.definitions.len() - 1
+        })
+    }
+
+    /// `None` for a built-in function.
+    pub fn callee(&mut self, declared: Cursor<'a>) -> Option<FunctionId> {
+        if let Some(definition) = declared.definition() {
+            return Some(self.enter(self.unit, definition));
+        }
+        let first = declared.canonical().offset();
+        let is_users = || self.cursors[self.unit].iter().any(|it| it.offset() == first);
+        if self.parsed.len() == 1 || !is_users() {
+            return None;
+        }
+        let (unit, definition) = self.defined(&declared.name())?;
+        let id = self.enter(unit, definition);
+        self.functions.insert((self.unit, first), id);
+        Some(id)
+    }
+
+    fn function(&mut self, cursor: Cursor<'a>) -> Result<Function, Error> {
+        let children = cursor.children();
+        let parameters = children.iter().filter(|it| it.kind() == CXCursor_ParmDecl);
+        let parameters = parameters.map(|&it| self.variable(it, true)).collect();
+        let body = children.into_iter().rfind(|it| it.kind() == CXCursor_CompoundStmt);
+        let body = body.ok_or_else(|| self.unsupported(cursor, "this function has no body"))?;
+        let mut body = self.statement(body)?;
+        usage::mark(&mut body, Use::None, &mut self.program.variables);
+        Ok(Function { name: cursor.name(), parameters, result: self.ty(cursor.result()), body })
+    }
+
+    /// One that is first met at a use, and not at its declaration, is at program scope.
+    pub fn variable(&mut self, cursor: Cursor<'a>, is_declared: bool) -> VariableId {
+        let key = (self.unit, cursor.canonical().offset());
+        if let Some(&known) = self.variables.get(&key) {
+            return known;
+        }
+        let is_parameter = cursor.kind() == CXCursor_ParmDecl;
+        let cursor = cursor.definition().unwrap_or(cursor);
+        let ty = self.ty(cursor.ty());
+        let ty = if is_parameter { ty.decayed() } else { ty };
+        let is_fixed = (ty.is_const || ty.space == Space::Constant) && !ty.is_volatile;
+        let initializer = cursor.initializer().filter(|_| !is_parameter);
+        let value = match ty.shape {
+            Shape::Sampler => initializer.and_then(sampler_bits),
+            Shape::Number(it) if is_fixed && it.lanes == 1 && !it.scalar.is_float() => {
+                initializer.and_then(Cursor::integer)
+            }
+            _ => None,
+        };
+        self.program.variables.push(Variable {
+            name: cursor.name(),
+            at: self.layout().token(cursor.offset()),
+            function: is_declared.then_some(self.program.functions.len()),
+            is_parameter,
+            is_static: !is_parameter && (cursor.is_static() || ty.space == Space::Constant),
+            is_address_taken: false,
+            value,
+            ty,
+        });
+        self.variables.insert(key, self.program.variables.len() - 1);
+        self.program.variables.len() - 1
+    }
+
+    pub fn layout(&self) -> &'a Layout {
+        &self.parsed[self.unit].1
+    }
+
+    pub fn text(&self, token: usize) -> Arc<str> {
+        self.program.tokens.get(token).map_or_else(|| "".into(), |it| it.text.clone())
+    }
+
+    pub fn ty(&mut self, clangs: ClangType<'a>) -> Arc<Type> {
+        let key = (self.unit, clangs.identity());
+        let ty = self.types.entry(key).or_insert_with(|| Type::of(clangs).into());
+        self.program.has_generic |= ty.target().is_some_and(|it| it.space == Space::Generic);
+        ty.clone()
+    }
+
+    pub fn unsupported(&self, cursor: Cursor<'a>, reason: &str) -> Error {
+        Error::Unsupported(self.program.omission(&self.layout().span(cursor.extent()), reason))
+    }
+
+    pub fn nested(
+        &mut self,
+        cursor: Cursor<'a>,
+        read: fn(&mut Self, Cursor<'a>) -> Result<Node, Error>,
+    ) -> Result<Node, Error> {
+        if self.depth == MAX_DEPTH {
+            return Err(self.unsupported(cursor, &format!("it is nested over {MAX_DEPTH} deep")));
+        }
+        self.depth += 1;
+        let node = read(self, cursor);
+        self.depth -= 1;
+        node
+    }
+
+    /// Its span comes to hold its children and whole pairs of brackets, as libclang's may not.
+    pub fn node(&mut self, kind: Kind, mut span: Span, children: Vec<Node>) -> Node {
+        let mut ordered = Vec::<Node>::new();
+        for child in children {
+            // libclang shows some operands twice.
+            if ordered.last().is_none_or(|last| last.span.end <= child.span.start) {
+                span = span.start.min(child.span.start)..span.end.max(child.span.end);
+                ordered.push(child);
+            }
+        }
+        let starts = [span.start].into_iter().chain(ordered.iter().map(|it| it.span.end));
+        let ends = ordered.iter().map(|it| it.span.start).chain([span.end]);
+        for own in starts.zip(ends).flat_map(|(start, end)| start..end) {
+            let partner = self.layout().partner(own);
+            span = span.start.min(partner)..span.end.max(partner + 1);
+        }
+        self.nodes += 1;
+        let ty = self.types.entry((usize::MAX, 0)).or_default().clone();
+        Node { id: self.nodes, kind, span, ty, usage: Use::None, children: ordered }
+    }
+}
+
+fn sampler_bits(initializer: Cursor<'_>) -> Option<i64> {
+    if initializer.ty().kind() != clang_sys::CXType_OCLSampler {
+        return initializer.integer();
+    }
+    let inner = initializer.children().pop();
+    let named = || initializer.referenced()?.initializer();
+    sampler_bits(inner.or_else(named)?)
+}
