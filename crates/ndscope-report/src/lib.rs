@@ -14,6 +14,8 @@ pub mod lines;
 mod outputs;
 mod page;
 pub mod replay;
+#[cfg(test)]
+mod snapshots;
 mod snippet;
 mod summary;
 pub mod tune;

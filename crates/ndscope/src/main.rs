@@ -96,8 +96,5 @@ fn main() -> ExitCode {
         Command::ReplayWorker => replaying::serve(),
         Command::Assemble => registers::serve(),
     };
-    ExitCode::from(outcome.unwrap_or_else(|error| {
-        terminal::say(&format!("{error:#}"));
-        terminal::COULD_NOT
-    }))
+    ExitCode::from(outcome.unwrap_or_else(terminal::fail))
 }

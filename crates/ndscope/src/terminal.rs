@@ -54,3 +54,9 @@ pub fn say(message: &str) {
     page.message("ndscope: ", message);
     print_on_stderr(&page.into_text());
 }
+
+/// Says why ndscope could not do the job, and gives the exit status for that.
+pub fn fail(error: anyhow::Error) -> u8 {
+    say(&format!("{error:#}"));
+    COULD_NOT
+}

@@ -1,12 +1,17 @@
 //! The result of checking any number of launches, with their repeats folded.
 
 mod suppress;
+#[cfg(test)]
+mod tests;
 
 pub use suppress::{Suppression, Suppressions};
 
 use crate::instrumented::Output;
 use ndscope_model::kernel::{Check, Checked, Finding, Omission, Place, Printed};
 use serde::Serialize;
+
+/// Calls of `printf`, over all launches.
+const MAX_PRINTED: usize = 1_000_000;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Report {
@@ -25,6 +30,8 @@ pub struct Report {
     pub command: Vec<String>,
     /// How it ended.
     pub ending: Option<String>,
+    /// Why it may have made launches that `kernels` does not count.
+    pub gaps: Vec<String>,
     /// Ctrl-C ended it early.
     pub interrupted: bool,
 }
@@ -132,8 +139,10 @@ impl Report {
         });
         fold(&mut self.omissions, (omissions, launch), PartialEq::eq, |_, _| {});
         let spoken = |printed| Spoken { printed, seen_in: launch.clone() };
-        self.printed.extend(printed.into_iter().map(spoken));
-        crate::add(&mut self.unprinted, unprinted);
+        let left_out = printed.len().saturating_sub(MAX_PRINTED - self.printed.len());
+        let kept = printed.len() - left_out;
+        self.printed.extend(printed.into_iter().take(kept).map(spoken));
+        crate::add(&mut self.unprinted, unprinted.saturating_add(left_out as u64));
     }
 
     pub fn skip(&mut self, kernel: &str, cause: String) {
@@ -164,6 +173,7 @@ impl Report {
     /// Whether all that was to be checked was.
     pub fn is_complete(&self) -> bool {
         !self.interrupted
+            && self.gaps.is_empty()
             && self.omissions.is_empty()
             && !self.kernels.is_empty()
             && self.kernels.iter().all(|it| it.skipped.is_none() && it.checked != 0)

@@ -4,7 +4,7 @@ use ndscope_model::kernel::{Finding, FindingId, Omission, Place};
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 use std::fmt;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
 
 const FORM: &str = "write FILE:LINE or FILE:LINE:ID, as in blur.cl:12:data-race";
@@ -77,8 +77,10 @@ impl Suppression {
     fn is_at(&self, place: &Place) -> bool {
         let parts = Path::new(&self.file).components();
         let end = parts.skip_while(|it| matches!(it, Component::CurDir | Component::ParentDir));
+        let end = PathBuf::from_iter(end);
         place.line == self.line
-            && Path::new(&place.file).ends_with(std::path::PathBuf::from_iter(end))
+            && end.file_name().is_some()
+            && Path::new(&place.file).ends_with(end)
     }
 
     pub(super) fn covers_finding(&self, finding: &Finding) -> bool {

@@ -9,7 +9,8 @@ const LEADING_CELLS = 2;
  */
 function tint(map, choice) {
   const column = choice.selectedIndex;
-  map.querySelectorAll("th.figure").forEach((it, at) => it.classList.toggle("chosen", at === column));
+  const headings = map.querySelectorAll("th.figure");
+  headings.forEach((it, at) => it.classList.toggle("chosen", at === column));
   const rows = /** @type {NodeListOf<HTMLTableRowElement>} */ (map.querySelectorAll("tr[id]"));
   let [hottest, most] = [rows[0], 0];
   for (const row of rows) {
@@ -21,7 +22,8 @@ function tint(map, choice) {
   const link = document.createElement("a");
   [link.href, link.textContent] = [`#${hottest.id}`, `Line ${hottest.cells[0].textContent}`];
   const why = ` has ${choice.options[column].dataset.hottest}.`;
-  map.querySelector("output")?.replaceChildren(...(most > 0 ? [link, why] : ["No line stands out."]));
+  const verdict = most > 0 ? [link, why] : ["No line stands out."];
+  map.querySelector("output")?.replaceChildren(...verdict);
 }
 
 /** @param {Element} map */

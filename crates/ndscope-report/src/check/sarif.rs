@@ -121,6 +121,7 @@ fn notifications(report: &Report) -> Vec<Value> {
     }
     let placeless = report.omissions.iter().filter(|it| it.first.place.is_none());
     notes.extend(placeless.map(|it| note("warning", &it.seen_in.kernel, &it.first.reason)));
+    notes.extend(report.gaps.iter().map(|it| note("error", "launches may have been missed", it)));
     notes.extend(report.interrupted.then(|| note("error", "ndscope", "interrupted")));
     notes
 }

@@ -32,6 +32,7 @@ pub fn verdict(page: &mut Page, report: &Report) {
     if let Some(ending) = report.ending.as_ref().filter(|it| *it != "exit status 0") {
         page.line(&format!("the program's end: {ending}"));
     }
+    report.gaps.iter().for_each(|gap| page.message("launches may have been missed: ", gap));
     next(page, report);
 }
 
@@ -108,28 +109,17 @@ fn headline(report: &Report) -> String {
         [one] => one.name.clone(),
         many => counted(many.len() as u64, "kernel"),
     };
-    let unchecked = report.kernels.iter().filter(|it| it.skipped.is_some() || it.checked == 0);
-    let rest = [
-        (unchecked.count(), "kernel", " with launches that could not be checked"),
-        (report.omissions.len(), "omission", ""),
-    ];
-    let rest = rest.into_iter().filter(|it| it.0 != 0);
-    let rest =
-        listed(rest.map(|(number, noun, tail)| counted(number as u64, noun) + tail).collect());
-    format!(
-        "{interrupted}{findings} in {part}{} of {kernels}{}{rest}{}",
-        counted(launches.max(checked), "launch"),
-        match rest.is_empty() {
-            true => "",
-            false if report.findings.is_empty() => ", but ",
-            false => ", and ",
-        },
-        if report.suppressed == 0 {
-            String::new()
-        } else {
-            format!("; {} suppressed", report.suppressed)
-        },
-    )
+    let suppressed = match report.suppressed {
+        0 => String::new(),
+        number => format!(" ({number} suppressed)"),
+    };
+    let caveat = match report.findings.is_empty() {
+        _ if report.is_complete() || report.interrupted => "",
+        true => ", but not everything could be checked",
+        false => ", and not everything could be checked",
+    };
+    let launches = counted(launches.max(checked), "launch");
+    format!("{interrupted}{findings}{suppressed}{caveat}; checked {part}{launches} of {kernels}")
 }
 
 fn setting(report: &Report) -> String {
@@ -147,7 +137,7 @@ fn setting(report: &Report) -> String {
         _ => "",
     };
     let checks = listed(checks.map(str::to_owned).collect());
-    format!("checked {checks} on {}{output}", listed(devices.into_iter().collect()))
+    format!("checks: {checks}, on {}{output}", listed(devices.into_iter().collect()))
 }
 
 fn next(page: &mut Page, report: &Report) {

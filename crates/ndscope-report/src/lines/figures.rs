@@ -66,7 +66,7 @@ const FIGURES: &[Figure] = &[
     figure(["int", "ops"], "Integer operations", Kind::Count(|it| it.integer_operations)),
     figure(["", "barriers"], "Barriers", Kind::Count(|it| it.barriers)),
     figure(["active", "lanes"], "Active lanes", Kind::Lanes),
-    figure(["lanes", "part"], "Branch divergence", Kind::Divergence),
+    figure(["", "diverged"], "Branch divergence", Kind::Divergence),
     figure(["sectors", "read"], "Sectors a read", Kind::Requests(|it| it.modelled.global_reads)),
     figure(["sectors", "written"], "Sectors a write", Kind::Requests(|it| it.modelled.global_writes)),
     figure(["bank", "passes"], "Passes over the local banks", Kind::Requests(|it| it.modelled.local_accesses)),
@@ -93,6 +93,9 @@ pub fn prefixed(mut value: f64) -> (String, &'static str) {
 }
 
 pub fn significant(value: f64) -> String {
+    if !value.is_finite() {
+        return "?".into();
+    }
     let magnitude = if value > 0.0 { (value * 1.0005).log10().floor() } else { 2.0 };
     format!("{value:.*}", (2.0 - magnitude).clamp(0.0, 6.0) as usize)
 }

@@ -4,7 +4,7 @@ pub(crate) mod figures;
 pub(crate) mod listing;
 mod table;
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;
 pub(crate) mod words;
 
 use crate::instrumented::{self, id};

@@ -57,7 +57,7 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
         check.state = State::Limited;
     }
     let mut checks: Vec<_> =
-        [library()].into_iter().chain(opencl).chain([cuda, endings()]).collect();
+        [library()].into_iter().chain(opencl).chain([cuda, endings(), libclang()]).collect();
     for device in devices {
         let name = format!("device {}: {}", device.index, device.name);
         checks.extend(trial::of(name, &["--device", &device.index.to_string()]));
@@ -165,6 +165,20 @@ fn endings() -> Check {
     let detail =
         "before Linux 6.15, a crash behind a wrapper script may show as \"ending unknown\"";
     limited(FEATURE, detail, "start the program with `exec` in the script")
+}
+
+fn libclang() -> Check {
+    const FEATURE: &str = "libclang";
+    match ndscope_kernel::libclang() {
+        Ok(found) => works(FEATURE, found),
+        Err(error) => {
+            let message = error.to_string();
+            let (detail, advice) =
+                message.split_once('\n').unwrap_or((&message, "install libclang"));
+            let detail = format!("{detail}; only `lines` and `check` need it");
+            limited(FEATURE, detail, &advice.replace('\n', "; "))
+        }
+    }
 }
 
 fn show(checks: &[Check], all_work: bool) -> String {

@@ -2,6 +2,7 @@
 
 mod contents;
 mod cuda;
+mod instrumented;
 mod programs;
 mod running;
 mod sandbox;
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 
 pub use contents::Contents;
 pub use cuda::{Cuda, program_with_nvtx, real_cupti};
+pub use instrumented::columns;
 pub use programs::{library, program, sanitized_program, site, system_loader};
 pub use running::{Outcome, Running};
 pub use sandbox::{NDSCOPE, Route, Sandbox, TRACE, pocl_driver};

@@ -38,6 +38,12 @@ impl Outcome {
     }
 
     #[track_caller]
+    pub fn expect_stdout(self, wanted: &[&str]) -> Self {
+        wanted.iter().for_each(|it| assert!(self.stdout.contains(it), "no {it:?} in\n{self}"));
+        self
+    }
+
+    #[track_caller]
     pub fn json(&self) -> serde_json::Value {
         match serde_json::from_str(&self.stdout) {
             Ok(json) => json,
