@@ -34,7 +34,7 @@ pub use label::label;
 pub use npy::NpyWriter;
 pub use open::Capsule;
 pub use plan::{Passed, Plan, View};
-pub use recipe::{Edits, Prepared, macro_value, prepare, prepare_file, sources_of};
+pub use recipe::{Edits, Naming, Prepared, macro_value, prepare, prepare_file, sources_of};
 pub use skeleton::{Skeleton, skeleton};
 pub use source::{LineMap, Location, Places, Sources, decode, quoted};
 pub use validate::check_sizes;

@@ -25,6 +25,19 @@ pub struct Edits {
     pub options: Option<String>,
     /// Macros, each in place of any `-D` or `#define` of its name.
     pub defines: Vec<(String, String)>,
+    pub naming: Naming,
+}
+
+/// What the compiler is told that the capsule's files are called.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub enum Naming {
+    #[default]
+    Paths,
+    /// By the files that they came from, and the others by their paths.
+    Origins,
+    /// Likewise, but the others by their names inside the capsule, so that all capsules of one
+    /// program give the same text.
+    Shared,
 }
 
 #[derive(Clone, Debug)]
@@ -81,6 +94,7 @@ pub fn prepare(folder: &Folder, manifest: &Manifest, edits: &Edits) -> Result<Pr
             folders: edits.folders.clone(),
             options: edits.options.clone().filter(|_| index == main),
             defines: edits.defines.iter().filter(|it| shares(&it.0)).cloned().collect(),
+            naming: edits.naming,
         };
         let whole = if index == main { replacements.whole.clone() } else { Vec::new() };
         let replacements = Replacements { whole, ..replacements.clone() };

@@ -51,6 +51,7 @@ impl Unit<'_> {
             users_folders: users_folders.chain(edits.folders.clone()).collect(),
             replaced: replacements.by_name,
             origins: replacements.origins,
+            naming: edits.naming,
         };
         let options = edited.as_ref().unwrap_or(&captured).rest.clone();
         let mut parts = replacements.whole;

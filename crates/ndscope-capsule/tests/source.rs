@@ -1,7 +1,8 @@
 //! Source into a capsule and out again. The system's C preprocessor judges the inlined text.
 
 use ndscope_capsule::{
-    Edits, Error, Folder, LineMap, Places, Sources, Writer, macro_value, prepare, prepare_file,
+    Edits, Error, Folder, LineMap, Naming, Places, Sources, Writer, macro_value, prepare,
+    prepare_file,
 };
 use ndscope_format::includes::collect;
 use ndscope_model::capsule::{Code, Manifest, Program, Recipe};
@@ -179,6 +180,23 @@ fn a_capsule_builds_without_the_files_that_it_came_from() {
     let recipe = disk.recipe(&manifest, &Edits::default());
     assert_eq!(disk.words(&recipe, "").unwrap(), "forced a up b far far given");
     assert!(!recipe.options.contains("-I") && !recipe.options.contains("-include"));
+}
+
+#[test]
+fn files_can_be_named_by_their_origins() {
+    let disk = Disk::with(&[("k.cl", KERNEL), ("new/k.cl", KERNEL)]);
+    let manifest = disk.capture(&[(&format!("#define FACTOR 2\n{KERNEL}"), "")]);
+    let names = |naming, sources| {
+        let recipe = disk.recipe(&manifest, &Edits { naming, sources, ..Edits::default() });
+        let text = text(&recipe).replace(disk.root.to_str().unwrap(), "@");
+        let names = text.lines().filter_map(|it| it.strip_prefix("#line 1 "));
+        Vec::from_iter(names.map(|it| it.trim_matches('"').to_owned()))
+    };
+    let prefix = "@/capsule/source/prefix.cl";
+    assert_eq!(names(Naming::Paths, vec![]), [prefix, "@/capsule/source/k.cl"]);
+    assert_eq!(names(Naming::Origins, vec![]), [prefix, "@/k.cl"]);
+    assert_eq!(names(Naming::Shared, vec![]), ["source/prefix.cl", "@/k.cl"]);
+    assert_eq!(names(Naming::Shared, vec![disk.root.join("new/k.cl")])[1], "@/new/k.cl");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use crate::replaying::{Flags, patience_beside};
 use ndscope_analysis::instrumented::{Cause, Output};
-use ndscope_capsule::{Capsule, Edits};
+use ndscope_capsule::{Capsule, Edits, Naming};
 use ndscope_device::replay::{Against, Failure, Overrides, Replayer, Stage};
 use ndscope_kernel::{Error, Instrumenter, Job};
 use ndscope_model::capsule::{Comparison, Program};
@@ -37,8 +37,10 @@ impl<'a> Bench<'a> {
     pub fn run<T>(
         &mut self,
         capsule: &Capsule,
+        naming: Naming,
         mode: impl FnOnce(&mut Instrumenter, &mut Job<'_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
+        self.edits.naming = naming;
         let mut job = Job {
             capsule,
             edits: &self.edits,

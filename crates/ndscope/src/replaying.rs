@@ -63,7 +63,7 @@ impl Flags {
     /// From `--source`, `-I` and `--options`, with no macros yet.
     pub fn edits(&self) -> Edits {
         let (sources, folders) = (self.source.clone(), self.folders.clone());
-        Edits { sources, folders, options: self.options.clone(), defines: Vec::new() }
+        Edits { sources, folders, options: self.options.clone(), ..Edits::default() }
     }
 
     pub fn tolerance(&self) -> Tolerance {

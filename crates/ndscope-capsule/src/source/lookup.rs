@@ -2,7 +2,7 @@
 //! except within the folders that the user has named.
 
 use super::text::{decode, read_users};
-use crate::{Error, Folder};
+use crate::{Error, Folder, Naming};
 use ndscope_format::includes::{Reading, locate, tidy};
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
@@ -38,12 +38,16 @@ impl File {
         Ok(text)
     }
 
-    /// As editors can open it: from the working folder, if it lies there.
     pub fn shown(&self) -> String {
-        let here = std::env::current_dir().ok().filter(|it| it.parent().is_some());
-        let near = here.and_then(|here| self.path.strip_prefix(here).ok());
-        near.unwrap_or(&self.path).to_string_lossy().into_owned()
+        shown(&self.path)
     }
+}
+
+/// As editors can open it: from the working folder, if it lies there.
+fn shown(path: &Path) -> String {
+    let here = std::env::current_dir().ok().filter(|it| it.parent().is_some());
+    let near = here.and_then(|here| path.strip_prefix(here).ok());
+    near.unwrap_or(path).to_string_lossy().into_owned()
 }
 
 #[derive(Clone, Debug, Default)]
@@ -57,9 +61,20 @@ pub struct Lookup<'a> {
     pub replaced: BTreeMap<String, File>,
     /// Where the capsule's files came from. They are compared, and never opened.
     pub origins: BTreeMap<String, String>,
+    pub naming: Naming,
 }
 
 impl Lookup<'_> {
+    /// For a `#line`.
+    pub fn name(&self, file: &File) -> String {
+        let name = file.name.as_ref().filter(|_| !file.is_users && self.naming != Naming::Paths);
+        match (name, name.and_then(|it| self.origins.get(it))) {
+            (_, Some(origin)) => shown(Path::new(origin)),
+            (Some(name), None) if self.naming == Naming::Shared => name.clone(),
+            _ => file.shown(),
+        }
+    }
+
     /// The capsule's file, or the user's in its place.
     pub fn file(&self, name: &str) -> Result<File, Error> {
         let tidied = tidy(Path::new(name)).to_string_lossy().into_owned();

@@ -7,7 +7,7 @@ use crate::terminal::{self, COULD_NOT, DONE};
 use anyhow::anyhow;
 use clap::ValueHint;
 use ndscope_analysis::profile::Profile;
-use ndscope_capsule::Capsule;
+use ndscope_capsule::{Capsule, Naming};
 use ndscope_kernel::Extras;
 use ndscope_model::text::{bytes, shell_word};
 use ndscope_report::lines::View;
@@ -70,7 +70,8 @@ fn profile(arguments: &Arguments, capsule: &Capsule) -> anyhow::Result<Profile> 
     let mut bench = Bench::open(&arguments.flags, capsule)?;
     let more = !arguments.counts_only;
     let extras = Extras { model: more, latency: more, roofline: more && !arguments.no_roofline };
-    let figures = bench.run(capsule, |instrumenter, job| instrumenter.lines(job, extras));
+    let figures =
+        bench.run(capsule, Naming::Origins, |instrumenter, job| instrumenter.lines(job, extras));
     let figures = figures.map_err(|error| anyhow!(explain(&error, capsule)))?;
     Ok(Profile::new(figures, bench.output(capsule, false)?))
 }

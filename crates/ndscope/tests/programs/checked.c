@@ -1,5 +1,6 @@
-// checked [cached]
+// checked [cached | again | wait]
 // Launches `add` twice, and `shifted` five times, of which only the last reads past its buffer.
+// With `again`, that launch is made twice. With `wait`, it ends only when it is made to.
 // With `cached`, it first launches a kernel whose program is built from a binary.
 #include "captured.h"
 
@@ -38,7 +39,9 @@ int main(int argc, char **argv) {
     SET(shifted, 2, shift);
     run_after(bench.queue, shifted, CELLS, NULL, NULL);
   }
+  if (argc > 1 && same(argv[1], "again")) run_after(bench.queue, shifted, CELLS, NULL, NULL);
   CHECK(clFinish(bench.queue));
   say("done");
+  while (argc > 1 && same(argv[1], "wait")) pause();
   return 0;
 }

@@ -171,7 +171,7 @@ impl<'a> Inliner<'a> {
         if self.done.text.len() + scanned.text.len() > MOST_BYTES {
             return Err(Stop::TooLarge);
         }
-        let mut position = Position::start(&file.shown(), line);
+        let mut position = Position::start(&self.job.lookup.name(file), line);
         self.mark(&position);
         self.stack.push(file.path.clone());
         let mut guard = scanned.guard.as_ref().filter(|it| self.is_own_guard(it, file));

@@ -6,7 +6,7 @@ use crate::replaying::Flags;
 use crate::terminal;
 use ndscope_analysis::check::Launch;
 use ndscope_analysis::instrumented::Output;
-use ndscope_capsule::Capsule;
+use ndscope_capsule::{Capsule, Naming};
 use ndscope_device::replay::Failure;
 use ndscope_kernel::Error;
 use ndscope_model::kernel::{Check, Checked};
@@ -21,6 +21,8 @@ pub struct Checker<'a> {
     flags: &'a Flags,
     checks: Vec<Check>,
     pub results: &'a Results,
+    /// Whether there is more than one launch to check.
+    pub has_many: bool,
     /// By the device on which their capsules were captured.
     benches: HashMap<Option<String>, Bench<'a>>,
     /// Kernels for which nobody should wait a second time.
@@ -33,7 +35,7 @@ impl<'a> Checker<'a> {
     pub fn new(flags: &'a Flags, results: &'a Results) -> Self {
         let (checks, last_news) = (results.lock().checks.clone(), Instant::now());
         let (benches, hung, announced) = Default::default();
-        Self { flags, checks, results, benches, hung, announced, last_news }
+        Self { flags, checks, results, has_many: false, benches, hung, announced, last_news }
     }
 
     /// Says that `kernel` is next, if it is new or nothing has been said for a while.
@@ -85,8 +87,11 @@ impl<'a> Checker<'a> {
                 known.into_mut()
             }
         };
-        let checked =
-            bench.run(capsule, |instrumenter, job| instrumenter.check(job, &self.checks))?;
+        // Launches of one program must agree on their places, or nothing would be folded.
+        let is_shared = self.has_many && capsule.manifest.captured.is_some();
+        let naming = if is_shared { Naming::Shared } else { Naming::Origins };
+        let checked = bench
+            .run(capsule, naming, |instrumenter, job| instrumenter.check(job, &self.checks))?;
         let output = match bench.output(capsule, !checked.findings.is_empty()) {
             // The findings matter more than what has become of the output.
             Err(_) if !checked.findings.is_empty() => Output::default(),

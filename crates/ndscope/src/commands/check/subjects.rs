@@ -30,8 +30,9 @@ pub fn check_capsules(checker: &mut Checker<'_>, paths: &[PathBuf]) -> anyhow::R
     for (_, capsule) in &capsules {
         checker.results.lock().kernel(&capsule.manifest.kernel).launches += 1;
     }
+    checker.has_many = capsules.len() > 1;
     for (path, capsule) in &capsules {
-        if capsules.len() > 1 {
+        if checker.has_many {
             checker.announce(&capsule.manifest.kernel);
         }
         checker.check(capsule, Some(path.to_string_lossy().into_owned()))?;
@@ -46,6 +47,7 @@ pub fn check_program(
     command: &[OsString],
     folder: &Path,
 ) -> anyhow::Result<()> {
+    checker.has_many = true;
     let results = checker.results;
     results.lock().command = command.iter().map(|it| it.to_string_lossy().into_owned()).collect();
     let harvest = capture_many(selection, command, folder, |Saved { folder, manifest }| {

@@ -59,21 +59,6 @@ fn a_difference_that_the_plain_kernel_has_too_is_not_blamed_on_the_probes() {
 }
 
 #[test]
-fn a_folder_of_capsules_is_folded() {
-    let sandbox = sandbox();
-    for (folder, manifest) in [("a", "overrun.json"), ("b", "twice.json"), ("c", "overrun.json")] {
-        sandbox.write(&format!("all/{folder}/capsule.json"), &sandbox.read(manifest));
-        sandbox.write(&format!("all/{folder}/kernels.cl"), &sandbox.read("kernels.cl"));
-    }
-    let json = sandbox.ndscope(&["check", "all", "--json"]).expect_code(1).json();
-    assert_eq!(
-        columns(&json["findings"], &["launches", "count", "capsule"]),
-        json!([[2, 4, "all/a"]])
-    );
-    assert_eq!(columns(&json["kernels"], &["launches", "checked"]), json!([[3, 3]]));
-}
-
-#[test]
 fn a_kernel_that_hangs_or_does_not_build_costs_no_other_its_result() {
     let sandbox = sandbox();
     sandbox.write("broken.cl", "kernel void swap(global int *out) { out[0] = nothing; }");

@@ -1,4 +1,4 @@
-use crate::support::{Outcome, Sandbox, columns, program};
+use crate::support::{NDSCOPE, Outcome, Running, Sandbox, columns, program};
 use serde_json::json;
 
 fn check(sandbox: &Sandbox, options: &[&str], arguments: &[&str]) -> Outcome {
@@ -51,4 +51,31 @@ fn a_kernel_without_source_is_not_passed_as_clean() {
         "cache of binaries",
         "no findings, but not everything could be checked; checked 2 of 8 launches of 3 kernels",
     ]);
+}
+
+#[test]
+fn repeats_fold_over_a_programs_launches_and_over_a_folder_of_them() {
+    let sandbox = Sandbox::new();
+    let keys = ["file", "line", "launch", "launches", "count"];
+    let folded = json!([["source/program.cl", 5, 5, 2, 2]]);
+    let json = check(&sandbox, &["--all", "--json"], &["again"]).expect_code(1).json();
+    assert_eq!(columns(&json["findings"], &keys), folded);
+
+    let capture = ["capture", "--all", "-o", "all", "--", &program("checked"), "again"];
+    sandbox.ndscope(&capture).expect_success();
+    let outcome = sandbox.ndscope(&["check", "--only", "bounds", "--json", "all"]);
+    let json = outcome.expect_code(1).json();
+    assert_eq!(columns(&json["findings"], &keys), folded);
+    assert_eq!(columns(&json["kernels"], &["launches", "checked"]), json!([[2, 2], [6, 6]]));
+}
+
+#[test]
+fn ctrl_c_ends_the_program_and_its_launches_are_not_passed_as_clean() {
+    let (sandbox, checked) = (Sandbox::new(), program("checked"));
+    let words = [NDSCOPE, "check", "--only", "bounds", "--launches", "1", "--", &checked, "wait"];
+    let mut running = Running::start_on_terminal(sandbox.command(&words));
+    running.wait_for_stderr("done");
+    running.send("\x03");
+    let verdict = "interrupted: no findings; checked 2 of 7 launches";
+    running.wait().expect_code(2).expect_stdout(&[verdict, "SIGINT"]);
 }
