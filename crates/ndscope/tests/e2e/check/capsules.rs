@@ -83,7 +83,7 @@ fn ctrl_c_gives_what_was_found_so_far() {
     let running = Running::start_on_terminal(sandbox.command(&words));
     running.wait_for_stderr("checking spin");
     running.signal(libc::SIGINT);
-    let json = running.finish().expect_code(1).json();
+    let json = running.wait().expect_code(1).json();
     assert_eq!((&json["interrupted"], &json["findings"][0]["line"]), (&json!(true), &json!(5)));
     assert_eq!(columns(&json["kernels"], &["name", "checked"]), json!([["twice", 1], ["spin", 0]]));
 }
