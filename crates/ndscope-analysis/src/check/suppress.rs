@@ -10,6 +10,7 @@ use std::str::FromStr;
 const FORM: &str = "write FILE:LINE or FILE:LINE:ID, as in blur.cl:12:data-race";
 /// The id that stands for omissions.
 const OMISSION: &str = "omission";
+const MAX_QUOTED_CHARACTERS: usize = 100;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Suppression {
@@ -98,10 +99,13 @@ impl Suppression {
 impl Suppressions {
     /// Adds those of the file `name`: one a line, where `#` starts a comment.
     pub fn read(&mut self, name: &str, text: &str) -> Result<(), String> {
-        for (number, line) in (1..).zip(text.lines()) {
+        for (number, line) in (1..).zip(text.lines().flat_map(|it| it.split('\r'))) {
             let line = without_comment(line).trim();
             if !line.is_empty() {
-                let parsed = line.parse().map_err(|why| format!("{name}:{number}: {why}"))?;
+                let parsed = line.parse().map_err(|why| {
+                    let start = String::from_iter(line.chars().take(MAX_QUOTED_CHARACTERS));
+                    format!("{name}:{number}: {why}\nthe line has {start:?}")
+                })?;
                 self.0.push(Suppression { shown: format!("{line} ({name}:{number})"), ..parsed });
             }
         }

@@ -72,6 +72,7 @@ fn suppressions_go_by_the_end_of_the_path_the_line_and_the_id() {
         ("blur.cl:3", [12, 30]),
         ("./src/blur.cl:9:data-race # either of a race's lines", [12, 30]),
         ("# why\r\n\r\n  /home/ann/src/blur.cl:12#glued\r\n", [3, 30]),
+        ("# old line ends\rblur.cl:12\r", [3, 30]),
         ("blur.cl:30:omission\nblur.cl : 30", [3, 12]),
     ] {
         assert_eq!(left_by(text), (left.to_vec(), Vec::new()), "{text}");
@@ -102,6 +103,7 @@ fn a_bad_suppression_is_named_with_its_line() {
     ] {
         let error = Suppressions::default().read("known", &format!("# é\n{text}")).unwrap_err();
         assert!(error.starts_with(&format!("known:2: {why}")), "{error}");
+        assert!(error.ends_with(&format!("the line has \"{text}\"")), "{error}");
     }
 }
 
