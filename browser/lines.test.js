@@ -67,7 +67,7 @@ test("in a trace's report, a profile's text stays text", async (t) => {
   const path = fresh("profile.json");
   writeFileSync(path, odd);
   const page = await open(t, report(join(FIXTURES, "format-1.1"), ["--lines", path]));
-  await page.locator("#bar nav").getByRole("link", { name: "Lines" }).click();
+  await page.locator("#bar nav").getByRole("link", { name: "Kernel lines" }).click();
   await page.locator("#lines").waitFor();
   assert.ok((await page.locator(".profile h2").innerText()).startsWith(MARKUP));
   assert.equal(await page.locator("#lines-1-1-20 .code").innerText(), `// ${MARKUP}`);

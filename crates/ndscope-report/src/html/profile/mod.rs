@@ -51,7 +51,7 @@ pub fn section(profiles: &[Profile], all_lines: bool) -> Option<Section> {
     let articles = Vec::from_iter((1..).zip(profiles).map(article));
     let badge = profiles.iter().map(|it| it.figures.findings.len()).sum();
     let html = Html::of(&Articles { articles });
-    (!profiles.is_empty()).then_some(Section { id: "lines", title: "Lines", badge, html })
+    (!profiles.is_empty()).then_some(Section { id: "lines", title: "Kernel lines", badge, html })
 }
 
 fn figures(Profile { figures: lines, placement, output, .. }: &Profile) -> Facts {
