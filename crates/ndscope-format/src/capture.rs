@@ -126,6 +126,10 @@ structures! {
         kernel: Bytes,
         /// Its id in the trace of the process.
         command: u64,
+        /// Among the launches that count, from 1.
+        number: u64,
+        /// Where many launches are captured: the same for one name, source and options.
+        identity: u64,
         pid: u32,
         executable: Bytes,
         command_line: Vec<Bytes>,

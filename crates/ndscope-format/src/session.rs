@@ -35,6 +35,8 @@ const HASH_OUTPUTS: usize = 14;
 const CAPTURE_LAUNCH: usize = 15;
 const WANTED_LAUNCHES: usize = 16;
 const CAPTURE_RANK: usize = 17;
+const CAPTURES_EACH: usize = 18;
+const UNCOUNTED_LAUNCHES: usize = 19;
 /// The rest of the page holds the name of the kernel to capture, and then zeros.
 const WANTED_KERNEL: usize = 32;
 pub const MAX_KERNEL_NAME_BYTES: usize = BYTES - 8 * WANTED_KERNEL;
@@ -66,6 +68,8 @@ pub struct Wishes {
     pub hash_outputs: bool,
     /// Which launch of the [wanted kernel](Session::wanted_kernel) to capture, from 1; or 0.
     pub capture_launch: u64,
+    /// Capture every launch up to that one instead, and count each distinct kernel by itself.
+    pub captures_each: bool,
     /// Only the launches of this rank count.
     pub capture_rank: Option<u32>,
 }
@@ -124,6 +128,7 @@ impl Session {
         self.page.word(DEADLINE).store(wishes.deadline_ns.unwrap_or(0), Relaxed);
         self.page.word(HASH_OUTPUTS).store(wishes.hash_outputs.into(), Relaxed);
         self.page.word(CAPTURE_LAUNCH).store(wishes.capture_launch, Relaxed);
+        self.page.word(CAPTURES_EACH).store(wishes.captures_each.into(), Relaxed);
         self.page
             .word(CAPTURE_RANK)
             .store(wishes.capture_rank.map_or(0, |rank| u64::from(rank) + 1), Relaxed);
@@ -148,6 +153,11 @@ impl Session {
         self.page.word(WANTED_LAUNCHES)
     }
 
+    /// Where many launches are captured: those for which no counter could be made.
+    pub fn uncounted_launches(&self) -> &AtomicU64 {
+        self.page.word(UNCOUNTED_LAUNCHES)
+    }
+
     pub fn wishes(&self) -> Wishes {
         let get = |index| self.page.word(index).load(Relaxed);
         Wishes {
@@ -157,6 +167,7 @@ impl Session {
             deadline_ns: Some(get(DEADLINE)).filter(|&ns| ns != 0),
             hash_outputs: get(HASH_OUTPUTS) != 0,
             capture_launch: get(CAPTURE_LAUNCH),
+            captures_each: get(CAPTURES_EACH) != 0,
             capture_rank: get(CAPTURE_RANK).checked_sub(1).map(|rank| rank as u32),
         }
     }

@@ -1,6 +1,7 @@
 //! Starts, watches and ends a program with ndscope's library inside.
 
 mod capture;
+mod deputy;
 mod environment;
 mod error;
 mod folder;
@@ -13,8 +14,9 @@ mod supervisor;
 mod tracked;
 
 pub use capture::{
-    Capture, CaptureError, CaptureOptions, Harvest, Progress, Saved, Selection, Tally,
+    Capture, CaptureError, CaptureOptions, Harvest, Harvester, Progress, Saved, Selection, Tally,
 };
+pub use deputy::{Deputy, with_deputy};
 pub use environment::{
     Attach, Loader, is_being_recorded, listed_drivers, system_loader, vendors_place,
 };

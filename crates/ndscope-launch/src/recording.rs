@@ -18,7 +18,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant, SystemTime};
 
 pub struct Request {
@@ -57,6 +57,8 @@ pub struct Recorded {
     pub run: Run,
     /// As a shell would give it: 128 plus a signal, 124 on time-out, 126 or 127 if not started.
     pub exit_code: u8,
+    /// The launches that a harvest could not count, since no file could be made.
+    pub uncounted: u64,
     /// Holds the folder if the chosen one had no room, and removes it when dropped.
     pub stand_in: Option<tempfile::TempDir>,
 }
@@ -123,6 +125,16 @@ impl Store {
 impl Recording {
     /// A program that cannot be started is no error here: the trace says why it is empty.
     pub fn start(request: &Request) -> Result<Self, Error> {
+        Self::start_with(request, false)
+    }
+
+    /// For a [`Harvester`](crate::Harvester): of each distinct kernel, all launches up to the
+    /// wanted one are captured.
+    pub fn start_harvest(request: &Request) -> Result<Self, Error> {
+        Self::start_with(request, true)
+    }
+
+    fn start_with(request: &Request, captures_each: bool) -> Result<Self, Error> {
         if let Some(path) = &request.directory {
             std::fs::read_dir(path)
                 .map_err(|cause| Error::NoDirectory { path: path.clone(), cause })?;
@@ -176,6 +188,7 @@ impl Recording {
             deadline_ns,
             hash_outputs,
             capture_launch,
+            captures_each,
             capture_rank: request.capture.as_ref().and_then(|wanted| wanted.rank),
         });
         let mut supervisor = Supervisor {
@@ -226,6 +239,7 @@ impl Recording {
             .filter(|_| was_outlived)
             .map(|(_, at)| at.elapsed().as_nanos() as u64);
 
+        let uncounted = session.uncounted_launches().load(Relaxed);
         let mut loss = session.dropped().map(manifest::loss);
         if let (Some(Loss { reason, .. }), Some((_, true_reason))) = (&mut loss, &stand_in) {
             *reason = *true_reason;
@@ -279,7 +293,7 @@ impl Recording {
                 _ = ndscope_trace::trim(file);
             }
         }
-        Recorded { folder, run, exit_code, stand_in: stand_in.map(|(folder, _)| folder) }
+        Recorded { folder, run, exit_code, uncounted, stand_in: stand_in.map(|(folder, _)| folder) }
     }
 }
 

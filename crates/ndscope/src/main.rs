@@ -43,7 +43,7 @@ enum Command {
     Export(export::Arguments),
     /// Say what got slower between two traces, and whether it is noise
     Diff(diff::Arguments),
-    /// Save one OpenCL launch of a program as a capsule, with its source and memory
+    /// Save OpenCL launches of a program as capsules, with their source and memory
     Capture(capture::Arguments),
     /// Run a capsule's launch alone, time it, and compare its output
     Replay(replay::Arguments),
@@ -65,6 +65,8 @@ enum Command {
     Completions(completions::Arguments),
     #[command(hide = true)]
     Probe(probe::Arguments),
+    #[command(hide = true, name = capture::deputy::NAME)]
+    CaptureDeputy(capture::deputy::Arguments),
     #[command(hide = true)]
     Compiler,
     #[command(hide = true, name = replaying::WORKER)]
@@ -92,6 +94,7 @@ fn main() -> ExitCode {
         Command::Demo(arguments) => demo::execute(&arguments),
         Command::Completions(arguments) => completions::execute(&arguments),
         Command::Probe(arguments) => probe::execute(&arguments),
+        Command::CaptureDeputy(arguments) => capture::deputy::execute(arguments),
         Command::Compiler => commands::compiler::execute(),
         Command::ReplayWorker => replaying::serve(),
         Command::Assemble => registers::serve(),

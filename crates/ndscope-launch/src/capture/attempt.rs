@@ -23,14 +23,22 @@ fn folders(recording: &Path) -> impl Iterator<Item = PathBuf> {
 
 /// The error of an attempt that the driver turned down.
 pub fn rejection(recording: &Path) -> Option<String> {
-    folders(recording).find_map(|folder| read(&folder, capture::REJECTED)).map(error_name)
+    folders(recording).find_map(|folder| rejection_of(&folder))
+}
+
+pub fn rejection_of(folder: &Path) -> Option<String> {
+    read(folder, capture::REJECTED).map(error_name)
 }
 
 impl Attempt {
     /// One that the driver has not turned down so far.
     pub fn find(recording: &Path) -> Option<Self> {
         let mut open = folders(recording).filter(|folder| !folder.join(capture::REJECTED).exists());
-        open.find_map(|folder| Some(Self { launch: read(&folder, capture::LAUNCH)?, folder }))
+        open.find_map(Self::open)
+    }
+
+    pub fn open(folder: PathBuf) -> Option<Self> {
+        Some(Self { launch: read(&folder, capture::LAUNCH)?, folder })
     }
 
     pub fn is_rejected(&self) -> bool {

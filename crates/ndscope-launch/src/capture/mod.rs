@@ -8,7 +8,7 @@ mod manifest;
 mod place;
 mod program;
 
-pub use harvest::{Harvest, Selection, Tally};
+pub use harvest::{Harvest, Harvester, Selection, Tally};
 
 use attempt::Attempt;
 use ndscope_capsule::Error;
@@ -32,6 +32,8 @@ pub enum CaptureError {
     Capsule(#[from] Error),
     #[error("another `ndscope capture` is still writing {}\nchoose another folder with -o", .0.display())]
     InUse(PathBuf),
+    #[error("{} exists and is not an empty folder, so it is left as it is\nchoose another folder with -o", .0.display())]
+    NotEmpty(PathBuf),
     #[error("the launch of {kernel} cannot be replayed, so it was not captured: {why}")]
     Refused { kernel: String, why: String },
     #[error("the launch of {kernel} was not captured: {why}")]
@@ -70,6 +72,8 @@ pub struct Capture {
     place: Place,
     options: CaptureOptions,
     attempt: Option<Attempt>,
+    /// Its program, if that has been stored for another launch.
+    template: Option<program::Template>,
     /// When the inputs were first seen, and whether they are on the disk itself.
     inputs_since: Option<(Instant, bool)>,
     manifest: Option<Manifest>,
@@ -85,7 +89,8 @@ pub struct Saved {
 impl Capture {
     pub fn prepare(folder: &Path, options: CaptureOptions) -> Result<Self, CaptureError> {
         let place = Place::claim(folder, options.replace)?;
-        Ok(Self { place, options, attempt: None, inputs_since: None, manifest: None, result: None })
+        let (attempt, template, inputs_since, manifest, result) = Default::default();
+        Ok(Self { place, options, attempt, template, inputs_since, manifest, result })
     }
 
     /// The folder in which to record the program.
@@ -101,6 +106,11 @@ impl Capture {
     /// The process that made the launch, and the launch's id in its trace.
     pub fn launched_by(&self) -> Option<(u32, u64)> {
         self.attempt.as_ref().map(|it| (it.launch.pid, it.launch.command))
+    }
+
+    /// The same for the launches of one distinct kernel in a harvest.
+    pub fn identity(&self) -> Option<u64> {
+        self.attempt.as_ref().map(|it| it.launch.identity)
     }
 
     /// The error with which the driver turned down a launch that would have been the wanted one.
@@ -205,7 +215,11 @@ impl Capture {
         }
         let captured = Captured { notes: limits::notes(launch), ..self.options.captured.clone() };
         let mut manifest = manifest::outline(launch, captured);
-        program::store(&self.place.writer, launch, &self.options.source_dirs, &mut manifest)?;
+        let writer = &self.place.writer;
+        (manifest.program, manifest.origins) = match &self.template {
+            Some(template) => template.copy_into(writer)?,
+            None => program::store(writer, launch, &self.options.source_dirs)?,
+        };
         Ok(manifest)
     }
 

@@ -3,18 +3,54 @@
 use ndscope_capsule::{Error, Places, Sources, Writer};
 use ndscope_format::capture::{self as raw, Form, Launch};
 use ndscope_format::includes::{Header, as_path};
-use ndscope_model::capsule::{Hex, Manifest, Program};
+use ndscope_model::capsule::{Hex, Program};
+use std::collections::BTreeMap;
+use std::fs::{self, DirBuilder};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 pub const BINARIES: &str = "binary";
 
-/// Sets the manifest's program and origins.
-pub fn store(
-    writer: &Writer,
-    launch: &Launch,
-    source_dirs: &[PathBuf],
-    manifest: &mut Manifest,
-) -> Result<(), Error> {
+/// A manifest's program and origins.
+type Stored = (Program, BTreeMap<String, String>);
+
+/// A program that is stored once and then copied, since finding its files on the disk takes long.
+#[derive(Clone)]
+pub struct Template {
+    folder: PathBuf,
+    stored: Stored,
+}
+
+impl Template {
+    pub fn create(
+        folder: PathBuf,
+        launch: &Launch,
+        source_dirs: &[PathBuf],
+    ) -> Result<Self, Error> {
+        let stored = Writer::create(&folder).and_then(|it| store(&it, launch, source_dirs));
+        Ok(Self { stored: stored.inspect_err(|_| _ = fs::remove_dir_all(&folder))?, folder })
+    }
+
+    pub fn copy_into(&self, writer: &Writer) -> Result<Stored, Error> {
+        copy(&self.folder, writer.folder())
+            .map_err(|cause| Error::Unwritable { path: writer.folder().to_owned(), cause })?;
+        Ok(self.stored.clone())
+    }
+}
+
+fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    if !from.is_dir() {
+        return fs::copy(from, to).map(drop);
+    }
+    DirBuilder::new().recursive(true).mode(0o700).create(to)?;
+    fs::read_dir(from)?.try_for_each(|entry| {
+        let name = entry?.file_name();
+        copy(&from.join(&name), &to.join(name))
+    })
+}
+
+pub fn store(writer: &Writer, launch: &Launch, source_dirs: &[PathBuf]) -> Result<Stored, Error> {
     let program_folder = as_path(&launch.executable).parent().map(Path::to_owned);
     let places = Places {
         arguments: launch.command_line.iter().skip(1).map(|it| as_path(it).into()).collect(),
@@ -25,12 +61,10 @@ pub fn store(
     let mut store = Store {
         writer,
         sources: Sources::new(writer, places),
-        kernel: &manifest.kernel,
+        kernel: &super::manifest::text(&launch.kernel),
         binaries: 0,
     };
-    manifest.program = store.add(&launch.program)?;
-    manifest.origins = store.sources.finish();
-    Ok(())
+    Ok((store.add(&launch.program)?, store.sources.finish()))
 }
 
 struct Store<'a> {

@@ -116,6 +116,18 @@ impl Signals {
     }
 }
 
+/// Lets a signal that was taken do to this process what it would have done.
+pub fn deliver(signal: i32) {
+    // SAFETY: zeros are a valid `sigset_t`, and the other calls take numbers only.
+    unsafe {
+        let mut only = std::mem::zeroed();
+        libc::sigaddset(&mut only, signal);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &only, std::ptr::null_mut());
+        libc::raise(signal);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &only, std::ptr::null_mut());
+    }
+}
+
 impl Drop for Signals {
     fn drop(&mut self) {
         // A signal that also ended the program must not end ndscope before it reports.

@@ -2,7 +2,7 @@
 
 use crate::opencl::call::Call;
 use crate::opencl::memory::Memory;
-use crate::opencl::thunks;
+use crate::opencl::{snapshots, thunks};
 use ndscope_format::opencl::{self, FIRST_EXTENSION};
 use ndscope_format::records::NotCovered;
 
@@ -22,7 +22,8 @@ pub fn wrap(call: &mut Call<'_>) {
             match number.and_then(|number| thunks::bind(number, call.returned, call.driver.route)) {
                 Some(thunk) => call.returned = thunk,
                 None if name.starts_with(b"clEnqueue") => {
-                    call.driver.thread.append(&NotCovered { name })
+                    call.driver.thread.append(&NotCovered { name });
+                    snapshots::note_unseen_command(call.driver);
                 }
                 None => {}
             }

@@ -28,6 +28,7 @@ pub fn describe(
     kernel: &Kernel,
     layout: Layout,
     sizes: [Vec<u64>; 3],
+    number: u64,
 ) -> capture::Launch {
     let (driver, [global, local, offset]) = (call.driver, sizes);
     let of = |function, object, name| driver.ask(function, object).value(name).unwrap_or(0_usize);
@@ -45,6 +46,8 @@ pub fn describe(
     capture::Launch {
         kernel: (*kernel.name).into(),
         command: call.scratch.command,
+        number,
+        identity: kernel.distinct.as_ref().map_or(0, |it| it.1.identity),
         pid: std::process::id(),
         executable: std::env::current_exe().unwrap_or_default().into_os_string().into_vec().into(),
         command_line: command_line.split(|&byte| byte == 0).map(Bytes::from).collect(),

@@ -28,6 +28,8 @@ pub struct Job {
     pub queue: usize,
     /// The launch's event, the last gate and the marker behind it, once all are enqueued.
     pub ending: OnceLock<[usize; 3]>,
+    /// The first of its memory has gone to the sink.
+    pub has_begun: AtomicBool,
     pub is_done: AtomicBool,
     slots: Vec<Vec<u8>>,
     inbox: Mutex<Inbox>,
@@ -49,8 +51,8 @@ pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Job {
     pub fn new(route: &'static Route, queue: usize, slots: Vec<Vec<u8>>, sink: Sink) -> Self {
-        let (ending, is_done, inbox) = Default::default();
-        Self { route, queue, ending, is_done, slots, inbox, sink: Mutex::new(sink) }
+        let (ending, has_begun, is_done, inbox) = Default::default();
+        Self { route, queue, ending, has_begun, is_done, slots, inbox, sink: Mutex::new(sink) }
     }
 
     /// Takes over a reference to `event`.
@@ -129,6 +131,7 @@ impl Job {
             locked(&self.inbox).batches.push_front(batch);
             return false;
         }
+        self.has_begun.store(true, SeqCst);
         let cause = batch.cause.map_or(cl::CL_COMPLETE, status);
         let duration_ns = batch.cause.filter(|_| batch.phase == Phase::After).and_then(|launch| {
             let stamp =

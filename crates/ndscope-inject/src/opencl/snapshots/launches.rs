@@ -7,8 +7,8 @@ use super::job::{Job, locked};
 use super::ledger::Value;
 use super::pace::{self, Turn};
 use super::reads::{self, Reads};
-use super::sink::{self, Sink, Target};
-use super::{ledger, memories, pieces, state};
+use super::sink::{self, Attempt, Sink, Target};
+use super::{harvest, ledger, memories, pieces, state};
 use crate::linux;
 use crate::opencl::call::Call;
 use crate::opencl::driver::Driver;
@@ -16,9 +16,9 @@ use crate::opencl::hooks::Positions;
 use crate::opencl::memory::Memory;
 use crate::opencl::objects;
 use ndscope_format::capture::{self, Failure, Trouble};
+use ndscope_format::harvest::Notice;
 use ndscope_format::opencl::{constants as cl, number};
 use ndscope_format::records::ObjectKind;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
@@ -40,7 +40,7 @@ struct Pending {
     wait_list: Vec<usize>,
     owners: Vec<Arc<Job>>,
     reads: Option<Reads>,
-    attempt: Option<PathBuf>,
+    attempt: Option<Attempt>,
     /// The launch comes from an exit handler that runs after ndscope's own.
     is_exiting: bool,
 }
@@ -57,28 +57,41 @@ pub fn is_past(driver: Driver<'_>) -> bool {
 #[inline(never)]
 pub fn before_command(call: &mut Call<'_>, at: &Positions) -> Timed {
     let driver = call.driver;
-    let process = driver.thread.process;
-    let (wanted, is_capture) = (process.wishes.capture_launch, !process.wishes.hash_outputs);
-    let number =
-        at.kernel.filter(|_| !is_past(driver)).and_then(|it| count(driver, call.arguments[it]));
-    if is_capture && number > Some(wanted.saturating_add(NEIGHBOURS)) {
-        state(driver).is_past.store(true, Relaxed);
-    }
-    let number_to_read = number.filter(|&number| !is_capture || number == wanted);
+    let kernel = at.kernel.filter(|_| !is_past(driver)).map(|it| call.arguments[it]);
+    let picked = kernel.and_then(|kernel| pick(driver, call.arguments[0], kernel));
+    let number_to_read = picked.and_then(|it| it.0);
     let turn = match number_to_read {
         Some(_) => Turn::Own,
         None if at.blocks(call) => Turn::Aside,
         None => Turn::Shared,
     };
-    call.scratch.snapshot = pace::enter(driver, turn) as usize | number.map_or(0, |_| IS_COUNTED);
+    call.scratch.snapshot = pace::enter(driver, turn) as usize | picked.map_or(0, |_| IS_COUNTED);
     if number_to_read.is_some() || !state(driver).worker.is_idle() {
         linux::uncancelled(|| prepare(call, at, number_to_read));
     }
-    match number {
-        Some(number) if !is_capture || number.abs_diff(wanted) <= NEIGHBOURS => Timed::Yes,
-        _ if is_capture => Timed::No,
-        _ => Timed::AsUsual,
+    match picked {
+        Some((_, timed)) => timed,
+        None if driver.thread.process.wishes.hash_outputs => Timed::AsUsual,
+        None => Timed::No,
     }
+}
+
+/// For a launch that counts: its number if its memory is to be read, and whether it is timed.
+fn pick(driver: Driver<'_>, queue: usize, kernel: usize) -> Option<(Option<u64>, Timed)> {
+    let wishes = &driver.thread.process.wishes;
+    let timed = |is_timed| if is_timed { Timed::Yes } else { Timed::No };
+    if wishes.captures_each {
+        let (number, is_wanted) = harvest::count(driver, queue, kernel)?;
+        return Some((is_wanted.then_some(number), timed(is_wanted)));
+    }
+    let (number, wanted) = (count(driver, kernel)?, wishes.capture_launch);
+    if wishes.hash_outputs {
+        return Some((Some(number), Timed::Yes));
+    }
+    if number > wanted.saturating_add(NEIGHBOURS) {
+        state(driver).is_past.store(true, Relaxed);
+    }
+    Some(((number == wanted).then_some(number), timed(number.abs_diff(wanted) <= NEIGHBOURS)))
 }
 
 /// The launch's number among those of its kernel, if that is a wanted one.
@@ -94,6 +107,9 @@ fn count(driver: Driver<'_>, kernel: usize) -> Option<u64> {
 }
 
 fn uncount(driver: Driver<'_>, kernel: usize) {
+    if driver.thread.process.wishes.captures_each {
+        return harvest::uncount(driver, kernel);
+    }
     let (process, ledger) = (driver.thread.process, &mut *ledger(driver));
     match ledger.kernels.get(&kernel).and_then(|kernel| ledger.launches.get_mut(&kernel.name)) {
         Some(launches) => *launches -= 1,
@@ -155,12 +171,11 @@ fn start(call: &Call<'_>, number: u64, pending: &mut Pending) -> Option<()> {
             (sizes.map(|it| [&[it.len() as u64], &*it].concat()).concat(), layout.arguments);
         Target::Trace(sink::Launch { command, kernel, number, sizes, arguments, follows_pointers })
     } else {
-        let launch = describe(call, &kernel, layout, sizes);
-        let name = format!("{}{}-{}", capture::ATTEMPT_PREFIX, launch.pid, launch.command);
-        let folder = driver.thread.process.file.session.folder().join(name);
-        std::fs::create_dir(&folder).ok()?;
-        sink::publish(&folder, capture::LAUNCH, &launch).ok()?;
-        Target::Files(pending.attempt.insert(folder).clone())
+        let launch = describe(call, &kernel, layout, sizes, number);
+        let attempt = attempt_at(driver, &launch);
+        std::fs::create_dir(&attempt.folder).ok()?;
+        sink::publish(&attempt.folder, capture::LAUNCH, &launch).ok()?;
+        Target::Files(pending.attempt.insert(attempt).clone())
     };
     let mut slots = reads::slots(&batches).unwrap_or_default();
     let has_room = !slots.is_empty();
@@ -184,6 +199,17 @@ fn start(call: &Call<'_>, number: u64, pending: &mut Pending) -> Option<()> {
     Some(())
 }
 
+fn attempt_at(driver: Driver<'_>, launch: &capture::Launch) -> Attempt {
+    let session = driver.thread.process.file.session;
+    let Some(exchange) = harvest::exchange(driver.thread.process) else {
+        let name = format!("{}{}-{}", capture::ATTEMPT_PREFIX, launch.pid, launch.command);
+        return Attempt { folder: session.folder().join(name), notice: None };
+    };
+    let order = session.wanted_launches().fetch_add(1, Relaxed);
+    let notice = Notice { order, bytes: launch.regions.iter().map(|it| it.bytes).sum() };
+    Attempt { folder: exchange.attempt(order), notice: Some(exchange.notice(notice)) }
+}
+
 #[inline(never)]
 pub fn after_command(call: &Call<'_>, at: &Positions) {
     let (driver, note) = (call.driver, call.scratch.snapshot);
@@ -205,19 +231,26 @@ pub fn after_command(call: &Call<'_>, at: &Positions) {
     pace::leave(driver, Turn::in_bits(note));
 }
 
+/// Every argument counts as written: a cast takes `const` away, and drivers do not enforce
+/// `CL_MEM_READ_ONLY`.
 fn note_run(driver: Driver<'_>, kernel: usize) {
     let ledger = &mut *ledger(driver);
+    ledger.memories.kernel_may_write_svm();
     if let Some(kernel) = ledger.kernels.get_mut(&kernel)
         && !std::mem::replace(&mut kernel.has_run, true)
     {
-        kernel.values.iter().for_each(|value| ledger.memories.kernel_may_write(value));
+        for value in &kernel.values {
+            if let &Value::Mem(address) = value {
+                ledger.memories.write_all(address);
+            }
+        }
     }
 }
 
 fn conclude(call: &Call<'_>, at: &Positions, pending: Pending) {
     let driver = call.driver;
     if let Some(attempt) = pending.attempt.filter(|_| !call.succeeded()) {
-        _ = sink::publish(&attempt, capture::REJECTED, &call.status);
+        attempt.end(capture::REJECTED, &call.status);
     }
     let Some(mut reads) = pending.reads else { return };
     let event =

@@ -3,6 +3,7 @@
 //! An entry stays until a new object takes its address, since a kernel keeps its program alive,
 //! and a sub-buffer its parent, after the program has released them.
 
+use super::harvest::Distinct;
 use super::ledger;
 use super::memories::Memories;
 use super::programs::Programs;
@@ -25,6 +26,8 @@ pub struct Ledger {
     pub has_device_queue: bool,
     /// The launches that the driver has accepted in this process, by their kernel's name.
     pub launches: BTreeMap<Arc<[u8]>, u64>,
+    /// By identity.
+    pub distinct: BTreeMap<u64, Arc<Distinct>>,
 }
 
 #[derive(Clone, Default)]
@@ -33,8 +36,10 @@ pub struct Kernel {
     pub is_wanted: bool,
     pub values: Vec<Value>,
     pub declares_pointers: bool,
-    /// The memory that its arguments lead to already counts as written.
+    /// The memory objects among its arguments already count as written.
     pub has_run: bool,
+    /// Where many launches are captured: the device of its last launch, and what it is there.
+    pub distinct: Option<(usize, Arc<Distinct>)>,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -106,18 +111,14 @@ fn set(call: &Call<'_>, change: impl FnOnce(&mut Value)) {
             kernel.values.resize(index + 1, Value::Unset);
         }
         change(&mut kernel.values[index]);
-        kernel.has_run &= !matches!(kernel.values[index], Value::Mem(_) | Value::Pointer(_));
+        kernel.has_run &= !matches!(kernel.values[index], Value::Mem(_));
     }
 }
 
 pub fn set_execution(call: &Call<'_>) {
-    let &[kernel, name, size, list] = call.arguments else { return };
+    let &[kernel, name, size, _] = call.arguments else { return };
     if matches!(name as u32, cl::CL_KERNEL_EXEC_INFO_SVM_PTRS | USM_POINTERS) {
-        let ledger = &mut *ledger(call.driver);
-        for pointer in call.memory().words(list, size / 8).into_iter().flatten() {
-            ledger.memories.kernel_may_write(&Value::Pointer(pointer));
-        }
-        ledger.kernels.entry(kernel).or_default().declares_pointers = size != 0;
+        ledger(call.driver).kernels.entry(kernel).or_default().declares_pointers = size != 0;
     }
 }
 

@@ -1,16 +1,17 @@
 //! Where each memory object lies, and which of its bytes anything may have written.
 
-use super::ledger::Value;
 use super::ranges::Ranges;
 use super::{ledger, zeros};
 use crate::opencl::call::Call;
 use crate::opencl::driver::Driver;
 use ndscope_format::capture::Image;
 use ndscope_format::opencl::{constants as cl, number};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 const FROM_HOST: u64 = cl::CL_MEM_USE_HOST_PTR | cl::CL_MEM_COPY_HOST_PTR;
+/// Vendors' flags lie above the standard's, and some stand for storage that others fill.
+const STANDARD_FLAGS: u64 = 2 * cl::CL_MEM_KERNEL_READ_AND_WRITE - 1;
 
 #[derive(Clone)]
 pub struct Mem {
@@ -46,6 +47,9 @@ pub struct Memories {
     pub svm: BTreeMap<usize, Svm>,
     /// By root, or by the start of an SVM allocation.
     written: BTreeMap<usize, Ranges>,
+    /// The SVM allocations that are newer than the last launch.
+    untouched_svm: BTreeSet<usize>,
+    pub has_unseen_writers: bool,
 }
 
 impl Memories {
@@ -61,34 +65,34 @@ impl Memories {
     pub fn free_svm(&mut self, pointer: usize) {
         if self.svm.remove(&pointer).is_some() {
             self.written.remove(&pointer);
+            self.untouched_svm.remove(&pointer);
         }
     }
 
     pub fn written(&self, root: usize, window: &Range<usize>) -> Vec<u64> {
-        self.written.get(&root).map(|it| it.within(window)).unwrap_or_default()
+        match self.written.get(&root) {
+            Some(written) if !self.has_unseen_writers => written.within(window),
+            _ => vec![0, window.len() as u64],
+        }
     }
 
-    pub fn kernel_may_write(&mut self, value: &Value) {
-        let (root, span, flags) = match *value {
-            Value::Mem(address) => match self.objects.get(&address) {
-                Some(mem) => (mem.root, mem.span.clone(), mem.flags),
-                None => return,
-            },
-            Value::Pointer(pointer) => match self.svm_at(pointer) {
-                Some(svm) => (svm.start, 0..svm.end - svm.start, svm.flags),
-                None => return,
-            },
-            _ => return,
-        };
-        if flags & cl::CL_MEM_READ_ONLY == 0 {
-            self.written.entry(root).or_default().add(span);
+    /// Any launch may reach any allocation, through a pointer that is stored or inside a value.
+    pub fn kernel_may_write_svm(&mut self) {
+        while let Some(start) = self.untouched_svm.pop_first() {
+            self.write_svm(start, usize::MAX);
+        }
+    }
+
+    pub fn write_all(&mut self, address: usize) {
+        if let Some(mem) = self.objects.get(&address) {
+            self.written.entry(mem.root).or_default().add(mem.span.clone());
         }
     }
 
     fn write_svm(&mut self, pointer: usize, bytes: usize) {
         if let Some(svm) = self.svm_at(pointer) {
             let start = pointer - svm.start;
-            self.written.entry(svm.start).or_default().add(start..start + bytes);
+            self.written.entry(svm.start).or_default().add(start..start.saturating_add(bytes));
         }
     }
 
@@ -119,15 +123,17 @@ pub fn created(call: &Call<'_>) {
         _ => image(driver, address, kind),
     };
     let size: usize = info.value(cl::CL_MEM_SIZE).unwrap_or(0);
-    let flags =
-        info.value(cl::CL_MEM_FLAGS).unwrap_or(0) | call.argument("flags").unwrap_or(0) as u64;
+    let given_flags = call.argument("flags").unwrap_or(0) as u64;
+    let flags = info.value(cl::CL_MEM_FLAGS).unwrap_or(0) | given_flags;
     let offset: usize = info.value(cl::CL_MEM_OFFSET).unwrap_or(0);
     // Some drivers do not name the buffer under an image.
     let in_description = call.argument("image_desc").and_then(|it| call.memory().word(it + 64));
     let parent = call.argument("buffer").or(in_description).unwrap_or(0);
     let has_properties = call.argument("properties").and_then(|it| call.memory().word(it));
     // The storage of OpenGL, EGL or Vulkan is written where ndscope does not see it.
-    let is_shared = call.function.name.starts_with("clCreateFrom") || has_properties > Some(0);
+    let is_shared = call.function.name.starts_with("clCreateFrom")
+        || has_properties > Some(0)
+        || given_flags > STANDARD_FLAGS;
 
     let mut ledger = ledger(driver);
     let memories = &mut ledger.memories;
@@ -142,7 +148,8 @@ pub fn created(call: &Call<'_>) {
         (None, Shape::Image(image)) => Mem { root: address, span: 0..packed(image), flags, shape },
         (None, _) => Mem { root: address, span: 0..size, flags, shape },
     };
-    let is_blank = mem.root == address && flags & FROM_HOST == 0 && !is_shared;
+    // An unknown parent leaves the object as its own root.
+    let is_blank = parent == 0 && flags & FROM_HOST == 0 && !is_shared;
     if mem.root == address {
         let mut written = Ranges::default();
         written.add(if is_blank { 0..0 } else { mem.span.clone() });
@@ -200,32 +207,29 @@ pub fn allocated(call: &Call<'_>) {
     let mut ledger = ledger(call.driver);
     ledger.memories.svm.insert(start, svm);
     ledger.memories.written.remove(&start);
+    ledger.memories.untouched_svm.insert(start);
     ledger.memories.write_svm(start, if needs_commands { 0 } else { bytes });
     drop(ledger);
     zeros::fill_svm(call, svm);
 }
 
-/// Notes what a command that is no launch writes or frees.
+/// Notes what a command that is no launch writes or frees. A map for reading counts too, since
+/// drivers that share the host's memory keep what is written through it.
 pub fn enqueued(call: &Call<'_>) {
-    const MAPS_TO_WRITE: u64 = cl::CL_MAP_WRITE | cl::CL_MAP_WRITE_INVALIDATE_REGION;
     let three = |address| {
         let mut words = call.memory().words(address, 3).into_iter().flatten();
         [(); 3].map(|()| words.next().unwrap_or(0))
     };
+    // Some drivers take 0 for an extent that an image does not have.
+    let extents = |address| three(address).map(|extent| extent.max(1));
     let list =
         |count: usize, at| call.memory().words(at, count as u32 as usize).into_iter().flatten();
     let memories = &mut ledger(call.driver).memories;
     let line = |mem, at, bytes| (mem, [at, 0, 0], [bytes, 1, 1], [0, 0]);
-    let block = |mem, origin, size, pitch| (mem, three(origin), three(size), pitch);
+    let block = |mem, origin, size, pitch| (mem, three(origin), extents(size), pitch);
     use number::*;
     #[allow(non_upper_case_globals)]
     let (mem, origin, size, pitch) = match (call.function.number, &call.arguments[1..]) {
-        (clEnqueueMapBuffer | clEnqueueMapImage, &[_, _, flags, ..])
-        | (clEnqueueSVMMap, &[_, flags, ..])
-            if flags as u64 & MAPS_TO_WRITE == 0 && flags != 0 =>
-        {
-            return;
-        }
         (clEnqueueWriteBuffer, &[mem, _, at, bytes, ..])
         | (clEnqueueFillBuffer | clEnqueueMapBuffer, &[mem, _, _, at, bytes, ..])
         | (clEnqueueCopyBuffer, &[_, mem, _, at, bytes, ..]) => line(mem, at, bytes),
@@ -240,9 +244,9 @@ pub fn enqueued(call: &Call<'_>) {
         }
         (clEnqueueCopyImageToBuffer, &[image, mem, _, size, at, ..]) => {
             let Some(Shape::Image(image)) = memories.object(image).map(|it| &it.shape) else {
-                return;
+                return memories.write_all(mem);
             };
-            line(mem, at, three(size).iter().product::<usize>() * image.pixel_bytes as usize)
+            line(mem, at, extents(size).iter().product::<usize>() * image.pixel_bytes as usize)
         }
         (clEnqueueSVMMemcpy | clEnqueueMemcpyINTEL, &[_, pointer, _, bytes, ..])
         | (clEnqueueSVMMemFill | clEnqueueMemFillINTEL, &[pointer, _, _, bytes, ..])
@@ -251,11 +255,16 @@ pub fn enqueued(call: &Call<'_>) {
         | (clEnqueueSVMMap, &[_, _, pointer, bytes, ..]) => {
             return memories.write_svm(pointer, bytes);
         }
+        (clEnqueueReadBufferRect, &[_, _, _, _, _, _, _, _, _, pointer, ..])
+        | (clEnqueueReadImage, &[_, _, _, _, _, _, pointer, ..]) => {
+            return memories.write_svm(pointer, usize::MAX);
+        }
         (clEnqueueSVMFree, &[count, pointers, 0, ..]) => {
             return list(count, pointers).for_each(|pointer| memories.free_svm(pointer));
         }
         (clEnqueueNativeKernel, &[_, _, _, count, mems, ..]) => {
-            return list(count, mems).for_each(|mem| memories.kernel_may_write(&Value::Mem(mem)));
+            memories.kernel_may_write_svm();
+            return list(count, mems).for_each(|mem| memories.write_all(mem));
         }
         // Its commands were recorded by functions that ndscope does not cover.
         (clEnqueueCommandBufferKHR, _) => {

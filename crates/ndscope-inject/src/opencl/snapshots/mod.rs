@@ -4,9 +4,11 @@
 //! [`arguments`] finds the memory, [`reads`] puts reads around the launch in the program's own
 //! queue, and the [`worker`] passes what they bring to a [`sink`]. The program is held back only
 //! where [`pace`] finds that safe, since a launch may wait for a user event that it has yet to set.
+//! Where many launches are captured, [`harvest`] picks them.
 
 mod arguments;
 mod describe;
+mod harvest;
 mod job;
 mod launches;
 mod ledger;
@@ -34,7 +36,8 @@ use std::sync::{Mutex, MutexGuard};
 #[derive(Default)]
 pub struct State {
     ledger: Mutex<Ledger>,
-    /// The wanted launch and its neighbours have gone by, so nothing more need be followed.
+    /// The wanted launch and its neighbours have gone by, or the tool has gone, so nothing more
+    /// need be followed.
     is_past: AtomicBool,
     pace: pace::Pace,
     worker: worker::Worker,
@@ -58,6 +61,11 @@ fn state(driver: Driver<'_>) -> &'static State {
 /// No driver may be called while it is held.
 fn ledger(driver: Driver<'_>) -> MutexGuard<'static, Ledger> {
     job::locked(&state(driver).ledger)
+}
+
+/// The program has the address of a command that ndscope does not see.
+pub fn note_unseen_command(driver: Driver<'_>) {
+    ledger(driver).memories.has_unseen_writers = true;
 }
 
 /// Whether a call that enqueues nothing matters here.

@@ -16,11 +16,25 @@ use std::path::{Path, PathBuf};
 const MAX_HASHED_ARGUMENTS: usize = 256;
 
 pub enum Target {
-    /// The folder of an attempt.
-    Files(PathBuf),
+    Files(Attempt),
     Trace(Launch),
     /// The driver turned the launch down, or the outcome is written.
     Nowhere,
+}
+
+#[derive(Clone)]
+pub struct Attempt {
+    pub folder: PathBuf,
+    /// Where many launches are captured: the file that tells the tool to take this one.
+    pub notice: Option<PathBuf>,
+}
+
+impl Attempt {
+    /// Publishes its last file.
+    pub fn end<'a>(&self, name: &str, value: &impl Field<'a>) {
+        _ = publish(&self.folder, name, value);
+        self.notice.iter().for_each(|notice| _ = linux::open(notice, true));
+    }
 }
 
 /// What the trace says of a launch besides its hashes.
@@ -73,7 +87,7 @@ impl Sink {
         let region = &mut self.regions[index];
         let hash = &mut region.hashes[phase as usize];
         hash.update(bytes);
-        let Target::Files(folder) = &self.target else { return };
+        let Target::Files(Attempt { folder, .. }) = &self.target else { return };
         let is_first = match phase {
             Phase::Before => {
                 region.so_far.push_back(hash.finish());
@@ -92,7 +106,7 @@ impl Sink {
 
     pub fn inputs_are_whole(&mut self) {
         self.has_inputs = self.failure.is_none();
-        if let (Target::Files(folder), true) = (&self.target, self.has_inputs) {
+        if let (Target::Files(Attempt { folder, .. }), true) = (&self.target, self.has_inputs) {
             let written = publish(folder, capture::INPUTS, &self.hashes(Phase::Before));
             self.check(written);
         }
@@ -105,16 +119,16 @@ impl Sink {
     pub fn finish(&mut self, thread: &Thread) {
         let (before, after) = (self.hashes(Phase::Before), self.hashes(Phase::After));
         match std::mem::replace(&mut self.target, Target::Nowhere) {
-            Target::Files(folder) => {
+            Target::Files(attempt) => {
                 let (failure, duration_ns) = (self.failure.clone(), self.duration_ns);
                 let outcome = Outcome { failure, duration_ns, hashes: after };
                 // On a full disk, the outputs make room for the word that they did not fit.
                 if outcome.failure.is_some() {
                     let phase = if self.has_inputs { Phase::After } else { Phase::Before };
-                    let file = |region| folder.join(phase.file(region));
+                    let file = |region| attempt.folder.join(phase.file(region));
                     (0..before.len()).for_each(|region| _ = std::fs::remove_file(file(region)));
                 }
-                _ = publish(&folder, capture::OUTCOME, &outcome);
+                attempt.end(capture::OUTCOME, &outcome);
             }
             Target::Trace(launch) => {
                 let hashes = [

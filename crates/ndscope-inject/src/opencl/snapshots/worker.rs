@@ -1,5 +1,6 @@
 //! The thread that empties the slots and opens the gates.
 
+use super::harvest;
 use super::job::{Job, locked};
 use crate::opencl::driver::Driver;
 use crate::{linux, process, thread};
@@ -102,9 +103,18 @@ impl Worker {
     /// Looks at every job once. `finished` holds those that another thread may still be using.
     fn pass(&self, thread: &thread::Thread, finished: &mut Vec<Arc<Job>>) -> bool {
         let (jobs, mut has_moved) = (locked(&self.jobs).clone(), false);
+        let mut must_wait = None;
         for job in jobs {
-            while !job.is_done.load(SeqCst) && job.advance(Driver { route: job.route, thread }) {
-                has_moved = true;
+            let driver = Driver { route: job.route, thread };
+            if !job.has_begun.load(SeqCst)
+                && *must_wait.get_or_insert_with(|| harvest::must_wait(driver))
+            {
+                // Its gates stay shut. The tool is at work, so the program must not lose patience.
+                self.moved_ns.store(monotonic_ns(), Relaxed);
+                continue;
+            }
+            while !job.is_done.load(SeqCst) && job.advance(driver) {
+                (has_moved, must_wait) = (true, None);
                 self.moved_ns.store(monotonic_ns(), Relaxed);
             }
         }

@@ -5,6 +5,7 @@ use ndscope_launch::Wanted;
 use ndscope_model::text::{count, counted};
 use std::collections::BTreeSet;
 
+pub const UNKNOWN_ENDING: &str = "ending unknown";
 const MAX_LISTED: usize = 40;
 /// The findings that say that launches may be missing from the list.
 const GAPS: [&str; 3] = ["process-not-recorded", "extension-not-covered", "internal-fault"];
@@ -70,12 +71,16 @@ pub fn explain(
     if summary.dropped_records != 0 {
         lines.push("the program made more calls than a capture records, so later launches are not counted here".into());
     }
-    if summary.other_commands.iter().any(|row| row.kind == "command-buffer") {
-        lines.push("launches inside command buffers cannot be captured".into());
-    }
-    let gaps = summary.findings.iter().filter(|finding| GAPS.contains(&finding.id));
-    lines.extend(gaps.map(|finding| finding.message.clone()));
+    lines.extend(gaps(summary));
     lines.join("\n")
+}
+
+/// Why the program may have made OpenCL launches that ndscope did not see.
+pub fn gaps(summary: &Summary) -> Vec<String> {
+    let buffers = (summary.other_commands.iter().any(|row| row.kind == "command-buffer"))
+        .then(|| "launches inside command buffers cannot be captured".into());
+    let findings = summary.findings.iter().filter(|finding| GAPS.contains(&finding.id));
+    buffers.into_iter().chain(findings.map(|finding| finding.message.clone())).collect()
 }
 
 /// Those whose names resemble `wanted` come first.

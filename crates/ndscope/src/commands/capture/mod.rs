@@ -1,3 +1,5 @@
+pub mod deputy;
+mod folder;
 pub mod many;
 mod missing;
 mod signature;
@@ -13,10 +15,11 @@ use ndscope_launch::{
     Capture, CaptureOptions, Destination, MAX_KERNEL_NAME_BYTES, Progress, Recorded, Recording,
     Request, Saved, Selection, Wanted,
 };
-use ndscope_model::Limits;
 use ndscope_model::capsule::{Captured, Manifest};
 use ndscope_model::text::shell_word;
+use ndscope_model::{Limits, Run};
 use ndscope_trace::Trace;
+use signature::Signature;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
@@ -29,6 +32,8 @@ const PERIOD: Duration = Duration::from_millis(10);
 const QUIET_WAIT: Duration = Duration::from_secs(2);
 /// The trace serves only to explain a capture, and is removed.
 const MAX_TRACE_BYTES: u64 = 256 << 20;
+/// The flags that make no sense for many launches.
+const FOR_ONE: [&str; 3] = ["launch", "stop", "force"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -36,7 +41,13 @@ pub struct Arguments {
     choice: Choice,
     #[command(flatten)]
     setting: Setting,
-    /// Print the capsule's path and its manifest as JSON
+    /// Save the first N launches of each distinct kernel, as capsules inside the folder of -o
+    #[arg(long, value_name = "N", value_parser = values::positive_count, requires = "output", conflicts_with_all = FOR_ONE)]
+    each: Option<u64>,
+    /// Save every launch, likewise
+    #[arg(long, requires = "output", conflicts_with = "each", conflicts_with_all = FOR_ONE)]
+    all: bool,
+    /// Print the capsule's path and its manifest as JSON, or the list of many
     #[arg(long)]
     json: bool,
     /// The program and its arguments
@@ -66,7 +77,6 @@ pub struct Choice {
 
 impl Choice {
     /// For [`many::capture_many`], which has no use for `--launch` and `--stop`.
-    #[allow(dead_code)]
     pub fn selection(&self, each: Option<u64>) -> anyhow::Result<Selection> {
         let (kernel, source_dirs) = (self.kernel.clone(), self.source_dirs()?);
         Ok(Selection { kernel, each, rank: self.rank, source_dirs, timeout_ns: None })
@@ -118,6 +128,10 @@ fn kernel_name(text: &str) -> Result<String, String> {
 }
 
 pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
+    let is_many = arguments.all || arguments.each.is_some();
+    if let Some(folder) = arguments.setting.output.as_ref().filter(|_| is_many) {
+        return folder::execute(arguments, folder);
+    }
     let Saved { folder, manifest } =
         capture(&arguments.choice, &arguments.setting, &arguments.command)?;
     let capsule = folder.to_string_lossy();
@@ -140,48 +154,26 @@ pub fn capture(choice: &Choice, setting: &Setting, command: &[OsString]) -> anyh
         replace: setting.force,
         ignore_pointers: setting.ignore_pointers,
         source_dirs: choice.source_dirs()?,
-        captured: Captured {
-            command: command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
-            launch: wanted.launch,
-            ..Captured::default()
-        },
+        captured: Captured { launch: wanted.launch, ..captured_from(command) },
     };
     let named_after = wanted.kernel.as_ref().map_or(command[0].clone(), OsString::from);
     let folder = setting.output.clone().unwrap_or_else(|| free_name(&named_after));
     let mut capture = Capture::prepare(&folder, options)?;
-    let request = Request {
-        program: command[0].clone(),
-        arguments: command[1..].to_vec(),
-        destination: Destination::Folder(capture.recording()),
-        directory: setting.directory.clone(),
-        limits: Limits {
-            timeout_ns: setting.timeout,
-            max_bytes: Some(MAX_TRACE_BYTES),
-            ..Limits::default()
-        },
-        attach: setting.attach.into(),
-        output: None,
-        capture: Some(wanted.clone()),
-    };
-    let read = record(&request, &mut capture, choice.stop).and_then(|recorded| {
-        let mut trace = Trace::open(&recorded.folder)?;
-        trace.assume(recorded.run);
-        let mut folds = (Totals::default(), Launches::default());
-        trace.fold_in_order(&mut folds);
-        Ok((Summary::new(&trace.info, vec![folds.0]), folds.1))
-    });
+    let request = request(wanted.clone(), setting, command, capture.recording());
+    let read = record(&request, &mut capture, choice.stop)
+        .and_then(|recorded| summarize(&recorded.folder, Some(recorded.run)));
     // The launch and the program's end may both have come since the last look.
     capture.look(None);
     let launched_by = capture.launched_by();
-    let ending = read
-        .as_ref()
-        .map_or("ending unknown".into(), |(summary, _)| missing::ending(summary, launched_by));
+    let ending = read.as_ref().map_or(missing::UNKNOWN_ENDING.into(), |(summary, _)| {
+        missing::ending(summary, launched_by)
+    });
     capture.look(Some(&ending));
     if let (Ok((_, launches)), Some(manifest)) = (&read, capture.manifest()) {
         manifest.captured.get_or_insert_default().others_ns =
             launched_by.and_then(|it| launches.median_beside(it));
     }
-    signature::add(&mut capture, setting.ignore_pointers);
+    Signature::of(&mut capture, setting.ignore_pointers).inspect(|it| it.apply(&mut capture));
     let rejection = capture.rejection();
     match capture.finish()? {
         Some(saved) => {
@@ -194,6 +186,36 @@ pub fn capture(choice: &Choice, setting: &Setting, command: &[OsString]) -> anyh
         }
         None => Err(anyhow::anyhow!(missing::explain(&read?.0, &wanted, rejection, &ending))),
     }
+}
+
+fn captured_from(command: &[OsString]) -> Captured {
+    let command = command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    Captured { command, ..Captured::default() }
+}
+
+fn request(wanted: Wanted, setting: &Setting, command: &[OsString], folder: PathBuf) -> Request {
+    Request {
+        program: command[0].clone(),
+        arguments: command[1..].to_vec(),
+        destination: Destination::Folder(folder),
+        directory: setting.directory.clone(),
+        limits: Limits {
+            timeout_ns: setting.timeout,
+            max_bytes: Some(MAX_TRACE_BYTES),
+            ..Limits::default()
+        },
+        attach: setting.attach.into(),
+        output: None,
+        capture: Some(wanted),
+    }
+}
+
+fn summarize(folder: &Path, run: Option<Run>) -> anyhow::Result<(Summary, Launches)> {
+    let mut trace = Trace::open(folder)?;
+    run.into_iter().for_each(|run| trace.assume(run));
+    let mut folds = (Totals::default(), Launches::default());
+    trace.fold_in_order(&mut folds);
+    Ok((Summary::new(&trace.info, vec![folds.0]), folds.1))
 }
 
 fn free_name(stem: &std::ffi::OsStr) -> PathBuf {

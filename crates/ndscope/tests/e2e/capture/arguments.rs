@@ -74,7 +74,7 @@ fn the_bytes_that_were_ever_written_are_listed() {
         ["sums", "terms"].map(|name| manifest(&sandbox)["memory"][name]["written"].clone())
     };
     let sums = json!([[0, 256], [1040, 1072], [1504, 1512], [3004, 3012]]);
-    assert_eq!(written("1"), [sums, json!([[0, 256], [1000, 1008]])]);
+    assert_eq!(written("1"), [sums, json!([[0, 256], [1000, 1008], [2000, 2008]])]);
     // An earlier kernel may have written any of them.
     assert_eq!(written("2"), [json!(null), json!(null)]);
 }

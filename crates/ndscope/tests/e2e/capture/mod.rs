@@ -2,6 +2,7 @@
 
 mod arguments;
 mod endings;
+mod many;
 mod orders;
 mod real_programs;
 mod sources;

@@ -3,6 +3,7 @@
 mod arrays;
 mod failures;
 mod outputs;
+mod probes;
 mod watch;
 
 use crate::support::{Outcome, Sandbox};
