@@ -108,6 +108,15 @@ fn a_clean_capsules_page() {
 }
 
 #[test]
+fn a_process_that_was_not_recorded_keeps_a_result_from_being_clean() {
+    let mut report = Report { gaps: vec!["1 process not recorded".into()], ..Report::default() };
+    report.add(&launch("blur", 1), "GPU", Checked::default(), Output::default());
+    let page = page(&report, SCREEN);
+    assert!(page.starts_with("no findings, but not everything could be checked"), "{page}");
+    assert!(page.ends_with("launches may have been missed: 1 process not recorded\n"), "{page}");
+}
+
+#[test]
 fn sarif_has_uris_and_counts_columns_in_characters() {
     let sarif = sarif(&program(), Path::new("/src"));
     let [race, overrun, omission] = &sarif["runs"][0]["results"].as_array().unwrap()[..] else {

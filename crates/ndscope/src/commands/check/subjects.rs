@@ -73,6 +73,6 @@ pub fn check_program(
     }
     // While the program runs, Ctrl-C is for the program.
     report.interrupted = harvest.ending.contains("SIGINT");
-    report.ending = Some(harvest.ending);
+    (report.ending, report.gaps) = (Some(harvest.ending), harvest.gaps);
     Ok(())
 }
