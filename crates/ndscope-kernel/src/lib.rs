@@ -1,12 +1,27 @@
 //! Parses and instruments kernels, and decodes what their probes record.
+//!
+//! A kernel passes through `preprocess` and `syntax` into trees, which `analysis` reasons about.
+//! `rewrite` turns them back into OpenCL C, and its modes in `check` and `lines` add to that.
 
+mod analysis;
+mod check;
+mod front;
+mod lines;
 pub mod preprocess;
 pub mod printf;
+mod rewrite;
+mod runner;
+mod syntax;
 
+use front::Front;
 use ndscope_capsule::{Capsule, Edits};
 use ndscope_device::replay::{Failure, Replayer};
 use ndscope_model::kernel::{Check, Checked, Lines, Omission};
+use runner::{Builds, Runner};
 use std::time::Duration;
+
+/// Enough for the deepest tree that is accepted. Only the pages that are used take memory.
+const STACK_BYTES: usize = 256 << 20;
 
 /// One launch, on the device that `replayer` has open for `capsule`.
 pub struct Job<'a> {
@@ -41,23 +56,33 @@ pub enum Error {
 
 /// Keeps what it has parsed and built, so use one for all the capsules of one [`Replayer`].
 #[derive(Default)]
-pub struct Instrumenter {}
-
-fn unfinished() -> Error {
-    Error::Unsupported(Omission { place: None, reason: "the rewriter is not built yet".into() })
+pub struct Instrumenter {
+    front: Front,
+    builds: Builds,
 }
 
 impl Instrumenter {
-    pub fn check(&mut self, _job: &mut Job<'_>, _checks: &[Check]) -> Result<Checked, Error> {
-        Err(unfinished())
+    pub fn check(&mut self, job: &mut Job<'_>, checks: &[Check]) -> Result<Checked, Error> {
+        self.with_runner(job, |runner| check::check(runner, checks))
     }
 
-    pub fn lines(&mut self, _job: &mut Job<'_>, _extras: Extras) -> Result<Lines, Error> {
-        Err(unfinished())
+    pub fn lines(&mut self, job: &mut Job<'_>, extras: Extras) -> Result<Lines, Error> {
+        self.with_runner(job, |runner| lines::lines(runner, extras))
+    }
+
+    fn with_runner<T>(
+        &mut self,
+        job: &mut Job<'_>,
+        work: impl FnOnce(&mut Runner<'_, '_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        stacker::grow(STACK_BYTES, || {
+            let subject = self.front.subject(job)?;
+            work(&mut Runner { subject: &subject, job, builds: &mut self.builds })
+        })
     }
 }
 
 /// The version and the path of the libclang that is used.
 pub fn libclang() -> Result<String, Error> {
-    Err(unfinished())
+    syntax::library().map(|it| it.description.clone()).map_err(Error::NoLibclang)
 }

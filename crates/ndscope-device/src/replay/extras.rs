@@ -19,7 +19,7 @@ pub(super) struct Extras {
 fn sizes(slots: &[Slot]) -> impl Iterator<Item = u64> {
     slots.iter().filter_map(|slot| match slot {
         Slot::Buffer { bytes, .. } => Some(allocated(*bytes)),
-        Slot::Local(_) => None,
+        Slot::Local(_) | Slot::Number(_) => None,
     })
 }
 
@@ -73,6 +73,10 @@ impl Extras {
                     arguments.push(Passed::Local(bytes.max(1)));
                     continue;
                 }
+                Slot::Number(number) => {
+                    arguments.push(Passed::Bytes(number.to_ne_bytes().into()));
+                    continue;
+                }
             };
             let no_room = |error: crate::Error| Failure::Refused {
                 error: None,
@@ -103,7 +107,7 @@ impl Extras {
     pub fn collect(&self, bench: &Bench, slots: &[Slot], file: &File) -> Result<(), Failure> {
         let stretches = slots.iter().filter_map(|slot| match *slot {
             Slot::Buffer { position, read, .. } => Some((position, read)),
-            Slot::Local(_) => None,
+            Slot::Local(_) | Slot::Number(_) => None,
         });
         let mut chunk = Vec::new();
         for ((position, read), (_, storage)) in stretches.zip(&self.buffers) {

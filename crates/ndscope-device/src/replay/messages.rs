@@ -73,6 +73,7 @@ pub(super) enum Slot {
         read: u64,
     },
     Local(u64),
+    Number(u64),
 }
 
 /// What differs from the capsule's launch. The default changes nothing.

@@ -15,6 +15,8 @@ pub enum Extra {
     Buffer { bytes: u64, start: Vec<u8>, read: u64 },
     /// So many bytes of local memory.
     Local(u64),
+    /// A `ulong`.
+    Number(u64),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -130,6 +132,7 @@ fn lay_out(extras: &[Extra], file: &File) -> Result<Vec<Slot>, Failure> {
     let mut end = 0;
     let slot = |extra: &Extra| match *extra {
         Extra::Local(bytes) => Ok(Slot::Local(bytes)),
+        Extra::Number(number) => Ok(Slot::Number(number)),
         Extra::Buffer { bytes, ref start, read } => {
             let (position, given) = (end, start.len() as u64);
             if given.max(read) > bytes {

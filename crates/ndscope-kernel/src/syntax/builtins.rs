@@ -9,7 +9,9 @@ pub enum Builtin {
     Barrier,
     SubGroupBarrier,
     Fence,
-    AsyncCopy { is_strided: bool },
+    AsyncCopy {
+        is_strided: bool,
+    },
     /// `wait_group_events`
     Wait,
     /// One that all of a group must call, such as `work_group_reduce_add`.
@@ -56,7 +58,9 @@ fn classify(name: &str, arguments: &[Node]) -> Builtin {
     match name {
         "barrier" | "work_group_barrier" => Builtin::Barrier,
         "sub_group_barrier" => Builtin::SubGroupBarrier,
-        "mem_fence" | "read_mem_fence" | "write_mem_fence" | "atomic_work_item_fence" => Builtin::Fence,
+        "mem_fence" | "read_mem_fence" | "write_mem_fence" | "atomic_work_item_fence" => {
+            Builtin::Fence
+        }
         "async_work_group_copy" => Builtin::AsyncCopy { is_strided: false },
         "async_work_group_strided_copy" => Builtin::AsyncCopy { is_strided: true },
         "wait_group_events" => Builtin::Wait,

@@ -66,7 +66,10 @@ impl Parsed {
 
     fn offset(&self, location: CXSourceLocation) -> usize {
         let mut offset = 0;
-        clang!(self, clang_getFileLocation(location, null_mut(), null_mut(), null_mut(), &mut offset));
+        clang!(
+            self,
+            clang_getFileLocation(location, null_mut(), null_mut(), null_mut(), &mut offset)
+        );
         offset as usize
     }
 }

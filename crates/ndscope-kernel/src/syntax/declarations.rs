@@ -22,15 +22,15 @@ pub fn declaration(
     {
         start -= 1;
     }
-    let open = (name + 1..).find(|&at| text(at) != Some(")")).filter(|&at| text(at) == Some("("))?;
+    let open =
+        (name + 1..).find(|&at| text(at) != Some(")")).filter(|&at| text(at) == Some("("))?;
     let close = layout.partner(open);
     let mut stop = close + 1;
     while !matches!(text(stop)?, ";" | "{" | ",") {
         stop = layout.partner(stop).max(stop) + 1;
     }
-    let is_kernel = |it: &Token| {
-        matches!(&*it.text, "kernel" | "__kernel" | "kernel_exec" | "__kernel_exec")
-    };
+    let is_kernel =
+        |it: &Token| matches!(&*it.text, "kernel" | "__kernel" | "kernel_exec" | "__kernel_exec");
     (text(stop) != Some(",") && start >= floor).then(|| Declaration {
         head: start..stop,
         name,

@@ -42,7 +42,8 @@ impl<'a> Reader<'a> {
                 let declared = cursor.referenced().filter(|it| it.kind() == CXCursor_FunctionDecl);
                 let declared = declared.or_else(|| function_within(parts[0]));
                 let declared = declared.ok_or_else(|| self.unsupported(cursor, BLOCKS))?;
-                kind = self.callee(declared).map_or(Kind::Builtin(declared.name().into()), Kind::Call);
+                kind =
+                    self.callee(declared).map_or(Kind::Builtin(declared.name().into()), Kind::Call);
                 parts.remove(0);
             }
             // What comes before the operand belongs to the type.
@@ -76,7 +77,9 @@ impl<'a> Reader<'a> {
             || matches!(node.kind, Kind::Unary(_) | Kind::Binary(_) | Kind::Logical);
         let is_known = |it: &Node| {
             matches!(it.kind, Kind::Constant(_))
-                || node.kind != Kind::Parentheses && it.ty.number().is_some() && self.program.value(it).is_some()
+                || node.kind != Kind::Parentheses
+                    && it.ty.number().is_some()
+                    && self.program.value(it).is_some()
         };
         // A division by zero has no value, and must stay to be found.
         let divides = matches!(&node.kind, Kind::Binary(it) if matches!(&**it, "/" | "%"));
@@ -138,7 +141,8 @@ impl<'a> Reader<'a> {
     }
 
     fn name(&mut self, cursor: Cursor<'a>, span: Span) -> Node {
-        let is_variable = |it: &Cursor<'_>| matches!(it.kind(), CXCursor_VarDecl | CXCursor_ParmDecl);
+        let is_variable =
+            |it: &Cursor<'_>| matches!(it.kind(), CXCursor_VarDecl | CXCursor_ParmDecl);
         let is_word = self.program.tokens[span.start].kind == TokenKind::Word;
         let Some(declared) = cursor.referenced().filter(is_variable).filter(|_| is_word) else {
             return self.constant(cursor, span);

@@ -15,7 +15,10 @@ pub fn header(version: u32) -> String {
         for lanes in Type::LANES {
             let (lane, name) = (scalar.name(), Type { scalar, lanes });
             if lanes > 1 {
-                _ = writeln!(text, "typedef {lane} {name} __attribute__((ext_vector_type({lanes})));");
+                _ = writeln!(
+                    text,
+                    "typedef {lane} {name} __attribute__((ext_vector_type({lanes})));"
+                );
             }
             _ = writeln!(text, "#define as_{name}(x) __builtin_astype(x, {name})");
         }
@@ -25,7 +28,10 @@ pub fn header(version: u32) -> String {
     }
     let constants = "E LOG2E LOG10E LN2 LN10 PI PI_2 PI_4 1_PI 2_PI 2_SQRTPI SQRT2 SQRT1_2";
     for name in constants.split(' ') {
-        _ = writeln!(text, "#define M_{name} 1.5\n#define M_{name}_F 1.5f\n#define M_{name}_H ((half)1.5f)");
+        _ = writeln!(
+            text,
+            "#define M_{name} 1.5\n#define M_{name}_F 1.5f\n#define M_{name}_H ((half)1.5f)"
+        );
     }
     let families = [
         ("FLT", "1.5f", [6, 24, 38, 128, -37, -125]),

@@ -127,9 +127,13 @@ fn find() -> Result<Library, String> {
     let candidates: Box<dyn Iterator<Item = PathBuf>> = match chosen.clone() {
         Some(folder) if folder.is_dir() => Box::new(inside(folder).into_iter()),
         Some(file) => Box::new([file].into_iter()),
-        None => Box::new(by_name().chain([usual_folders, pythons_folder].into_iter().flat_map(
-            |folders| folders().into_iter().flat_map(inside),
-        ))),
+        None => Box::new(
+            by_name().chain(
+                [usual_folders, pythons_folder]
+                    .into_iter()
+                    .flat_map(|folders| folders().into_iter().flat_map(inside)),
+            ),
+        ),
     };
     let mut problem = None;
     for path in candidates {
@@ -168,7 +172,9 @@ fn pythons_folder() -> Vec<PathBuf> {
                   print(u.find_spec('clang').submodule_search_locations[0])";
     let output = std::process::Command::new("python3").args(["-c", script]).output();
     let folder = output.ok().filter(|it| it.status.success());
-    Vec::from_iter(folder.map(|it| Path::new(String::from_utf8_lossy(&it.stdout).trim()).join("native")))
+    Vec::from_iter(
+        folder.map(|it| Path::new(String::from_utf8_lossy(&it.stdout).trim()).join("native")),
+    )
 }
 
 fn inside(folder: PathBuf) -> Vec<PathBuf> {

@@ -54,7 +54,8 @@ pub fn parse(sources: Vec<Source>, kernel: &str) -> Result<Program, Unparsed> {
         let unit =
             Unit { span: start..tokens.len(), options: preprocessed.options, declarations: vec![] };
         let mut attempts = versions(&unit.options).into_iter().map(|version| {
-            let layout = Layout::new(&(header::header(version) + &definitions), &tokens, &unit.span);
+            let layout =
+                Layout::new(&(header::header(version) + &definitions), &tokens, &unit.span);
             let parsed = Parsed::new(library, &layout.text, &arguments(version, &unit.options));
             let errors = parsed.as_ref().map_or(vec![(0, "it gave up".into())], Parsed::errors);
             match parsed.filter(|_| errors.is_empty()) {

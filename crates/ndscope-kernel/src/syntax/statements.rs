@@ -56,7 +56,8 @@ impl<'a> Reader<'a> {
             (CXCursor_IfStmt | CXCursor_WhileStmt | CXCursor_SwitchStmt, &[test, body, ..]) => {
                 children = vec![self.expression(test)?, self.statement_from(body, after_head)?];
                 if let Some(&otherwise) = parts.get(2) {
-                    let word = (children[1].span.end..span.end).find(|&it| &*self.text(it) == "else");
+                    let word =
+                        (children[1].span.end..span.end).find(|&it| &*self.text(it) == "else");
                     children.push(self.statement_from(otherwise, word.unwrap_or(span.end) + 1)?);
                 }
                 match cursor.kind() {
@@ -73,14 +74,22 @@ impl<'a> Reader<'a> {
                 let has = self.for_parts(span.start + 1);
                 for (at, &part) in head.iter().enumerate() {
                     let is_start = at == 0 && has[0];
-                    children.push(if is_start { self.statement(part) } else { self.expression(part) }?);
+                    children.push(if is_start {
+                        self.statement(part)
+                    } else {
+                        self.expression(part)
+                    }?);
                 }
                 children.push(self.statement_from(*body, after_head)?);
                 Kind::For(has)
             }
-            (CXCursor_CaseStmt | CXCursor_DefaultStmt | CXCursor_LabelStmt, [values @ .., body]) => {
+            (
+                CXCursor_CaseStmt | CXCursor_DefaultStmt | CXCursor_LabelStmt,
+                [values @ .., body],
+            ) => {
                 let value = values.last().map(|it| self.layout().span(it.extent()).end);
-                let colon = (value.unwrap_or(span.start)..span.end).find(|&it| &*self.text(it) == ":");
+                let colon =
+                    (value.unwrap_or(span.start)..span.end).find(|&it| &*self.text(it) == ":");
                 children.push(self.statement_from(*body, colon.unwrap_or(span.end) + 1)?);
                 match cursor.kind() {
                     CXCursor_LabelStmt => Kind::Label(self.text(span.start)),
@@ -102,7 +111,9 @@ impl<'a> Reader<'a> {
             (CXCursor_ContinueStmt, _) => Kind::Continue,
             (CXCursor_NullStmt, _) => Kind::Empty,
             // A statement with an attribute.
-            (CXCursor_UnexposedStmt, [.., inner]) if inner.is_statement() || inner.is_expression() => {
+            (CXCursor_UnexposedStmt, [.., inner])
+                if inner.is_statement() || inner.is_expression() =>
+            {
                 return self.statement(*inner);
             }
             _ => return Err(self.unsupported(cursor, "this kind of statement is not known")),

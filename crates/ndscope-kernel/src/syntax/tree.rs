@@ -129,9 +129,14 @@ pub enum Kind {
     /// `?:` with a scalar condition. Without the middle operand it has two children.
     Conditional,
     Subscript,
-    Member { is_arrow: bool },
+    Member {
+        is_arrow: bool,
+    },
     /// With the lanes that it names.
-    Swizzle { is_arrow: bool, lanes: Vec<u8> },
+    Swizzle {
+        is_arrow: bool,
+        lanes: Vec<u8>,
+    },
     /// The children are the arguments.
     Call(FunctionId),
     Builtin(Arc<str>),
@@ -174,6 +179,13 @@ pub enum Root<'a> {
     Pointer(&'a Node),
     /// In this literal or result.
     Temporary(&'a Node),
+}
+
+/// What a `for` may have beside its condition and its body.
+#[derive(Default)]
+pub struct LoopParts<'a> {
+    pub start: Option<&'a Node>,
+    pub step: Option<&'a Node>,
 }
 
 impl Node {
@@ -224,6 +236,14 @@ impl Node {
         &self.children[if self.kind == Kind::Do { 0 } else { self.children.len() - 1 }]
     }
 
+    pub fn loop_parts(&self) -> LoopParts<'_> {
+        let Kind::For([start, _, step]) = self.kind else { return LoopParts::default() };
+        LoopParts {
+            start: start.then(|| &self.children[0]),
+            step: step.then(|| &self.children[self.children.len() - 2]),
+        }
+    }
+
     /// A subscript's base and index, which C takes in either order.
     pub fn base_and_index(&self) -> (&Self, &Self) {
         let (first, second) = (&self.children[0], &self.children[1]);
@@ -253,7 +273,10 @@ impl Node {
     /// Whether the way to the object leads through a pointer, an array or a vector's subscript.
     pub fn is_indexed(&self) -> bool {
         self.parent_object().is_some_and(|(parent, is_pointer)| {
-            is_pointer || parent.ty.is_array() || self.kind == Kind::Subscript || parent.is_indexed()
+            is_pointer
+                || parent.ty.is_array()
+                || self.kind == Kind::Subscript
+                || parent.is_indexed()
         })
     }
 
@@ -324,9 +347,10 @@ pub(super) fn place(tokens: &[Token], files: &[SourceFile], span: &Span) -> Plac
     let mut origins = tokens.iter().filter(|it| !it.text.starts_with('#')).map(|it| it.origin);
     let Some(first) = origins.next() else { return Place::default() };
     let same_line = origins.filter(|it| (it.file, it.line) == (first.file, first.line));
-    let (column, end_column) = same_line.fold((first.column, first.end_column), |(from, to), it| {
-        (from.min(it.column), to.max(it.end_column))
-    });
+    let (column, end_column) = same_line
+        .fold((first.column, first.end_column), |(from, to), it| {
+            (from.min(it.column), to.max(it.end_column))
+        });
     let file = &files[first.file as usize];
     Place {
         file: file.name.clone(),

@@ -83,8 +83,16 @@ fn scalar(of: ClangType<'_>) -> Option<Scalar> {
 
 fn unqualified(spelling: &str) -> String {
     const QUALIFIERS: [&str; 10] = [
-        "const", "volatile", "__private", "__global", "__local", "__constant", "__generic",
-        "__read_only", "__write_only", "__read_write",
+        "const",
+        "volatile",
+        "__private",
+        "__global",
+        "__local",
+        "__constant",
+        "__generic",
+        "__read_only",
+        "__write_only",
+        "__read_write",
     ];
     Vec::from_iter(spelling.split(' ').filter(|it| !QUALIFIERS.contains(it))).join(" ")
 }
@@ -128,7 +136,8 @@ impl Type {
             _ => {}
         }
         let has_size = !matches!(shape, Shape::Void | Shape::Image(_) | Shape::Sampler);
-        let (bytes, alignment) = if has_size { (clangs.bytes(), clangs.alignment()) } else { (0, 1) };
+        let (bytes, alignment) =
+            if has_size { (clangs.bytes(), clangs.alignment()) } else { (0, 1) };
         Self { shape, name, bytes, alignment, space, is_const, is_volatile }
     }
 

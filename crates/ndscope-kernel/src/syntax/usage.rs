@@ -4,7 +4,8 @@ use super::{Kind, Node, Root, Use, Variable};
 
 pub fn mark(node: &mut Node, wanted: Use, variables: &mut [Variable]) {
     let inner = node.parent_object().map(|(parent, is_pointer)| (parent.id, is_pointer));
-    let is_object = inner.is_some() || matches!(node.kind, Kind::Variable(_) | Kind::Text | Kind::Literal);
+    let is_object =
+        inner.is_some() || matches!(node.kind, Kind::Variable(_) | Kind::Text | Kind::Literal);
     if is_object && node.kind != Kind::Parentheses {
         node.usage = if wanted == Use::Read && node.ty.is_array() { Use::Address } else { wanted };
         if let (Use::Address, Root::Variable(id)) = (node.usage, node.root()) {

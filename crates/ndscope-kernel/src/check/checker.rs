@@ -1,0 +1,139 @@
+//! The rewriter's mode for `check`. It leads each node to the part that knows it.
+
+use super::lockstep::{self, Escape};
+use super::log::{Fault, Log, Site};
+use super::shadow_plan::ShadowPlan;
+use super::{bounds, builtins, extents, shadow, values};
+use crate::analysis::{Jumps, Meetings, Provenance, Touch};
+use crate::front::Subject;
+use crate::rewrite::{Access, Frame, Guard, Mode, Rewriter};
+use crate::syntax::{FunctionId, Kind, Node, NodeId, Use};
+use ndscope_model::kernel::{Check, Omission};
+use rustc_hash::FxHashSet;
+
+pub type Checking<'a> = Rewriter<'a, Checker<'a>>;
+
+/// What the quick and the detailed probe share.
+pub struct Knowledge<'a> {
+    pub subject: &'a Subject,
+    pub checks: &'a [Check],
+    pub provenance: Provenance<'a>,
+    pub jumps: &'a Jumps<'a>,
+    pub meetings: Meetings,
+    pub shadow: ShadowPlan,
+    /// Some meeting may be reached by only a part of a group.
+    pub is_lockstep: bool,
+}
+
+pub struct Checker<'a> {
+    pub known: &'a Knowledge<'a>,
+    pub is_detailed: bool,
+    pub sites: Vec<Site<'a>>,
+    /// The site of each access that leaves its mark in a shadow.
+    pub marks: Vec<usize>,
+    pub omissions: Vec<Omission>,
+    /// Why the probe must not run.
+    pub refusal: Option<Omission>,
+    pub escape: Option<Escape>,
+    /// Products that the compiler may fuse with a sum.
+    pub fused: FxHashSet<NodeId>,
+}
+
+/// The first site, which stands for the whole kernel.
+const TOO_MANY_EPOCHS: &str =
+    "the launch passes too many barriers for races in global memory to be told";
+
+impl<'a> Checker<'a> {
+    pub fn new(known: &'a Knowledge<'a>, is_detailed: bool) -> Self {
+        let (sites, marks, fused) = Default::default();
+        let omissions = known.shadow.omissions.clone();
+        let mut own = Self {
+            known,
+            is_detailed,
+            sites,
+            marks,
+            omissions,
+            refusal: None,
+            escape: None,
+            fused,
+        };
+        own.site(&known.subject.program.kernel().body, Use::None, Fault::Omitted(TOO_MANY_EPOCHS));
+        own
+    }
+
+    pub fn site(&mut self, node: &'a Node, usage: Use, fault: Fault<'a>) -> usize {
+        self.sites.push(Site { node, usage, fault });
+        self.sites.len() - 1
+    }
+
+    pub fn omit(&mut self, node: &Node, reason: impl Into<String>) {
+        self.omissions.push(self.known.subject.program.omission(&node.span, reason));
+    }
+
+    pub fn frame(&self) -> Frame {
+        let mut frame = Frame::new(self.known.subject);
+        frame.define("IS_DETAILED", u8::from(self.is_detailed));
+        frame.define("TOO_MANY_EPOCHS", 0);
+        frame.members += "int is_faulty, has_nan;";
+        frame.functions += include_str!("check.cl");
+        frame.entry += "__nd->is_faulty = __nd->has_nan = 0;\n";
+        Log::frame(&mut frame, if self.is_detailed { self.sites.len() } else { 1 });
+        extents::frame(self.known, &mut frame);
+        shadow::frame(self, &mut frame);
+        lockstep::frame(self.known, &mut frame);
+        if !self.is_detailed {
+            frame.exit += "if (__nd->is_faulty) *__nd_log = 1;\n";
+        }
+        frame
+    }
+}
+
+impl<'a> Mode<'a> for Checker<'a> {
+    fn body(rewriter: &mut Checking<'a>, body: &'a Node) -> String {
+        extents::declare_companions(rewriter);
+        let known = rewriter.mode.known;
+        match known.is_lockstep && known.meetings.within(body) {
+            true => lockstep::body(rewriter, body),
+            false => rewriter.statements(body),
+        }
+    }
+
+    fn statement(rewriter: &mut Checking<'a>, node: &'a Node) -> String {
+        if node.kind == Kind::Assembly {
+            builtins::look_at_assembly(rewriter, node);
+        }
+        let text = lockstep::escape(rewriter, node).or_else(|| extents::statement(rewriter, node));
+        text.unwrap_or_else(|| rewriter.plain(node))
+    }
+
+    fn expression(rewriter: &mut Checking<'a>, node: &'a Node) -> String {
+        values::prepare(rewriter, node);
+        let text = builtins::call(rewriter, node).or_else(|| extents::expression(rewriter, node));
+        let text = text.unwrap_or_else(|| rewriter.plain(node));
+        values::watch_for_nan(rewriter, node, text)
+    }
+
+    fn watches(&self, touch: &Touch<'a>) -> bool {
+        !bounds::is_sure(&self.known.subject.program, touch)
+    }
+
+    fn guard(rewriter: &mut Checking<'a>, access: &Access<'a>) -> Guard {
+        bounds::guard(rewriter, access)
+    }
+
+    fn parameters(&self, function: FunctionId) -> String {
+        let program = &self.known.subject.program;
+        let waits =
+            self.known.is_lockstep && self.known.meetings.within(&program.functions[function].body);
+        extents::parameters(program, function) + if waits { ", int __nd_waits" } else { "" }
+    }
+
+    fn arguments(rewriter: &mut Checking<'a>, call: &'a Node) -> String {
+        let (known, Kind::Call(callee)) = (rewriter.mode.known, &call.kind) else {
+            return String::new();
+        };
+        let waits =
+            known.is_lockstep && known.meetings.within(&rewriter.program.functions[*callee].body);
+        extents::arguments(known, call, *callee) + if waits { ", -(__nd_waits != 0)" } else { "" }
+    }
+}

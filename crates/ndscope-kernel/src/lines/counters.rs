@@ -1,0 +1,89 @@
+//! 64-bit counters that each work-item keeps to itself, and adds to the totals when it ends.
+
+use crate::front::Subject;
+use crate::rewrite::{Frame, Given};
+use crate::runner::Outcome;
+use std::fmt::Write;
+
+const BUFFER: &str = "__nd_totals";
+
+/// More counters than this would not stay in registers anyway, and a loop compiles faster.
+const MOST_UNROLLED: usize = 96;
+
+#[derive(Clone, Copy)]
+pub struct Counters {
+    count: usize,
+    /// A barrier at the kernel's end is sure to be safe.
+    may_meet: bool,
+}
+
+impl Counters {
+    pub fn new(may_meet: bool) -> Self {
+        Self { count: 0, may_meet }
+    }
+
+    /// A new counter's number, and its name in the probe.
+    pub fn add(&mut self) -> (usize, String) {
+        self.count += 1;
+        (self.count - 1, format!("__nd->counts[{}]", self.count - 1))
+    }
+
+    /// Whole cache lines.
+    fn shard_words(self) -> usize {
+        self.count.max(1).next_multiple_of(16)
+    }
+
+    pub fn frame(self, subject: &Subject) -> Frame {
+        let (mut frame, count) = (Frame::new(subject), self.count);
+        let shards = ((1 << 16) / self.shard_words()).next_power_of_two().clamp(8, 1024);
+        frame.define("SHARDS", shards);
+        frame.define("SHARD_WORDS", self.shard_words());
+        frame.functions += include_str!("counters.cl");
+        frame.given.push(Given::buffer(BUFFER, (shards * self.shard_words()) as u64, &[], true));
+        if count == 0 {
+            return frame;
+        }
+        let each = |statement: &str| match count {
+            ..=MOST_UNROLLED => {
+                (0..count).map(|at| statement.replace('@', &at.to_string())).collect()
+            }
+            _ => format!(
+                "for (int __nd_at = 0; __nd_at < {count}; __nd_at++) {}",
+                statement.replace('@', "__nd_at")
+            ),
+        };
+        _ = write!(frame.members, "ulong counts[{count}];");
+        frame.entry += &each("__nd->counts[@] = 0;\n");
+        // On a CPU an atomic takes longer than all that a short kernel does.
+        let rows = count as u64 * subject.most_group_items();
+        if subject.is_cpu() && self.may_meet && rows * 8 <= subject.spare_local_bytes() {
+            frame.given.push(Given::local("__nd_rows", rows));
+            frame.exit += &each(
+                "__nd_rows[(__nd_ulong)@ * __nd_group_items() + __nd_local_item()] = __nd->counts[@];\n",
+            );
+            _ = writeln!(
+                frame.exit,
+                "__nd_barrier(); if (!__nd_local_item()) \
+                 __nd_flush_group(__nd_shard({BUFFER}), __nd_rows, {count}, __nd_group_items());"
+            );
+        } else {
+            _ = writeln!(
+                frame.exit,
+                "__nd_uint __nd_active = __nd_lanes(); __global __nd_ulong *__nd_to = __nd_shard({BUFFER});"
+            );
+            frame.exit += &each("__nd_flush(__nd_to + @, __nd->counts[@], __nd_active);\n");
+        }
+        frame
+    }
+
+    pub fn totals(self, outcome: &Outcome) -> Vec<u64> {
+        let mut totals = vec![0_u64; self.count];
+        for shard in outcome.words(BUFFER).chunks(self.shard_words()) {
+            totals
+                .iter_mut()
+                .zip(shard)
+                .for_each(|(total, more)| *total = total.wrapping_add(*more));
+        }
+        totals
+    }
+}

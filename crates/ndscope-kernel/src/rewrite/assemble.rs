@@ -1,0 +1,228 @@
+//! Puts the rewritten functions back among the program's other tokens.
+
+use super::{Mode, Rewriter};
+use crate::front::Subject;
+use crate::preprocess::Kind as TokenKind;
+use crate::syntax::{Declaration, FunctionId, KERNEL, Span, Unit};
+use ndscope_device::replay::Extra;
+use std::fmt::Write;
+
+/// What a mode puts around the functions.
+#[derive(Default)]
+pub struct Frame {
+    /// Macros and types, before the context.
+    pub definitions: String,
+    /// The context's members.
+    pub members: String,
+    /// Functions, after the context.
+    pub functions: String,
+    pub given: Vec<Given>,
+    /// The kernel's first and last statements.
+    pub entry: String,
+    pub exit: String,
+}
+
+/// An argument that the probe takes after the kernel's own.
+#[derive(Clone)]
+pub struct Given {
+    pub name: String,
+    pub extra: Extra,
+}
+
+pub struct Probe {
+    /// One for each unit.
+    pub sources: Vec<String>,
+    pub given: Vec<Given>,
+}
+
+impl Probe {
+    pub const KERNEL: &str = "ndscope_probe";
+
+    /// Changes an argument for the next launch.
+    pub fn give(&mut self, given: Given) {
+        self.given.iter_mut().filter(|it| it.name == given.name).for_each(|it| *it = given.clone());
+    }
+}
+
+impl Given {
+    pub fn number(name: impl Into<String>, number: u64) -> Self {
+        Self { name: name.into(), extra: Extra::Number(number) }
+    }
+
+    /// A `__global ulong *` to `words`, which hold `start` and then zeros.
+    pub fn buffer(name: &str, words: u64, start: &[u64], comes_back: bool) -> Self {
+        let bytes = words.max(1).saturating_mul(8);
+        let start = start.iter().flat_map(|it| it.to_le_bytes()).collect();
+        Self {
+            name: name.into(),
+            extra: Extra::Buffer { bytes, start, read: bytes * u64::from(comes_back) },
+        }
+    }
+
+    /// A `__local ulong *`.
+    pub fn local(name: &str, words: u64) -> Self {
+        Self { name: name.into(), extra: Extra::Local(words.max(1) * 8) }
+    }
+
+    fn parameter(&self) -> String {
+        match self.extra {
+            Extra::Buffer { .. } => format!("__global __nd_ulong *restrict {}", self.name),
+            Extra::Local(_) => format!("__local __nd_ulong *restrict {}", self.name),
+            Extra::Number(_) => format!("__nd_ulong {}", self.name),
+        }
+    }
+}
+
+impl Frame {
+    pub fn new(subject: &Subject) -> Self {
+        let mut frame = Self::default();
+        let (major, minor) = subject.target.compute_capability.unwrap_or_default();
+        frame.define("NVIDIA", 10 * major + minor);
+        frame.define("IS_CPU", u8::from(subject.is_cpu()));
+        frame
+    }
+
+    pub fn define(&mut self, name: &str, value: impl std::fmt::Display) {
+        _ = writeln!(self.definitions, "#define __nd_{name} {value}");
+    }
+
+    /// Makes an argument a member of the context too, as `name` without its prefix.
+    pub fn keep(&mut self, given: Given) {
+        let member = given.name.trim_start_matches("__nd_");
+        _ = writeln!(
+            self.members,
+            "{};",
+            given.parameter().replace("restrict ", "").replace(&given.name, member)
+        );
+        _ = writeln!(self.entry, "__nd->{member} = {};", given.name);
+        self.given.push(given);
+    }
+}
+
+/// Attributes that no longer hold for a function, and then those that are only for kernels.
+const DROPPED: [&str; 6] = [
+    "pure",
+    "const",
+    "reqd_work_group_size",
+    "work_group_size_hint",
+    "vec_type_hint",
+    "intel_reqd_sub_group_size",
+];
+const FOR_KERNELS: &[&str] = DROPPED.split_at(2).1;
+
+impl<'a, M: Mode<'a>> Rewriter<'a, M> {
+    pub fn assemble(&self, mut frame: Frame) -> Probe {
+        self.printing.frame(&mut frame);
+        let Frame { definitions, members, functions, .. } = &frame;
+        let prelude = format!(
+            "{}{definitions}\ntypedef struct {{ char unused; {members} }} __nd_Context;\n\
+             #define __nd_CONTEXT __private __nd_Context *__nd\n{functions}\n",
+            include_str!("prelude.cl")
+        );
+        let sources = self.program.units.iter().map(|it| prelude.clone() + &self.unit(it, &frame));
+        Probe { sources: sources.collect(), given: frame.given }
+    }
+
+    /// The functions keep their prototypes, for `__typeof__` and `sizeof`.
+    fn unit(&self, unit: &Unit, frame: &Frame) -> String {
+        let (mut text, mut at) = (String::new(), unit.span.start);
+        for declaration in &unit.declarations {
+            let Declaration { head, end, function, is_definition, .. } = declaration;
+            text += &self.tokens(&(at..head.start));
+            _ = writeln!(text, "{};", self.without(head, FOR_KERNELS));
+            match (*function, is_definition) {
+                (Some(KERNEL), true) => text += &self.kernel(declaration, frame),
+                (Some(KERNEL) | None, _) => {}
+                (Some(id), true) => {
+                    let (top, statements) = &self.bodies[id];
+                    let (head, pragmas) =
+                        (self.helper_head(declaration, id), self.first_pragmas(id));
+                    _ = writeln!(text, "{head} {{ {pragmas}{top}\n{statements}}}");
+                }
+                (Some(id), false) => _ = writeln!(text, "{};", self.helper_head(declaration, id)),
+            }
+            // Other pragmas hold for the rest of the unit, wherever they stand.
+            let directives = self.program.tokens[head.end..*end]
+                .iter()
+                .filter(|it| it.kind == TokenKind::Directive);
+            for token in directives
+                .filter(|it| it.text.contains("EXTENSION") || it.text.starts_with("#undef"))
+            {
+                _ = writeln!(text, "{}", token.text);
+            }
+            at = *end;
+        }
+        text + &self.tokens(&(at..unit.span.end)) + "\n"
+    }
+
+    fn kernel(&self, declaration: &Declaration, frame: &Frame) -> String {
+        let Declaration { head, name, parameters, .. } = declaration;
+        let own =
+            Some(self.tokens(parameters)).filter(|_| !self.program.kernel().parameters.is_empty());
+        let all = Vec::from_iter(own.into_iter().chain(frame.given.iter().map(Given::parameter)));
+        let (Frame { entry, exit, .. }, (top, statements)) = (frame, &self.bodies[KERNEL]);
+        format!(
+            "{}{}{}{}{} {{ {}__nd_Context __nd_context; __nd_CONTEXT = &__nd_context;\n\
+             {top}\n{entry}\n{statements}__nd_exit:;\n{exit}}}\n",
+            self.tokens(&(head.start..*name)),
+            Probe::KERNEL,
+            self.tokens(&(name + 1..parameters.start)),
+            all.join(", "),
+            self.tokens(&(parameters.end..head.end)),
+            self.first_pragmas(KERNEL),
+        )
+    }
+
+    fn helper_head(&self, declaration: &Declaration, id: FunctionId) -> String {
+        let Declaration { head, name, parameters, .. } = declaration;
+        let has_own = !self.program.functions[id].parameters.is_empty();
+        format!(
+            "{}{}{}{}{}__nd_CONTEXT{}{}",
+            if self.program.units.len() == 1 { "__nd_own " } else { "" },
+            self.without(&(head.start..*name), &DROPPED),
+            self.name(id),
+            self.tokens(&(name + 1..parameters.start)),
+            if has_own { self.tokens(parameters) + ", " } else { String::new() },
+            self.mode.parameters(id),
+            self.without(&(parameters.end..head.end), &DROPPED),
+        )
+    }
+
+    /// Those at the start of a function's body, which must stay there.
+    fn first_pragmas(&self, function: FunctionId) -> String {
+        let body = &self.program.functions[function].body;
+        self.tokens(
+            &(body.span.start + 1
+                ..body.children.first().map_or(body.span.end - 1, |it| it.span.start)),
+        )
+    }
+
+    /// A part of a function's head, without its linkage, its being a kernel, and `attributes`.
+    fn without(&self, span: &Span, attributes: &[&str]) -> String {
+        let word = |at: usize| self.program.tokens[at].text.trim_matches('_');
+        let (mut text, mut at, mut depth) = (String::new(), span.start, 0);
+        while at < span.end {
+            let mut end = at + 1;
+            if matches!(word(at), "attribute" | "kernel_exec") {
+                let mut open = 0;
+                while end < span.end && (open != 0 || end == at + 1) {
+                    open += i32::from(word(end) == "(") - i32::from(word(end) == ")");
+                    end += 1;
+                }
+            }
+            depth += i32::from(word(at) == "(") - i32::from(word(at) == ")");
+            let is_dropped = match word(at) {
+                "attribute" => (at..end).any(|it| attributes.contains(&word(it))),
+                it => matches!(
+                    it,
+                    "kernel" | "kernel_exec" | "inline" | "extern" | "static" | "forceinline"
+                ),
+            };
+            if depth != 0 || !is_dropped {
+                text += &self.tokens(&(at..end));
+            }
+            at = end;
+        }
+        text
+    }
+}

@@ -1,0 +1,122 @@
+//! Builds rewritten kernels, and launches them on the capsule's inputs.
+
+use crate::front::{Subject, blame};
+use crate::rewrite::Probe;
+use crate::{Error, Job};
+use ndscope_device::replay::{Extra, Failure, ProbeId};
+use ndscope_model::capsule::{Code, Recipe};
+use ndscope_model::kernel::Omission;
+use std::collections::BTreeMap;
+
+/// Builds that are kept for a kernel's later launches.
+const KEPT: usize = 32;
+
+/// An NVIDIA group has this many registers, and a work-item at most 255 of them.
+const GROUP_REGISTERS: u64 = 65536;
+
+/// The latest last.
+#[derive(Default)]
+pub struct Builds(Vec<(Recipe, ProbeId)>);
+
+pub struct Runner<'a, 'job> {
+    pub subject: &'a Subject,
+    pub job: &'a mut Job<'job>,
+    pub builds: &'a mut Builds,
+}
+
+pub struct Outcome {
+    pub ns: u64,
+    buffers: BTreeMap<String, Vec<u64>>,
+}
+
+impl Outcome {
+    /// What came back of one of the probe's buffers, if it has that one.
+    pub fn words(&self, name: &str) -> &[u64] {
+        self.buffers.get(name).map_or(&[], |it| it)
+    }
+}
+
+impl Runner<'_, '_> {
+    pub fn run(&mut self, probe: &Probe) -> Result<Outcome, Error> {
+        let id = self.build(probe)?;
+        let extras = Vec::from_iter(probe.given.iter().map(|it| it.extra.clone()));
+        let Job { replayer, run_patience, .. } = self.job;
+        let probed = replayer.probe(id, &self.subject.parameters, &extras, *run_patience)?;
+        let names = probe.given.iter().filter(|it| matches!(it.extra, Extra::Buffer { .. }));
+        let words =
+            |bytes: Vec<u8>| bytes.as_chunks().0.iter().map(|it| u64::from_le_bytes(*it)).collect();
+        let buffers = names.map(|it| it.name.clone()).zip(probed.buffers.into_iter().map(words));
+        Ok(Outcome { ns: probed.ns, buffers: buffers.collect() })
+    }
+
+    fn build(&mut self, probe: &Probe) -> Result<ProbeId, Error> {
+        let units = self.subject.program.units.iter().map(|it| it.options.as_str());
+        let recipe = self.recipe(&self.subject.recipe, &mut probe.sources.iter().zip(units));
+        keep_for_inspection(&probe.sources);
+        let builds = &mut self.builds.0;
+        let id = match builds.iter().position(|it| it.0 == recipe) {
+            Some(at) => builds.remove(at).1,
+            None => {
+                match self.job.replayer.compile(&recipe, Probe::KERNEL, self.job.build_patience) {
+                    Ok(compiled) => compiled.id,
+                    Err(Failure::Build { log }) => return Err(blame(self.job, rejected(&log))),
+                    Err(failure) => return Err(failure.into()),
+                }
+            }
+        };
+        builds.push((recipe, id));
+        if builds.len() > KEPT {
+            self.job.replayer.release_probe(builds.remove(0).1);
+        }
+        Ok(id)
+    }
+
+    /// `plain`, with each source in turn replaced.
+    fn recipe<'s>(
+        &self,
+        plain: &Recipe,
+        units: &mut impl Iterator<Item = (&'s String, &'s str)>,
+    ) -> Recipe {
+        match &plain.code {
+            Code::Link(parts) => Recipe {
+                code: Code::Link(parts.iter().map(|it| self.recipe(it, units)).collect()),
+                options: plain.options.clone(),
+            },
+            Code::Source(_) => {
+                let (source, options) = units.next().expect("each source is a unit");
+                Recipe { code: Code::Source(source.clone().into()), options: self.options(options) }
+            }
+            _ => plain.clone(),
+        }
+    }
+
+    fn options(&self, plain: &str) -> String {
+        let mut options = plain.replace("-Werror", "") + " -w";
+        let items = self.subject.group_items.unwrap_or(1).next_multiple_of(128);
+        // The probe needs more registers than the kernel, and must still run groups as large.
+        if self.subject.target.compute_capability.is_some()
+            && items > 256
+            && !plain.contains("maxrregcount")
+        {
+            options += &format!(" -cl-nv-maxrregcount={}", GROUP_REGISTERS / items / 8 * 8);
+        }
+        options
+    }
+}
+
+fn rejected(log: &str) -> Error {
+    let first = log.lines().find_map(|it| it.split_once("error").map(|(_, rest)| rest));
+    let first = first.unwrap_or(log).trim_start_matches([':', ' ']);
+    let reason = format!("the device's compiler rejects the instrumented kernel: {first}");
+    Error::Unsupported(Omission { place: None, reason })
+}
+
+/// For those who work on the rewriter, or report a kernel that it gets wrong.
+fn keep_for_inspection(sources: &[String]) {
+    use std::hash::BuildHasher;
+    let Some(folder) = std::env::var_os("NDSCOPE_KEEP_PROBES") else { return };
+    for source in sources {
+        let name = format!("{:016x}.cl", rustc_hash::FxBuildHasher.hash_one(source));
+        _ = std::fs::write(std::path::Path::new(&folder).join(name), source);
+    }
+}
