@@ -29,15 +29,12 @@ pub fn declaration(
     while !matches!(text(stop)?, ";" | "{" | ",") {
         stop = layout.partner(stop).max(stop) + 1;
     }
-    let is_kernel =
-        |it: &Token| matches!(&*it.text, "kernel" | "__kernel" | "kernel_exec" | "__kernel_exec");
     (text(stop) != Some(",") && start >= floor).then(|| Declaration {
         head: start..stop,
         name,
         parameters: open + 1..close,
         end: layout.partner(stop) + 1,
         is_definition: text(stop) == Some("{"),
-        is_kernel: tokens[start..name].iter().any(is_kernel),
         function: None,
     })
 }

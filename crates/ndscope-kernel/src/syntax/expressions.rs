@@ -147,7 +147,7 @@ impl<'a> Reader<'a> {
         let Some(declared) = cursor.referenced().filter(is_variable).filter(|_| is_word) else {
             return self.constant(cursor, span);
         };
-        let id = self.variable(declared, false);
+        let id = self.variable(declared);
         let ty = self.program.variables[id].ty.clone();
         Node { ty, ..self.node(Kind::Variable(id), span, Vec::new()) }
     }

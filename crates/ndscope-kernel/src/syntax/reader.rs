@@ -122,7 +122,7 @@ impl<'a> Reader<'a> {
     fn function(&mut self, cursor: Cursor<'a>) -> Result<Function, Error> {
         let children = cursor.children();
         let parameters = children.iter().filter(|it| it.kind() == CXCursor_ParmDecl);
-        let parameters = parameters.map(|&it| self.variable(it, true)).collect();
+        let parameters = parameters.map(|&it| self.variable(it)).collect();
         let body = children.into_iter().rfind(|it| it.kind() == CXCursor_CompoundStmt);
         let body = body.ok_or_else(|| self.unsupported(cursor, "this function has no body"))?;
         let mut body = self.statement(body)?;
@@ -130,8 +130,7 @@ impl<'a> Reader<'a> {
         Ok(Function { name: cursor.name(), parameters, result: self.ty(cursor.result()), body })
     }
 
-    /// One that is first met at a use, and not at its declaration, is at program scope.
-    pub fn variable(&mut self, cursor: Cursor<'a>, is_declared: bool) -> VariableId {
+    pub fn variable(&mut self, cursor: Cursor<'a>) -> VariableId {
         let key = (self.unit, cursor.canonical().offset());
         if let Some(&known) = self.variables.get(&key) {
             return known;
@@ -151,8 +150,6 @@ impl<'a> Reader<'a> {
         };
         self.program.variables.push(Variable {
             name: cursor.name(),
-            at: self.layout().token(cursor.offset()),
-            function: is_declared.then_some(self.program.functions.len()),
             is_parameter,
             is_static: !is_parameter && (cursor.is_static() || ty.space == Space::Constant),
             is_address_taken: false,

@@ -138,7 +138,7 @@ impl<'a> Reader<'a> {
     }
 
     fn declare(&mut self, cursor: Cursor<'a>) -> Result<Node, Error> {
-        let id = self.variable(cursor, true);
+        let id = self.variable(cursor);
         let variable = &self.program.variables[id];
         let (ty, at) = (variable.ty.clone(), self.layout().token(cursor.offset()));
         let is_compilers = variable.is_static || ty.shape == super::Shape::Sampler;

@@ -46,7 +46,6 @@ pub struct Declaration {
     /// Past the body or the semicolon.
     pub end: usize,
     pub is_definition: bool,
-    pub is_kernel: bool,
     /// `None` if the kernel does not reach it.
     pub function: Option<FunctionId>,
 }
@@ -60,11 +59,7 @@ pub struct Function {
 
 pub struct Variable {
     pub name: String,
-    /// The token of its name.
-    pub at: usize,
     pub ty: Arc<Type>,
-    /// `None` at program scope.
-    pub function: Option<FunctionId>,
     pub is_parameter: bool,
     /// Its initialiser, if it has one, is for the compiler to work out.
     pub is_static: bool,

@@ -23,10 +23,6 @@ pub enum Space {
 }
 
 impl Space {
-    pub fn name(self) -> &'static str {
-        ["private", "global", "local", "constant", "generic"][self as usize]
-    }
-
     /// Whether several work-items may write there.
     pub fn is_shared(self) -> bool {
         matches!(self, Self::Global | Self::Local)
