@@ -235,8 +235,9 @@ fn value<'a>(rewriter: &mut Checking<'a>, node: &'a Node) -> String {
 /// Appends a statement that puts the value into a variable, which then stands for it.
 fn hold<'a>(rewriter: &mut Checking<'a>, node: &'a Node, ahead: &mut String) -> String {
     let text = value(rewriter, node);
-    rewriter.replaced.insert(node.id, text);
-    rewriter.evaluate(node, ahead)
+    rewriter.replaced.insert(node.id, text.clone());
+    // A zero may stand for a null pointer or for no event, which a variable could not.
+    if matches!(node.bare().kind, Kind::Constant(_)) { text } else { rewriter.evaluate(node, ahead) }
 }
 
 /// Appends statements for the parts of an expression in which the group meets.

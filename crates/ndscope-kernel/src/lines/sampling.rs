@@ -156,6 +156,12 @@ impl<'a> Mode<'a> for Sampling<'a> {
 
     fn statement(rewriter: &mut Rewriter<'a, Self>, node: &'a Node) -> String {
         let mut before = rewriter.mode.lanes(node).map_or(String::new(), |it| it + ";");
+        // It may give a statement expression its value, which it would not within braces.
+        if node.kind == Kind::Evaluate && before.pop().is_some() {
+            let text = format!("({before}, {})", rewriter.node(&node.children[0]));
+            rewriter.replaced.insert(node.children[0].id, text);
+            return rewriter.plain(node);
+        }
         let outer = rewriter.mode.path.clone();
         if node.is_loop() {
             let path = format!("__nd_path{}", node.id);

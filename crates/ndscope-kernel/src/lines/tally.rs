@@ -80,7 +80,7 @@ impl<'a> Tally<'a> {
     pub fn spot(&self, node: &Node) -> Spot {
         let is_infix = matches!(
             node.kind,
-            Kind::Binary(_) | Kind::Assign(_) | Kind::Logical | Kind::Conditional
+            Kind::Binary(_) | Kind::Assign(_)
         );
         let from = if is_infix { node.children[0].span.end } else { node.span.start };
         let token = self.program.tokens[from..].iter().find(|it| it.kind != TokenKind::Directive);

@@ -57,7 +57,17 @@ impl<'a> Reader<'a> {
             _ => {}
         }
         let operands = parts.into_iter().filter(|it| it.is_expression());
-        let children = operands.map(|it| self.expression(it)).collect::<Result<_, _>>()?;
+        let mut children = Vec::<Node>::new();
+        for operand in operands {
+            let mut child = self.expression(operand)?;
+            // In place of a sampler at program scope, libclang shows its initialiser.
+            if cursor.kind() == CXCursor_CallExpr && child.span.end <= span.start {
+                let start = children.last().map_or(self.layout().partner(span.end - 1), |it| it.span.end) + 1;
+                let value = Kind::Constant(self.program.value(&child));
+                child = self.leaf(operand, value, start..self.layout().partner(start) + 1);
+            }
+            children.push(child);
+        }
         let mut node = self.node(kind, span, children);
         let is_implicit = matches!(&node.children[..], [only] if only.span == node.span);
         if is_implicit && cursor.kind() == CXCursor_UnexposedExpr {
