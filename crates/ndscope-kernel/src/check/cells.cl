@@ -38,50 +38,60 @@ __nd_inline ulong __nd_swap_KIND(volatile CELL ulong *cell, ulong own) {
 #endif
 }
 
-// The site is that of a race, and the next one that of a read of what nobody wrote.
-__nd_inline void __nd_note_KIND(__nd_CONTEXT, uint site, __nd_Extent extent, ulong offset, uint bytes,
-                                uint granule, uint how, ulong mark, __private const uchar *value) {
+// For one granule. Gives whether nobody has written it. It has no loop, since PoCL 5 miscompiles
+// the barriers that it puts into such loops.
+__nd_inline bool __nd_note_KIND(__nd_CONTEXT, uint site, __nd_Extent extent, ulong offset, uint granule,
+                                uint how, ulong mark, uint hash) {
     uint atomics_at = how & __nd_HAS_READERS ? 3 : 1, words = atomics_at + (how & __nd_HAS_ATOMICS ? 2 : 0);
-    uint unset = 0, first_unset = 0;
-    ulong stamp = (how & __nd_COPY ? __nd_copy_stamp(__nd, __nd->KIND_stamp) : __nd->KIND_stamp) | mark;
+    CELL ulong *cell = __nd->KIND_cells + extent.cell
+        + (IS_GLOBAL ? offset / granule * words : (uint)offset / granule * words);
+    ulong own = (how & __nd_COPY ? __nd_copy_stamp(__nd, __nd->KIND_stamp) : __nd->KIND_stamp) | mark | hash;
+    ulong written = 0, rival = 0;
     bool is_store = how & __nd_WRITES && !(how & __nd_ATOMIC);
+    if (how & __nd_CONTESTED && is_store) {
+        written = __nd_swap_KIND(cell, own);
+        if (__nd_is_beside(__nd, IS_GLOBAL, written, own) && !(hash && written % 1024 == hash))
+            rival = written;
+        if (how & __nd_HAS_READERS)
+            rival = __nd_rival_KIND(__nd, cell + 1, own, 0, rival);
+        if (how & __nd_HAS_ATOMICS)
+            rival = __nd_rival_KIND(__nd, cell + atomics_at, own, 0, rival);
+    } else if (how & __nd_CONTESTED) {
+        __nd_join_KIND(__nd, cell + (how & __nd_ATOMIC ? atomics_at : 1), own);
+        written = *(volatile CELL ulong *)cell;
+        if (__nd_is_beside(__nd, IS_GLOBAL, written, own))
+            rival = written;
+        if (how & __nd_ATOMIC && how & __nd_HAS_READERS)
+            rival = __nd_rival_KIND(__nd, cell + 1, own, __nd_TOLERANT, rival);
+        if (!(how & __nd_ATOMIC) && how & __nd_HAS_ATOMICS && !(mark & __nd_TOLERANT))
+            rival = __nd_rival_KIND(__nd, cell + atomics_at, own, 0, rival);
+    } else if (!(how & __nd_NO_CELLS)) {
+        written = *cell;
+        if (is_store)
+            *cell = 1;
+    }
+    if (rival)
+        __nd_race(site, IS_GLOBAL, offset, extent.object, rival);
+    bool is_unset = how & __nd_MAY_BE_UNSET && !written
+        && (!IS_GLOBAL || __nd_was_unwritten(__nd->unwritten, extent.object, offset, granule));
+    // Written, but by nobody with whom one could race.
+    if (how & __nd_ATOMIC && is_unset)
+        *cell = 1;
+    return is_unset;
+}
+
+// For many granules. It takes a copy of the context, which can so stay in registers, and gives its
+// `is_faulty`. The site is that of a race, and the next one that of an unset value.
+__nd_apart int __nd_note_all_KIND(__nd_Context context, uint site, __nd_Extent extent, ulong offset, uint bytes,
+                                   uint granule, uint how, ulong mark, __private const uchar *value) {
+    __nd_CONTEXT = &context;
+    uint unset = 0, first_unset = 0;
     for (uint at = 0; at < bytes; at += granule) {
-        CELL ulong *cell = __nd->KIND_cells + extent.cell
-            + (IS_GLOBAL ? (offset + at) / granule * words : ((uint)offset + at) / granule * words);
-        ulong written = 0, rival = 0;
-        if (how & __nd_CONTESTED && is_store) {
-            ulong own = stamp | (value ? __nd_hash(value + at, granule) : 0);
-            written = __nd_swap_KIND(cell, own);
-            if (__nd_is_beside(__nd, IS_GLOBAL, written, own) && !(value && (written ^ own) % 1024 == 0))
-                rival = written;
-            if (how & __nd_HAS_READERS)
-                rival = __nd_rival_KIND(__nd, cell + 1, own, 0, rival);
-            if (how & __nd_HAS_ATOMICS)
-                rival = __nd_rival_KIND(__nd, cell + atomics_at, own, 0, rival);
-        } else if (how & __nd_CONTESTED) {
-            __nd_join_KIND(__nd, cell + (how & __nd_ATOMIC ? atomics_at : 1), stamp);
-            written = *(volatile CELL ulong *)cell;
-            if (__nd_is_beside(__nd, IS_GLOBAL, written, stamp))
-                rival = written;
-            if (how & __nd_ATOMIC && how & __nd_HAS_READERS)
-                rival = __nd_rival_KIND(__nd, cell + 1, stamp, __nd_TOLERANT, rival);
-            if (!(how & __nd_ATOMIC) && how & __nd_HAS_ATOMICS && !(mark & __nd_TOLERANT))
-                rival = __nd_rival_KIND(__nd, cell + atomics_at, stamp, 0, rival);
-        } else if (!(how & __nd_NO_CELLS)) {
-            written = *cell;
-            if (is_store)
-                *cell = 1;
-        }
-        if (rival)
-            __nd_race(site, IS_GLOBAL, offset + at, extent.object, rival);
-        if (how & __nd_MAY_BE_UNSET && !written
-            && (!IS_GLOBAL || __nd_was_unwritten(__nd->unwritten, extent.object, offset + at, granule))) {
+        uint hash = value ? __nd_hash(value + at, granule) : 0;
+        if (__nd_note_KIND(__nd, site, extent, offset + at, granule, how, mark, hash))
             first_unset = unset++ ? first_unset : at;
-            // Written, but by nobody with whom one could race.
-            if (how & __nd_ATOMIC && how & __nd_WRITES)
-                *cell = 1;
-        }
     }
     if (how & __nd_READS && (how & __nd_RECORD ? unset == bytes / granule : unset))
         __nd_fault(site + 1, offset + first_unset, extent.object, 0, 0);
+    return context.is_faulty;
 }

@@ -7,9 +7,8 @@ typedef struct {
 } __nd_Record;
 
 #if __nd_IS_DETAILED
-__nd_apart void __nd_write_log(__global ulong *log, uint site, ulong a, ulong b, ulong c, ulong d) {
+__nd_apart void __nd_write_log(__global ulong *log, ulong item, uint site, ulong a, ulong b, ulong c, ulong d) {
     volatile __global __nd_Record *record = (volatile __global __nd_Record *)log + site;
-    ulong item = __nd_item();
     uint inverted = item >> 32 ? 0 : ~(uint)item;
     __nd_add(&record->count, 1);
     if (inverted > record->lowest)
@@ -22,7 +21,7 @@ __nd_apart void __nd_write_log(__global ulong *log, uint site, ulong a, ulong b,
         record->values[3] = d;
     }
 }
-#define __nd_fault(site, a, b, c, d) __nd_write_log(__nd->log, site, a, b, c, d)
+#define __nd_fault(site, a, b, c, d) __nd_write_log(__nd->log, __nd->item, site, a, b, c, d)
 #else
 #define __nd_fault(site, a, b, c, d) (void)(__nd->is_faulty = 1)
 #endif
@@ -41,7 +40,7 @@ __nd_inline __nd_Extent __nd_extent(ulong base, ulong size, ulong cell, uint obj
 #define __nd_fits(offset, bytes, size) ((offset) < ((size) >= (bytes) ? (size) - (bytes) + 1 : 0))
 
 // An object that overlaps one whose address is being taken has ended.
-__nd_own ulong __nd_remember(__private __nd_Extent *known, uint from, uint to, uint slot, __nd_Extent it) {
+__nd_apart ulong __nd_remember(__private __nd_Extent *known, uint from, uint to, uint slot, __nd_Extent it) {
     for (uint at = from; at < to; at++)
         if (known[at].base < it.base + it.size && it.base < known[at].base + known[at].size)
             known[at] = __nd_NULL;
@@ -50,7 +49,7 @@ __nd_own ulong __nd_remember(__private __nd_Extent *known, uint from, uint to, u
 }
 
 // The object into which a lost pointer points, else the one that it reaches, else the nearest.
-__nd_own __nd_Extent __nd_find(__private __nd_Extent *known, uint from, uint to, ulong pointer, ulong address) {
+__nd_apart __nd_Extent __nd_find(__private __nd_Extent *known, uint from, uint to, ulong pointer, ulong address) {
     __nd_Extent best = pointer ? __nd_LOST : __nd_NULL;
     ulong least = 1 << 20;
     for (uint at = from; at < to && pointer; at++) {
@@ -70,14 +69,7 @@ __nd_own __nd_Extent __nd_find(__private __nd_Extent *known, uint from, uint to,
     return best;
 }
 
-// The number of a work-item, from those of its group and within its group.
-__nd_own ulong __nd_item_of(ulong group, uint item) {
-    ulong number = 0, step = 1;
-    for (uint axis = 0; axis < 3; axis++) {
-        number += step * (group % get_num_groups(axis) * get_local_size(axis) + item % get_local_size(axis));
-        step *= get_global_size(axis);
-        group /= get_num_groups(axis);
-        item /= get_local_size(axis);
-    }
-    return number;
+__nd_inline void __nd_tell_group_size(__global ulong *sizes) {
+    if (!__nd_item())
+        vstore3((ulong3)(get_local_size(0), get_local_size(1), get_local_size(2)), 0, sizes);
 }

@@ -74,14 +74,16 @@ impl<'a> Checker<'a> {
         let mut frame = Frame::new(self.known.subject);
         frame.define("IS_DETAILED", u8::from(self.is_detailed));
         frame.define("TOO_MANY_EPOCHS", 0);
-        frame.members += "int is_faulty, has_nan;";
+        frame.members += "int is_faulty, has_nan; ulong item;";
         frame.functions += include_str!("check.cl");
-        frame.entry += "__nd->is_faulty = __nd->has_nan = 0;\n";
+        frame.entry += "__nd->is_faulty = __nd->has_nan = 0; __nd->item = __nd_item();\n";
         Log::frame(&mut frame, if self.is_detailed { self.sites.len() } else { 1 });
         extents::frame(self.known, &mut frame);
         shadow::frame(self, &mut frame);
         lockstep::frame(self.known, &mut frame);
-        if !self.is_detailed {
+        if self.is_detailed {
+            Log::note_group_size(&mut frame);
+        } else {
             frame.exit += "if (__nd->is_faulty) *__nd_log = 1;\n";
         }
         frame

@@ -31,7 +31,7 @@ pub fn checked(rewriter: &Checking<'_>, log: &Log, outcome: &Outcome) -> Checked
             // These races would be false.
             (Fault::Race, _) if log.0.contains_key(&0) => {}
             (Fault::Divergence, _) if !known.checks.contains(&Check::Barriers) => {}
-            _ => findings.push(finding(checker, site, record)),
+            _ => findings.push(finding(checker, site, record, Log::group_size(outcome))),
         }
     }
 
@@ -114,7 +114,7 @@ fn excuse(known: &Knowledge<'_>, site: &Site<'_>, record: &Record) -> Option<&'s
             "no barrier orders this access and another; atomics and fences may, but they are not followed",
         )
     } else {
-        (record.values[2] >> 32 == 0 && calls(&|_, it| it == Builtin::SubGroupBarrier))
+        (record.values[3] == 0 && calls(&|_, it| it == Builtin::SubGroupBarrier))
             .then_some("no barrier orders this access and another; a sub-group's may, but those are not followed")
     }
 }
@@ -200,7 +200,12 @@ impl Named {
     }
 }
 
-fn finding(checker: &Checker<'_>, site: &Site<'_>, record: &Record) -> Finding {
+fn finding(
+    checker: &Checker<'_>,
+    site: &Site<'_>,
+    record: &Record,
+    group_size: [u64; 3],
+) -> Finding {
     let (known, [first, second, third, fourth]) = (checker.known, record.values);
     let (program, (access, accessed)) = (&known.subject.program, words(site));
     let place = program.place(&site.node.span);
@@ -243,7 +248,7 @@ fn finding(checker: &Checker<'_>, site: &Site<'_>, record: &Record) -> Finding {
                 "{access} at byte {first} of {name} needs an address that is a multiple of {third}"
             );
         }
-        Fault::Race => race(checker, site, record, object.as_ref(), &mut it),
+        Fault::Race => race(checker, site, record, group_size, object.as_ref(), &mut it),
         Fault::Unset => {
             it.id = FindingId::UninitializedRead;
             it.message = match object.is_some_and(|it| it.space == Space::Local) {
@@ -278,7 +283,7 @@ fn finding(checker: &Checker<'_>, site: &Site<'_>, record: &Record) -> Finding {
         }
         Fault::Divergence => {
             let name = site.node.builtin().map_or("barrier", |it| it.0);
-            let [x, y, z] = known.subject.work_item(first);
+            let [x, y, z] = known.subject.member(group_size, None, record.item, first);
             (it.id, it.label) = (FindingId::BarrierDivergence, "not all come here".into());
             it.message = format!("only some work-items of a group reach this `{name}`");
             it.notes.push(format!(
@@ -294,10 +299,11 @@ fn race(
     checker: &Checker<'_>,
     site: &Site<'_>,
     record: &Record,
+    group_size: [u64; 3],
     object: Option<&Named>,
     it: &mut Finding,
 ) {
-    let (subject, [_, _, mark, item]) = (checker.known.subject, record.values);
+    let (subject, [_, _, mark, group]) = (checker.known.subject, record.values);
     let other = checker
         .marks
         .get((mark as u32 as usize).wrapping_sub(1))
@@ -309,7 +315,8 @@ fn race(
         format!("{access} races with {others} in `{}`", object.map_or("memory", |it| &it.name));
     it.related.push(Related {
         place: subject.program.place(&other.node.span),
-        work_item: (!is_copy(other)).then(|| subject.work_item(item)),
+        work_item: (!is_copy(other))
+            .then(|| subject.member(group_size, group.checked_sub(1), record.item, mark >> 32)),
         label: format!("{accessed} here"),
     });
     let (fence, bit) = if object.is_some_and(|it| it.space == Space::Local) {
@@ -321,7 +328,7 @@ fn race(
         matches!(it.builtin(), Some((_, Builtin::Barrier)))
             && subject.program.value(&it.children[0]).is_some_and(|it| it & bit == 0)
     };
-    it.notes.push(if mark >> 32 != 0 {
+    it.notes.push(if group != 0 {
         "the two work-items are in different groups, and barriers do not order groups".into()
     } else if is_copy(other) {
         "the copy has not been waited for".into()

@@ -13,6 +13,6 @@ __nd_inline uint2 __nd_vote(__nd_CONTEXT, int waits) {
 __nd_inline int __nd_meet(__nd_CONTEXT, uint site, int waits) {
     uint2 vote = __nd_vote(__nd, waits);
     if (!waits && vote.y)
-        __nd_fault(site, __nd_item_of(__nd_group(), vote.y - 1), 0, 0, 0);
+        __nd_fault(site, vote.y - 1, 0, 0, 0);
     return !vote.x ? 0 : vote.y ? 1 : 2;
 }

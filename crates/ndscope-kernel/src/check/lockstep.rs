@@ -237,7 +237,11 @@ fn hold<'a>(rewriter: &mut Checking<'a>, node: &'a Node, ahead: &mut String) -> 
     let text = value(rewriter, node);
     rewriter.replaced.insert(node.id, text.clone());
     // A zero may stand for a null pointer or for no event, which a variable could not.
-    if matches!(node.bare().kind, Kind::Constant(_)) { text } else { rewriter.evaluate(node, ahead) }
+    if matches!(node.bare().kind, Kind::Constant(_)) {
+        text
+    } else {
+        rewriter.evaluate(node, ahead)
+    }
 }
 
 /// Appends statements for the parts of an expression in which the group meets.

@@ -6,6 +6,7 @@ use crate::syntax::{Node, Use};
 use std::collections::BTreeMap;
 
 const BUFFER: &str = "__nd_log";
+const GROUP: &str = "__nd_group_size";
 
 /// The words of `__nd_Record` in `check.cl`.
 const RECORD_WORDS: usize = 8;
@@ -28,7 +29,8 @@ pub enum Fault<'a> {
     Outside,
     /// The offset, the object, and the alignment that is needed.
     Misaligned,
-    /// The offset, the object, the other access and its work-item.
+    /// The offset, the object, the other's mark with its work-item in the upper half, and its group
+    /// plus 1 if that is another.
     Race,
     /// The offset and the object.
     Unset,
@@ -38,7 +40,7 @@ pub enum Fault<'a> {
     Nan {
         is_read: bool,
     },
-    /// A work-item that did not come.
+    /// A work-item of the group that did not come.
     Divergence,
     Omitted(&'static str),
 }
@@ -58,6 +60,16 @@ pub struct Log(pub BTreeMap<usize, Record>);
 impl Log {
     pub fn frame(frame: &mut Frame, sites: usize) {
         frame.keep(Self::buffer(sites, &[]));
+    }
+
+    /// The driver may choose it.
+    pub fn note_group_size(frame: &mut Frame) {
+        frame.given.push(Given::buffer(GROUP, 3, &[], true));
+        frame.entry += &format!("__nd_tell_group_size({GROUP});\n");
+    }
+
+    pub fn group_size(outcome: &Outcome) -> [u64; 3] {
+        outcome.words(GROUP).try_into().unwrap_or([1; 3]).map(|it: u64| it.max(1))
     }
 
     fn buffer(sites: usize, start: &[u64]) -> Given {

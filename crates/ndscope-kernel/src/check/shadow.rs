@@ -14,6 +14,9 @@ use std::fmt::Write;
 const MOST_RESIDENT_GROUPS: u64 = 32;
 const MOST_LOCAL_BYTES: u64 = 256 << 10;
 
+/// The granules of an access that are noted without a call.
+const MOST_INLINED: u64 = 4;
+
 fn is_copy(node: &Node) -> bool {
     matches!(node.builtin(), Some((_, Builtin::AsyncCopy { .. })))
 }
@@ -30,7 +33,7 @@ pub fn note<'a>(
         return String::new();
     };
     let site = checker.site(touch.node, touch.usage, Fault::Race);
-    checker.site(touch.node, touch.usage, Fault::Unset);
+    let unset = checker.site(touch.node, touch.usage, Fault::Unset);
     checker.marks.extend(is_contested.then_some(site));
     let mark = format!(
         "{} * __nd_MARK{}",
@@ -58,14 +61,28 @@ pub fn note<'a>(
         String::from_iter(flags.iter().filter(|it| it.0).map(|it| format!(" | __nd_{}", it.1)));
     let (kind, mut text, mut done) =
         (if cells.is_global { "global" } else { "local" }, String::new(), 0);
-    for (start, length) in &touch.pieces {
-        let value =
-            stored.map_or("0".into(), |it| format!("(__private const __nd_byte *)&{it} + {done}"));
-        _ = write!(
-            text,
-            "__nd_note_{kind}(__nd, {site}, {extent}, {offset} + {start}, {length}, {}, 0{how}, {mark}, {value}); ",
-            cells.granule
-        );
+    let granule = cells.granule;
+    for &(start, length) in &touch.pieces {
+        let value = |at: u64| {
+            stored.map(|it| format!("(__private const __nd_byte *)&{it} + {}", done + at))
+        };
+        if length > MOST_INLINED * granule || touch.is_record {
+            let value = value(0).unwrap_or("0".into());
+            _ = write!(
+                text,
+                "__nd->is_faulty = __nd_note_all_{kind}(*__nd, {site}, {extent}, {offset} + {start}, {length}, {granule}, 0{how}, {mark}, {value}); "
+            );
+        } else {
+            for at in (0..length).step_by(granule as usize) {
+                let hash = value(at).map_or("0".into(), |it| format!("__nd_hash({it}, {granule})"));
+                let place = format!("{offset} + {}", start + at);
+                _ = write!(
+                    text,
+                    "if (__nd_note_{kind}(__nd, {site}, {extent}, {place}, {granule}, 0{how}, {mark}, {hash}) && (0{how}) & __nd_READS) \
+                    __nd_fault({unset}, {place}, {extent}.object, 0, 0); "
+                );
+            }
+        }
         done += length;
     }
     text

@@ -55,18 +55,22 @@ __nd_inline bool __nd_is_beside(__nd_CONTEXT, bool is_global, ulong word, ulong 
     return difference - __nd_ITEM < __nd->epoch_unit - __nd_ITEM;
 }
 
+__nd_inline uint __nd_word(__private const uchar *value, uint bytes) {
+    return value[0] | (bytes > 1 ? value[1] << 8 : 0) | (bytes > 2 ? value[2] << 16 | value[3] << 24 : 0);
+}
+
 // From 1 to 1023.
 __nd_inline uint __nd_hash(__private const uchar *value, uint bytes) {
-    uint hash = 0;
-#pragma unroll
-    for (uint at = 0; at < bytes; at++)
-        hash = at % 4 ? hash ^ (uint)value[at] << at % 4 * 8 : rotate(hash * 0x9e3779b1, 13u) * (at != 0) ^ value[at];
-    hash = (hash ^ hash >> 16) * 0x9e3779b1 >> 22;
-    return hash ? hash : 1;
+    uint hash = __nd_word(value, bytes);
+    if (bytes > 4)
+        hash += __nd_word(value + 4, 4) * 0x85ebca6b;
+    if (bytes > 8)
+        hash += __nd_word(value + 8, 4) * 0xc2b2ae35 + __nd_word(value + 12, 4) * 0x27d4eb2f;
+    return max((hash ^ hash >> 16) * 0x9e3779b1 >> 22, 1u);
 }
 
 // The table has where each object's ranges start, and then the ranges in order.
-__nd_own bool __nd_was_unwritten(__global const ulong *table, uint object, ulong offset, uint bytes) {
+__nd_apart bool __nd_was_unwritten(__global const ulong *table, uint object, ulong offset, uint bytes) {
     ulong low = table[object] / 2, high = table[object + 1] / 2, end = high;
     while (low < high) {
         ulong middle = (low + high) / 2;
@@ -78,12 +82,7 @@ __nd_own bool __nd_was_unwritten(__global const ulong *table, uint object, ulong
     return low < end && table[2 * low] < offset + bytes;
 }
 
-#if __nd_IS_DETAILED
 #define __nd_race(site, is_global, offset, object, other) \
     __nd_fault(site, offset, object, \
-        other / __nd_MARK % (1 << __nd_MARK_BITS) | (ulong)(is_global && other >> __nd->group_shift != __nd_group()) << 32, \
-        __nd_item_of(is_global ? other >> __nd->group_shift : __nd_group(), \
-            __nd_HAS_COPIES && other & 0x8000 * __nd_ITEM ? 0 : (other & __nd->epoch_unit - 1) / __nd_ITEM))
-#else
-#define __nd_race(site, is_global, offset, object, other) __nd_fault(site, 0, 0, 0, 0)
-#endif
+        other / __nd_MARK % (1 << __nd_MARK_BITS) | (other & __nd->epoch_unit - 1) / __nd_ITEM << 32, \
+        is_global && (other ^ __nd->global_stamp) >> __nd->group_shift ? (other >> __nd->group_shift) + 1 : 0)

@@ -50,9 +50,19 @@ impl Subject {
 
     /// The global id of the work-item with this number, which counts x first.
     pub fn work_item(&self, number: u64) -> [u64; 3] {
-        let [width, height, _] = self.global.map(|it| it.max(1));
-        let id = [number % width, number / width % height, number / width / height];
+        let id = spread(number, self.global);
         [0, 1, 2].map(|axis| id[axis] + self.offset[axis])
+    }
+
+    /// The global id of a work-item, by its number within its group. The group is given by its
+    /// number, or else it is that of the work-item `beside`.
+    pub fn member(&self, size: [u64; 3], group: Option<u64>, beside: u64, item: u64) -> [u64; 3] {
+        let groups = [0, 1, 2].map(|axis| self.global[axis].div_ceil(size[axis]));
+        let own = spread(beside, self.global);
+        let group =
+            group.map_or([0, 1, 2].map(|axis| own[axis] / size[axis]), |it| spread(it, groups));
+        let item = spread(item, size);
+        [0, 1, 2].map(|axis| self.offset[axis] + group[axis] * size[axis] + item[axis])
     }
 
     pub fn is_cpu(&self) -> bool {
@@ -69,6 +79,12 @@ impl Subject {
         let used = given.chain(declared.map(|it| it.ty.bytes)).map(|it| it.next_multiple_of(128));
         self.target.device.local_memory_bytes.saturating_sub(used.sum::<u64>() + 1024)
     }
+}
+
+/// A number that counts x first, along each axis.
+fn spread(number: u64, sizes: [u64; 3]) -> [u64; 3] {
+    let [width, height, _] = sizes.map(|it| it.max(1));
+    [number % width, number / width % height, number / width / height]
 }
 
 fn parameter(Variable { name, ty, .. }: &Variable) -> Parameter {

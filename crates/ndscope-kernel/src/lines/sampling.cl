@@ -5,15 +5,16 @@ __nd_inline uint __nd_mix(uint path, uint more) {
     return path ^ path >> 13;
 }
 
-__nd_apart void __nd_write_event(__global ulong *events, uint site, uint path, ulong value) {
+__nd_apart void __nd_write_event(__global ulong *events, ulong item, uint site, uint path, ulong value) {
     __global ulong *event = __nd_take(events, __nd_EVENT_WORDS, 3);
     if (event) {
         event[0] = upsample(path, site + 1);
-        event[1] = __nd_group() << 16 | __nd_local_item();
+        event[1] = item;
         event[2] = value;
     }
 }
 
 // The path starts from the warp's number, so a warp's lanes are sampled together or not at all.
 #define __nd_event(site, path, rate, value) \
-    (__nd_mix(path, site) <= (rate) >> __nd->thinning ? __nd_write_event(__nd->events, site, path, value) : (void)0)
+    (__nd_mix(path, site) <= (rate) >> __nd->thinning \
+        ? __nd_write_event(__nd->events, __nd_group() << 16 | __nd_local_item(), site, path, value) : (void)0)

@@ -78,10 +78,7 @@ impl<'a> Tally<'a> {
 
     /// An operator's own line, and else the first.
     pub fn spot(&self, node: &Node) -> Spot {
-        let is_infix = matches!(
-            node.kind,
-            Kind::Binary(_) | Kind::Assign(_)
-        );
+        let is_infix = matches!(node.kind, Kind::Binary(_) | Kind::Assign(_));
         let from = if is_infix { node.children[0].span.end } else { node.span.start };
         let token = self.program.tokens[from..].iter().find(|it| it.kind != TokenKind::Directive);
         token.map_or((0, 0), |it| (it.origin.file, it.origin.line))

@@ -9,7 +9,8 @@
 #define __nd_own
 #endif
 #define __nd_inline __nd_own __attribute__((always_inline))
-// Inlining these at every site would make large kernels take minutes to compile.
+// Inlining these at every site would make large kernels take minutes to compile. They must not
+// ask for the work-item's ids, or PoCL inlines them all the same.
 #define __nd_apart __nd_own __attribute__((noinline))
 
 // The kernel's variables may hide the usual names.

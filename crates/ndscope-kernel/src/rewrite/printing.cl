@@ -1,14 +1,14 @@
 // A call of printf becomes a record: its site and its length, the work-item, and the arguments.
-__nd_apart __global ulong *__nd_print(__global ulong *buffer, uint site, uint words) {
+__nd_apart __global ulong *__nd_print(__global ulong *buffer, ulong item, uint site, uint words) {
     __global ulong *record = __nd_take(buffer, __nd_PRINTED_WORDS, words + 2);
     if (!record)
         return 0;
     record[0] = upsample(words + 2, site);
-    record[1] = __nd_item();
+    record[1] = item;
     return record + 2;
 }
 
-__nd_inline __global ulong *__nd_put(__global ulong *to, __private const uchar *value, uint bytes) {
+__nd_apart __global ulong *__nd_put(__global ulong *to, __private const uchar *value, uint bytes) {
     for (uint at = 0; at < bytes; at++)
         ((__global uchar *)to)[at] = value[at];
     return to + (bytes + 7) / 8;

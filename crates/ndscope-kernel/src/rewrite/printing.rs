@@ -88,7 +88,7 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         self.printing.sites.push(call);
         let site = self.printing.sites.len() - 1;
         format!(
-            "({{ {values} __global __nd_ulong *{to} = __nd_print(__nd->printed, {site}, {words}); \
+            "({{ {values} __global __nd_ulong *{to} = __nd_print(__nd->printed, __nd_item(), {site}, {words}); \
              if ({to}) {{ {puts}}} 0; }})"
         )
     }

@@ -62,7 +62,9 @@ impl<'a> Reader<'a> {
             let mut child = self.expression(operand)?;
             // In place of a sampler at program scope, libclang shows its initialiser.
             if cursor.kind() == CXCursor_CallExpr && child.span.end <= span.start {
-                let start = children.last().map_or(self.layout().partner(span.end - 1), |it| it.span.end) + 1;
+                let start =
+                    children.last().map_or(self.layout().partner(span.end - 1), |it| it.span.end)
+                        + 1;
                 let value = Kind::Constant(self.program.value(&child));
                 child = self.leaf(operand, value, start..self.layout().partner(start) + 1);
             }
