@@ -71,9 +71,27 @@ impl Counters {
                 frame.exit,
                 "__nd_uint __nd_active = __nd_lanes(); __global __nd_ulong *__nd_to = __nd_shard({BUFFER});"
             );
-            frame.exit += &each("__nd_flush(__nd_to + @, __nd->counts[@], __nd_active);\n");
+            let flushes = each("__nd_flush(__nd_to + @, __nd->counts[@], __nd_active);\n");
+            let has_sums = subject.target.compute_capability.is_some_and(|it| it.0 >= 8);
+            frame.exit += &if has_sums && count <= 32 { self.flush_small(&flushes) } else { flushes };
         }
         frame
+    }
+
+    /// A short kernel has small counts, and would spend much of its time on adding them one by one.
+    fn flush_small(self, otherwise: &str) -> String {
+        let count = |at: usize| if at < self.count { format!("__nd->counts[{at}]") } else { "0".into() };
+        let all = Vec::from_iter((0..self.count).map(count)).join(" | ");
+        let mut text = format!("if (__nd_are_small({all}, __nd_active)) {{ __nd_uint __nd_pair = 0, __nd_sums;\n");
+        for at in (0..self.count).step_by(2) {
+            _ = writeln!(
+                text,
+                "__nd_sums = __nd_sum((__nd_uint){} + ((__nd_uint){} << 16), ~0u); if (__nd_lane() >= {at}) __nd_pair = __nd_sums;",
+                count(at),
+                count(at + 1)
+            );
+        }
+        text + &format!("__nd_flush_small(__nd_to, {}, __nd_pair); }} else {{ {otherwise} }}\n", self.count)
     }
 
     pub fn totals(self, outcome: &Outcome) -> Vec<u64> {

@@ -46,10 +46,12 @@ __nd_inline ulong __nd_clock(void) {
         samples += __nd_taken < 50000; \
     }
 
+// NVIDIA's warps run on past a barrier until they next use memory.
 #define __nd_time_wait(ticks, samples, wait) ({ \
     __nd_ulong __nd_start = __nd->is_timed ? __nd_clock() : 0; \
     wait; \
     if (__nd->is_timed) { \
+        *__nd->sink = *__nd->sink; \
         ticks += __nd_clock() - __nd_start; \
         samples++; \
     } \
