@@ -3,7 +3,7 @@
 use crate::front::{Subject, blame};
 use crate::rewrite::Probe;
 use crate::{Error, Job};
-use ndscope_device::replay::{Extra, Failure, ProbeId};
+use ndscope_device::replay::{Extra, Failure, ProbeId, Stage};
 use ndscope_model::capsule::{Code, Recipe};
 use ndscope_model::kernel::Omission;
 use std::collections::BTreeMap;
@@ -38,7 +38,26 @@ impl Outcome {
 
 impl Runner<'_, '_> {
     pub fn run(&mut self, probe: &Probe) -> Result<Outcome, Error> {
-        let id = self.build(probe)?;
+        let units = self.subject.program.units.iter().map(|it| it.options.as_str());
+        let recipe = self.recipe(&self.subject.recipe, &mut probe.sources.iter().zip(units));
+        keep_for_inspection(&probe.sources);
+        let launch = |own: &mut Self, built: &Recipe| {
+            let id = own.build(&recipe, built)?;
+            own.launch(id, probe)
+        };
+        match launch(self, &recipe) {
+            // PoCL's compiler fails on some optimised kernels with barriers, often at the launch.
+            Err(Error::Replay(Failure::Crashed { .. } | Failure::Hung { stage: Stage::Compiler, .. })) if self.subject.is_cpu() => {
+                self.job.replayer.restart()?;
+                let failed = self.builds.0.extract_if(.., |it| it.0 == recipe);
+                failed.for_each(|it| self.job.replayer.release_probe(it.1));
+                launch(self, &recipe.with_option("-cl-opt-disable"))
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn launch(&mut self, id: ProbeId, probe: &Probe) -> Result<Outcome, Error> {
         let extras = Vec::from_iter(probe.given.iter().map(|it| it.extra.clone()));
         let Job { replayer, run_patience, .. } = self.job;
         let probed = replayer.probe(id, &self.subject.parameters, &extras, *run_patience)?;
@@ -49,22 +68,20 @@ impl Runner<'_, '_> {
         Ok(Outcome { ns: probed.ns, buffers: buffers.collect() })
     }
 
-    fn build(&mut self, probe: &Probe) -> Result<ProbeId, Error> {
-        let units = self.subject.program.units.iter().map(|it| it.options.as_str());
-        let recipe = self.recipe(&self.subject.recipe, &mut probe.sources.iter().zip(units));
-        keep_for_inspection(&probe.sources);
+    /// Compiles `built`, unless there is a build that stands for `recipe`.
+    fn build(&mut self, recipe: &Recipe, built: &Recipe) -> Result<ProbeId, Error> {
         let builds = &mut self.builds.0;
-        let id = match builds.iter().position(|it| it.0 == recipe) {
+        let id = match builds.iter().position(|it| it.0 == *recipe) {
             Some(at) => builds.remove(at).1,
             None => {
-                match self.job.replayer.compile(&recipe, Probe::KERNEL, self.job.build_patience) {
+                match self.job.replayer.compile(built, Probe::KERNEL, self.job.build_patience) {
                     Ok(compiled) => compiled.id,
                     Err(Failure::Build { log }) => return Err(blame(self.job, rejected(&log))),
                     Err(failure) => return Err(failure.into()),
                 }
             }
         };
-        builds.push((recipe, id));
+        builds.push((recipe.clone(), id));
         if builds.len() > KEPT {
             self.job.replayer.release_probe(builds.remove(0).1);
         }

@@ -43,8 +43,9 @@ __nd_inline ulong __nd_swap_KIND(volatile CELL ulong *cell, ulong own) {
 __nd_inline bool __nd_note_KIND(__nd_CONTEXT, uint site, __nd_Extent extent, ulong offset, uint granule,
                                 uint how, ulong mark, uint hash) {
     uint atomics_at = how & __nd_HAS_READERS ? 3 : 1, words = atomics_at + (how & __nd_HAS_ATOMICS ? 2 : 0);
+    uint shift = 31 - clz(granule);
     CELL ulong *cell = __nd->KIND_cells + extent.cell
-        + (IS_GLOBAL ? offset / granule * words : (uint)offset / granule * words);
+        + (IS_GLOBAL ? (offset >> shift) * words : ((uint)offset >> shift) * words);
     ulong own = (how & __nd_COPY ? __nd_copy_stamp(__nd, __nd->KIND_stamp) : __nd->KIND_stamp) | mark | hash;
     ulong written = 0, rival = 0;
     bool is_store = how & __nd_WRITES && !(how & __nd_ATOMIC);
@@ -80,11 +81,10 @@ __nd_inline bool __nd_note_KIND(__nd_CONTEXT, uint site, __nd_Extent extent, ulo
     return is_unset;
 }
 
-// For many granules. It takes a copy of the context, which can so stay in registers, and gives its
-// `is_faulty`. The site is that of a race, and the next one that of an unset value.
-__nd_apart int __nd_note_all_KIND(__nd_Context context, uint site, __nd_Extent extent, ulong offset, uint bytes,
+// For any number of granules. The site is that of a race, and the next one that of an unset value.
+__nd_apart void __nd_note_all_KIND(__nd_CONTEXT, uint site, ulong cell, uint object, ulong offset, uint bytes,
                                    uint granule, uint how, ulong mark, __private const uchar *value) {
-    __nd_CONTEXT = &context;
+    __nd_Extent extent = __nd_extent(0, 0, cell, object);
     uint unset = 0, first_unset = 0;
     for (uint at = 0; at < bytes; at += granule) {
         uint hash = value ? __nd_hash(value + at, granule) : 0;
@@ -93,5 +93,4 @@ __nd_apart int __nd_note_all_KIND(__nd_Context context, uint site, __nd_Extent e
     }
     if (how & __nd_READS && (how & __nd_RECORD ? unset == bytes / granule : unset))
         __nd_fault(site + 1, offset + first_unset, extent.object, 0, 0);
-    return context.is_faulty;
 }

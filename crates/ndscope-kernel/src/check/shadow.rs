@@ -17,6 +17,10 @@ const MOST_LOCAL_BYTES: u64 = 256 << 10;
 /// The granules of an access that are noted without a call.
 const MOST_INLINED: u64 = 4;
 
+/// With more accesses that may race, a quick or a detailed probe calls a function for each.
+/// Inlining them all can take PoCL minutes.
+const MOST_CONTESTED: [usize; 2] = [40, 8];
+
 fn is_copy(node: &Node) -> bool {
     matches!(node.builtin(), Some((_, Builtin::AsyncCopy { .. })))
 }
@@ -62,15 +66,16 @@ pub fn note<'a>(
     let (kind, mut text, mut done) =
         (if cells.is_global { "global" } else { "local" }, String::new(), 0);
     let granule = cells.granule;
+    let is_large = checker.known.shadow.contested() > MOST_CONTESTED[usize::from(checker.is_detailed)];
     for &(start, length) in &touch.pieces {
         let value = |at: u64| {
             stored.map(|it| format!("(__private const __nd_byte *)&{it} + {}", done + at))
         };
-        if length > MOST_INLINED * granule || touch.is_record {
+        if length > MOST_INLINED * granule || touch.is_record || is_contested && is_large {
             let value = value(0).unwrap_or("0".into());
             _ = write!(
                 text,
-                "__nd->is_faulty = __nd_note_all_{kind}(*__nd, {site}, {extent}, {offset} + {start}, {length}, {granule}, 0{how}, {mark}, {value}); "
+                "__nd_note_all_{kind}(__nd, {site}, {extent}.cell, {extent}.object, {offset} + {start}, {length}, {granule}, 0{how}, {mark}, {value}); "
             );
         } else {
             for at in (0..length).step_by(granule as usize) {

@@ -222,6 +222,10 @@ impl ShadowPlan {
         self.accesses.is_empty()
     }
 
+    pub fn contested(&self) -> usize {
+        self.accesses.values().filter(|it| it.is_contested).count()
+    }
+
     pub fn has_global_races(&self) -> bool {
         self.accesses.values().any(|it| it.is_contested && it.cells.is_global)
     }
