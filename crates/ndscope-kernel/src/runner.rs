@@ -47,7 +47,9 @@ impl Runner<'_, '_> {
         };
         match launch(self, &recipe) {
             // PoCL's compiler fails on some optimised kernels with barriers, often at the launch.
-            Err(Error::Replay(Failure::Crashed { .. } | Failure::Hung { stage: Stage::Compiler, .. })) if self.subject.is_cpu() => {
+            Err(Error::Replay(
+                Failure::Crashed { .. } | Failure::Hung { stage: Stage::Compiler, .. },
+            )) if self.subject.is_cpu() => {
                 self.job.replayer.restart()?;
                 let failed = self.builds.0.extract_if(.., |it| it.0 == recipe);
                 failed.for_each(|it| self.job.replayer.release_probe(it.1));

@@ -2,7 +2,7 @@
 
 use super::checker::Checking;
 use super::log::Fault;
-use super::shadow;
+use super::{narrow, shadow};
 use crate::analysis::Touch;
 use crate::rewrite::{Access, Guard};
 use crate::syntax::{Kind, Program, Root, Shape, Space};
@@ -54,7 +54,9 @@ pub fn guard<'a>(rewriter: &mut Checking<'a>, access: &Access<'a>) -> Guard {
         _ = write!(before, "__nd_Extent {extent} = {}; ", known.extent(touch.root));
         _ = write!(before, "__nd_ulong {offset} = {address} + {}; ", access.shift);
     }
-    if let Some((pointer, alignment)) = &access.pointer {
+    if let Some(test) = narrow::test(&rewriter.mode, access, &mut before) {
+        tests.push(test);
+    } else if let Some((pointer, alignment)) = &access.pointer {
         let pointer = known.address(pointer, touch.space);
         let mut excuse = String::new();
         if known.provenance.may_be_lost(known.provenance.class(touch.root)) {

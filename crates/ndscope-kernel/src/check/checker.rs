@@ -3,13 +3,14 @@
 use super::lockstep::{self, Escape};
 use super::log::{Fault, Log, Site};
 use super::shadow_plan::ShadowPlan;
-use super::{bounds, builtins, extents, shadow, values};
+use super::{bounds, builtins, extents, narrow, shadow, values};
 use crate::analysis::{Jumps, Meetings, Provenance, Touch};
 use crate::front::Subject;
 use crate::rewrite::{Access, Frame, Guard, Mode, Rewriter};
-use crate::syntax::{FunctionId, Kind, Node, NodeId, Use};
+use crate::syntax::{FunctionId, Kind, Node, NodeId, Use, VariableId};
 use ndscope_model::kernel::{Check, Omission};
 use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
 
 pub type Checking<'a> = Rewriter<'a, Checker<'a>>;
 
@@ -20,6 +21,7 @@ pub struct Knowledge<'a> {
     pub provenance: Provenance<'a>,
     pub jumps: &'a Jumps<'a>,
     pub meetings: Meetings,
+    pub fixed_arguments: BTreeMap<VariableId, usize>,
     pub shadow: ShadowPlan,
     /// Some meeting may be reached by only a part of a group.
     pub is_lockstep: bool,
@@ -77,14 +79,24 @@ impl<'a> Checker<'a> {
         frame.members += "int is_faulty, has_nan; ulong item;";
         frame.functions += include_str!("check.cl");
         frame.entry += "__nd->is_faulty = __nd->has_nan = 0; __nd->item = __nd_item();\n";
-        Log::frame(&mut frame, if self.is_detailed { self.sites.len() } else { 1 });
+        Log::frame(
+            &mut frame,
+            if self.is_detailed {
+                self.sites.len()
+            } else {
+                self.known.subject.most_group_items().div_ceil(16) as usize
+            },
+        );
         extents::frame(self.known, &mut frame);
         shadow::frame(self, &mut frame);
         lockstep::frame(self.known, &mut frame);
         if self.is_detailed {
             Log::note_group_size(&mut frame);
         } else {
-            frame.exit += "if (__nd->is_faulty) *__nd_log = 1;\n";
+            narrow::frame(self.known, &mut frame);
+            // A word for each work-item of a group lets a CPU's compiler use vectors.
+            frame.exit +=
+                "if (__nd->is_faulty) ((__global __nd_uint *)__nd_log)[__nd_local_index()] = 1;\n";
         }
         frame
     }

@@ -78,7 +78,7 @@ impl Log {
 
     /// For a quick probe.
     pub fn is_flagged(outcome: &Outcome) -> bool {
-        outcome.words(BUFFER).first().is_some_and(|&it| it != 0)
+        outcome.words(BUFFER).iter().any(|&it| it != 0)
     }
 
     pub fn read(outcome: &Outcome) -> Self {

@@ -9,6 +9,7 @@ mod extents;
 mod findings;
 mod lockstep;
 mod log;
+mod narrow;
 mod shadow;
 mod shadow_plan;
 mod values;
@@ -49,6 +50,7 @@ fn check_with(runner: &mut Runner<'_, '_>, checks: &[Check]) -> Result<Checked, 
     let known = Knowledge {
         subject,
         checks,
+        fixed_arguments: narrow::fixed_arguments(subject),
         shadow: ShadowPlan::new(subject, &provenance, &jumps, checks),
         is_lockstep: !meetings.are_uniform(program, &jumps),
         provenance,

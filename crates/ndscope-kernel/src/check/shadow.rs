@@ -66,7 +66,8 @@ pub fn note<'a>(
     let (kind, mut text, mut done) =
         (if cells.is_global { "global" } else { "local" }, String::new(), 0);
     let granule = cells.granule;
-    let is_large = checker.known.shadow.contested() > MOST_CONTESTED[usize::from(checker.is_detailed)];
+    let is_large =
+        checker.known.shadow.contested() > MOST_CONTESTED[usize::from(checker.is_detailed)];
     for &(start, length) in &touch.pieces {
         let value = |at: u64| {
             stored.map(|it| format!("(__private const __nd_byte *)&{it} + {}", done + at))

@@ -54,13 +54,25 @@ __nd_inline __global ulong *__nd_shard(__global ulong *totals) {
     return totals + group % __nd_SHARDS * __nd_SHARD_WORDS;
 }
 
-// `rows` has a row for each counter, with each work-item's count.
-__nd_apart void __nd_flush_group(__global ulong *shard, __local const ulong *rows, uint counters, uint items) {
+// `rows` has a row for each counter, with the lower half of each work-item's count.
+__nd_inline void __nd_leave(__global ulong *totals, __local ulong *rows, uint counter, ulong count) {
+    ((__local uint *)rows)[counter * (size_t)__nd_group_items() + __nd_local_index()] = count;
+    if (count >> 32)
+        __nd_add(totals + counter, count >> 32 << 32);
+}
+
+__nd_apart void __nd_flush_rows(__global ulong *shard, __local const uint *rows, uint counters, size_t items) {
     for (uint counter = 0; counter < counters; counter++) {
         ulong sum = 0;
         for (size_t item = 0; item < items; item++)
-            sum += rows[(size_t)counter * items + item];
+            sum += rows[counter * items + item];
         if (sum)
             __nd_add(shard + counter, sum);
     }
+}
+
+__nd_inline void __nd_flush_group(__global ulong *totals, __local ulong *rows, uint counters) {
+    __nd_barrier();
+    if (get_local_id(0) == 0 && get_local_id(1) == 0 && get_local_id(2) == 0)
+        __nd_flush_rows(__nd_shard(totals), (__local uint *)rows, counters, __nd_group_items());
 }

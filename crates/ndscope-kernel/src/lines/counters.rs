@@ -55,17 +55,11 @@ impl Counters {
         _ = write!(frame.members, "ulong counts[{count}];");
         frame.entry += &each("__nd->counts[@] = 0;\n");
         // On a CPU an atomic takes longer than all that a short kernel does.
-        let rows = count as u64 * subject.most_group_items();
-        if subject.is_cpu() && self.may_meet && rows * 8 <= subject.spare_local_bytes() {
-            frame.given.push(Given::local("__nd_rows", rows));
-            frame.exit += &each(
-                "__nd_rows[(__nd_ulong)@ * __nd_group_items() + __nd_local_item()] = __nd->counts[@];\n",
-            );
-            _ = writeln!(
-                frame.exit,
-                "__nd_barrier(); if (!__nd_local_item()) \
-                 __nd_flush_group(__nd_shard({BUFFER}), __nd_rows, {count}, __nd_group_items());"
-            );
+        let words = (count as u64 * subject.most_group_items()).div_ceil(2);
+        if subject.is_cpu() && self.may_meet && words * 8 <= subject.spare_local_bytes() {
+            frame.given.push(Given::local("__nd_rows", words));
+            frame.exit += &each("__nd_leave(__nd_totals, __nd_rows, @, __nd->counts[@]);\n");
+            _ = writeln!(frame.exit, "__nd_flush_group({BUFFER}, __nd_rows, {count});");
         } else {
             _ = writeln!(
                 frame.exit,
@@ -73,16 +67,20 @@ impl Counters {
             );
             let flushes = each("__nd_flush(__nd_to + @, __nd->counts[@], __nd_active);\n");
             let has_sums = subject.target.compute_capability.is_some_and(|it| it.0 >= 8);
-            frame.exit += &if has_sums && count <= 32 { self.flush_small(&flushes) } else { flushes };
+            frame.exit +=
+                &if has_sums && count <= 32 { self.flush_small(&flushes) } else { flushes };
         }
         frame
     }
 
     /// A short kernel has small counts, and would spend much of its time on adding them one by one.
     fn flush_small(self, otherwise: &str) -> String {
-        let count = |at: usize| if at < self.count { format!("__nd->counts[{at}]") } else { "0".into() };
+        let count =
+            |at: usize| if at < self.count { format!("__nd->counts[{at}]") } else { "0".into() };
         let all = Vec::from_iter((0..self.count).map(count)).join(" | ");
-        let mut text = format!("if (__nd_are_small({all}, __nd_active)) {{ __nd_uint __nd_pair = 0, __nd_sums;\n");
+        let mut text = format!(
+            "if (__nd_are_small({all}, __nd_active)) {{ __nd_uint __nd_pair = 0, __nd_sums;\n"
+        );
         for at in (0..self.count).step_by(2) {
             _ = writeln!(
                 text,
@@ -91,7 +89,10 @@ impl Counters {
                 count(at + 1)
             );
         }
-        text + &format!("__nd_flush_small(__nd_to, {}, __nd_pair); }} else {{ {otherwise} }}\n", self.count)
+        text + &format!(
+            "__nd_flush_small(__nd_to, {}, __nd_pair); }} else {{ {otherwise} }}\n",
+            self.count
+        )
     }
 
     pub fn totals(self, outcome: &Outcome) -> Vec<u64> {

@@ -14,6 +14,8 @@ pub struct Access<'a> {
     pub shift: String,
     /// The pointer from which the access starts, and the alignment that this must have.
     pub pointer: Option<(String, String)>,
+    /// The index that is applied to that pointer, and its variable.
+    pub step: Option<(&'a Node, String)>,
     /// Into arrays and vectors of known length.
     pub indexes: Vec<Index<'a>>,
     /// The variable with the value to be written, if that is stored as it is.
@@ -43,6 +45,7 @@ struct Located<'a> {
     assignments: String,
     indexes: Vec<Index<'a>>,
     pointer: Option<String>,
+    step: Option<(&'a Node, String)>,
     /// The first vector that a lane is taken of, and the bytes up to that lane if an index gives it.
     vector: Option<(String, String)>,
 }
@@ -67,7 +70,7 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         let (object, usage, value) = (touch.node, touch.usage, format!("__nd_v{}", node.id));
         let mut located = Located::default();
         let target = self.locate(object, &mut located);
-        let Located { declarations, assignments, indexes, pointer, vector } = located;
+        let Located { declarations, assignments, indexes, pointer, step, vector } = located;
         let (whole, shift) = vector.unwrap_or((target.clone(), "0".into()));
         let aligned = |it: String| (it.clone(), format!("__alignof__(*{it})"));
         let access = Access {
@@ -75,6 +78,7 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             object: format!("(&{whole})"),
             shift,
             pointer: pointer.map(aligned),
+            step,
             indexes,
             stored: (usage == Use::Write).then(|| value.clone()),
         };
@@ -130,6 +134,7 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         });
         if is_pointer {
             located.pointer = Some(parents_text.clone());
+            located.step = index.clone().map(|(variable, index)| (index, variable));
         }
         match (&node.kind, &index) {
             (Kind::Swizzle { is_arrow, .. }, _) => {
@@ -180,6 +185,7 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             object: pointer.clone(),
             shift: usage.steps.map_or("0".into(), |(at, step)| format!("{} * {step}L", names[at])),
             pointer: Some((pointer.clone(), usage.alignment.to_string())),
+            step: None,
             indexes: Vec::new(),
             stored: usage
                 .stored

@@ -25,9 +25,11 @@ __nd_inline ulong __nd_item(void) {
         + get_global_size(1) * (get_global_id(2) - get_global_offset(2)));
 }
 
-__nd_inline uint __nd_local_item(void) {
+__nd_inline size_t __nd_local_index(void) {
     return get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
 }
+
+#define __nd_local_item() ((__nd_uint)__nd_local_index())
 
 __nd_inline ulong __nd_group(void) {
     return get_group_id(0) + get_num_groups(0) * (get_group_id(1) + get_num_groups(1) * get_group_id(2));
