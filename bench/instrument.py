@@ -3,6 +3,8 @@
 
 Times are medians of runs in turns. A run counts only if it finds nothing, omits nothing
 and gives the plain kernel's output. Oclgrind runs each kernel once, which takes minutes.
+A probe is launched once, so it is held against a single plain launch; a further row shows
+how much faster plain launches are back to back, when the caches are warm.
 Prints a Markdown table, and exits with 1 if a target is missed.
 """
 
@@ -114,10 +116,12 @@ class Bench:
         return dict(next(it for it in devices if it["name"] == name))
 
     def kernel_times(self, capsule: Path) -> dict[str, list[float]]:
-        samples: dict[str, list[float]] = {mode: [] for mode in ["plain", *MODES]}
+        kinds = ["plain", "warm", *MODES]
+        samples: dict[str, list[float]] = {kind: [] for kind in kinds}
         for _ in range(self.arguments.repeats):
-            plain = self.result("replay --repeats 5", capsule)
-            samples["plain"].append(plain["time"]["median_ns"])
+            for kind, repeats in [("plain", 1), ("warm", 20)]:
+                plain = self.result(f"replay --repeats {repeats}", capsule)
+                samples[kind].append(plain["time"]["median_ns"])
             for mode, (words, _, _) in MODES.items():
                 key = "counting_ns" if mode == "counts" else "kernel_ns"
                 samples[mode].append(self.result(words, capsule)[key])
@@ -152,6 +156,7 @@ class Bench:
         for mode, (_, on_gpu, on_cpu) in MODES.items():
             most = on_gpu if is_gpu else on_cpu
             yield Figure(f"{name}, {mode}", "ns", ns[mode], "plain", ns["plain"], most)
+        yield Figure(f"{name}, plain", "ns", ns["plain"], "back to back", ns["warm"])
         kernel_ns = wall_ns = None
         if self.arguments.oclgrind:
             kernel_ns, wall_ns = self.on_oclgrind(launch)
