@@ -48,7 +48,7 @@ impl Counters {
                 (0..count).map(|at| statement.replace('@', &at.to_string())).collect()
             }
             _ => format!(
-                "for (int __nd_at = 0; __nd_at < {count}; __nd_at++) {}",
+                "for (int __nd_at = 0; __nd_at < {count} && __nd_is_item(); __nd_at++) {}",
                 statement.replace('@', "__nd_at")
             ),
         };

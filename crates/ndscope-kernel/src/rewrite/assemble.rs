@@ -10,6 +10,8 @@ use std::fmt::Write;
 /// What a mode puts around the functions.
 #[derive(Default)]
 pub struct Frame {
+    /// The macros that tell the kind of device.
+    device: String,
     /// Macros and types, before the context.
     pub definitions: String,
     /// The context's members.
@@ -79,6 +81,7 @@ impl Frame {
         let (major, minor) = subject.target.compute_capability.unwrap_or_default();
         frame.define("NVIDIA", 10 * major + minor);
         frame.define("IS_CPU", u8::from(subject.is_cpu()));
+        frame.device = std::mem::take(&mut frame.definitions);
         frame
     }
 
@@ -115,8 +118,9 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         self.printing.frame(&mut frame);
         let Frame { definitions, members, functions, .. } = &frame;
         let prelude = format!(
-            "{}{definitions}\ntypedef struct {{ char unused; {members} }} __nd_Context;\n\
+            "{}{}{definitions}\ntypedef struct {{ char unused; {members} }} __nd_Context;\n\
              #define __nd_CONTEXT __private __nd_Context *__nd\n{functions}\n",
+            frame.device,
             include_str!("prelude.cl")
         );
         let sources = self.program.units.iter().map(|it| prelude.clone() + &self.unit(it, &frame));
@@ -178,7 +182,7 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         let has_own = !self.program.functions[id].parameters.is_empty();
         format!(
             "{}{}{}{}{}__nd_CONTEXT{}{}",
-            if self.program.units.len() == 1 { "__nd_own " } else { "" },
+            if self.program.units.len() == 1 { "__nd_helper " } else { "" },
             self.without(&(head.start..*name), &DROPPED),
             self.name(id),
             self.tokens(&(name + 1..parameters.start)),

@@ -14,7 +14,7 @@ pub use assemble::{Frame, Given, Probe};
 pub use printing::Printing;
 pub use spelling::space_keyword;
 
-use crate::analysis::Touch;
+use crate::analysis::{Meetings, Touch};
 use crate::syntax::{Builtin, FunctionId, KERNEL, Kind, Node, NodeId, Program, Span};
 use rustc_hash::FxHashMap;
 
@@ -62,6 +62,7 @@ pub struct Rewriter<'a, M> {
     /// Nodes that have been worked out ahead, with the text that now stands for each.
     pub replaced: FxHashMap<NodeId, String>,
     pub printing: Printing<'a>,
+    meetings: Meetings,
     /// The top and the statements of each function.
     bodies: Vec<(String, String)>,
 }
@@ -70,7 +71,9 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
     /// Rewrites every function. [`assemble`](Self::assemble) then makes the probe.
     pub fn run(program: &'a Program, mode: M) -> Self {
         let (top, replaced, printing, bodies) = Default::default();
-        let mut own = Self { program, mode, function: KERNEL, top, replaced, printing, bodies };
+        let meetings = Meetings::new(program);
+        let mut own =
+            Self { program, mode, function: KERNEL, top, replaced, printing, meetings, bodies };
         for (id, function) in program.functions.iter().enumerate() {
             own.function = id;
             let statements = M::body(&mut own, &function.body);
@@ -105,6 +108,15 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             Kind::Return if self.function == KERNEL => {
                 let value = String::from_iter(node.children.iter().map(|it| self.node(it)));
                 format!("{{ {value}; goto __nd_exit; }}")
+            }
+            _ if node.is_loop() && !self.meetings.within(node) => {
+                if let Some(condition) =
+                    node.condition().filter(|it| !matches!(it.kind, Kind::Constant(_)))
+                {
+                    let text = format!("({}) && __nd_is_item()", self.node(condition));
+                    self.replaced.insert(condition.id, text);
+                }
+                self.copy(node)
             }
             _ if matches!(node.builtin(), Some((_, Builtin::Printf))) => self.printf(node),
             _ => self.copy(node),

@@ -4,14 +4,31 @@
 #endif
 
 #if __OPENCL_C_VERSION__ >= 120
-#define __nd_own static
+#define __nd_static static
 #else
-#define __nd_own
+#define __nd_static
 #endif
-#define __nd_inline __nd_own __attribute__((always_inline))
+
+// The optimiser may move the address of a kernel's `__local` variable into a static function,
+// where PoCL then fails to replace it.
+#if __nd_IS_CPU
+#define __nd_helper
+#define __nd_shared __attribute__((weak))
+#else
+#define __nd_helper __nd_static
+#define __nd_shared __nd_static
+#endif
+
+#define __nd_inline __nd_static __attribute__((always_inline))
 // Inlining these at every site would make large kernels take minutes to compile. They must not
 // ask for the work-item's ids, or PoCL inlines them all the same.
-#define __nd_apart __nd_own __attribute__((noinline))
+#define __nd_apart __nd_shared __attribute__((noinline))
+
+// Always true. PoCL puts barriers into a loop whose condition is the same for all work-items,
+// sometimes even if only some of them come to it.
+__nd_inline bool __nd_is_item(void) {
+    return !__nd_IS_CPU || get_local_id(0) < 0x100000;
+}
 
 // The kernel's variables may hide the usual names.
 typedef uchar __nd_byte;
