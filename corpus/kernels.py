@@ -26,7 +26,7 @@ from typing import TypeVar
 sys.path.append(str(Path(__file__).resolve().parent / "kernel_corpus"))
 
 from collect import capture, distinct_kernels, uncaptured
-from explained import explanation
+from explained import explanation, harmless_difference
 from packages import PACKAGES
 from run import executable
 from trial import INSTRUMENTED, MODES, Outcome, attempt, faults
@@ -125,8 +125,14 @@ def report(kernels: dict[str, list[str]], modes: list[str], outcomes: Outcomes) 
         for finding in outcome.get("findings", [])
         if name in shown and mode in modes and (known := explanation(name, finding))
     }
+    true |= {
+        (known, name)
+        for (name, mode), outcome in outcomes.items()
+        if name in shown and mode in modes and outcome.get("difference")
+        if (known := harmless_difference(name))
+    }
     if true:
-        print("\n| true finding | in | kernels | why |\n|---|---|---|---|")
+        print("\n| true finding or difference | in | kernels | why |\n|---|---|---|---|")
     counts = Counter(known for known, _ in true)
     for known, number in sorted(counts.items(), key=lambda it: it[0].kernels):
         print(f"| {known.finding} | `{known.kernels}` | {number} | {known.reason} |")

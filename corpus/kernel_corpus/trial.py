@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from explained import explanation
+from explained import explanation, harmless_difference
 
 MODES = {
     "check": ["check"],
@@ -80,5 +80,6 @@ def faults(name: str, outcome: Outcome, has_true_finding: bool) -> Iterator[str]
     difference = outcome.get("difference")
     # `replay`: the plain run gives the same. `varies`: it has no one output.
     excused = ["replay", "varies", *(["findings"] if has_true_finding else [])]
-    if difference and difference["cause"] not in excused:
+    is_harmless = harmless_difference(name) is not None
+    if difference and difference["cause"] not in excused and not is_harmless:
         yield f"the output differs ({difference['cause']}): {difference['first']}"

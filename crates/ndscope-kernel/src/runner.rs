@@ -49,7 +49,13 @@ impl Runner<'_, '_> {
             // PoCL's compiler fails on some optimised kernels with barriers, often at the launch.
             Err(Error::Replay(
                 Failure::Crashed { .. } | Failure::Hung { stage: Stage::Compiler, .. },
-            )) if self.subject.is_cpu() => {
+            )) if self.subject.target.platform == "Portable Computing Language" => {
+                // From version 4 it has a second way to turn barriers into loops.
+                let version = self.subject.target.device.driver_version.split('.').next();
+                if version.and_then(|it| it.parse().ok()).is_some_and(|major: u32| major >= 4) {
+                    self.job.replayer.restart_with("POCL_WORK_GROUP_METHOD", "cbs")?;
+                    return launch(self, &recipe);
+                }
                 self.job.replayer.restart()?;
                 let failed = self.builds.0.extract_if(.., |it| it.0 == recipe);
                 failed.for_each(|it| self.job.replayer.release_probe(it.1));
