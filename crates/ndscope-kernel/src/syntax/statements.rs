@@ -3,7 +3,7 @@
 
 use super::cursor::Cursor;
 use super::reader::Reader;
-use super::{Kind, Node};
+use super::{Kind, Node, Space};
 use crate::Error;
 use clang_sys::{
     CXCursor_AsmStmt, CXCursor_BreakStmt, CXCursor_CaseStmt, CXCursor_CompoundStmt,
@@ -141,6 +141,11 @@ impl<'a> Reader<'a> {
         let id = self.variable(cursor);
         let variable = &self.program.variables[id];
         let (ty, at) = (variable.ty.clone(), self.layout().token(cursor.offset()));
+        let is_kernels = ty.space == Space::Local || ty.space == Space::Constant && &*self.text(self.layout().span(cursor.extent()).start) != "static";
+        if is_kernels && !self.program.functions.is_empty() {
+            let reason = "a kernel that is called by another cannot be instrumented if it declares local or constant variables";
+            return Err(self.unsupported(cursor, reason));
+        }
         let is_compilers = variable.is_static || ty.shape == super::Shape::Sampler;
         let initializer = cursor.initializer().filter(|_| !is_compilers);
         let children = Vec::from_iter(initializer.map(|it| self.expression(it)).transpose()?);
