@@ -116,7 +116,9 @@ impl Runner<'_, '_> {
     }
 
     fn options(&self, plain: &str) -> String {
-        let mut options = plain.replace("-Werror", "") + " -w";
+        let mut options = Vec::from_iter(plain.split(' ').filter(|it| !it.starts_with("-Werror")))
+            .join(" ")
+            + " -w";
         let items = self.subject.group_items.unwrap_or(1).next_multiple_of(128);
         // The probe needs more registers than the kernel, and must still run groups as large.
         if self.subject.target.compute_capability.is_some()

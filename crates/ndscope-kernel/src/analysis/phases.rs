@@ -129,7 +129,10 @@ impl<'a> Phases<'a> {
                 return after;
             }
             _ => {
-                if node.builtin().is_some() || self.program.is_access(node) {
+                // A copy goes on past barriers.
+                if matches!(node.builtin(), Some((_, Builtin::AsyncCopy { .. }))) {
+                    self.join(Point::At(node.id), Set::MAX);
+                } else if node.builtin().is_some() || self.program.is_access(node) {
                     self.join(Point::At(node.id), before | after);
                 }
                 return after;

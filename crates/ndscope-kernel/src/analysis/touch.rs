@@ -56,7 +56,13 @@ pub fn touches<'a>(program: &Program, node: &'a Node) -> Vec<Touch<'a>> {
             let ends = node.children.iter().zip([Use::Write, Use::Read]);
             let end = |(pointer, usage): (&'a Node, Use)| {
                 let element = pointer.ty.target()?;
-                through(pointer, usage, element.bytes, element.alignment, false)
+                through(
+                    pointer,
+                    usage,
+                    if usage == Use::Read { element.used_bytes() } else { element.bytes },
+                    element.alignment,
+                    false,
+                )
             };
             ends.filter_map(end).collect()
         }

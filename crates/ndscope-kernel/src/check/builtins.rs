@@ -4,7 +4,7 @@ use super::checker::Checking;
 use super::log::Fault;
 use super::{bounds, shadow};
 use crate::analysis::{Touch, touches};
-use crate::syntax::{Builtin, Node, Root, Shape, Use};
+use crate::syntax::{Builtin, Kind, Node, Root, Shape, Space, Use};
 use std::fmt::Write;
 
 pub fn call<'a>(rewriter: &mut Checking<'a>, node: &'a Node) -> Option<String> {
@@ -19,6 +19,15 @@ pub fn call<'a>(rewriter: &mut Checking<'a>, node: &'a Node) -> Option<String> {
         (_, Builtin::AsyncCopy { is_strided }) => copy(rewriter, node, is_strided),
         (_, Builtin::ReadImage) => image(rewriter, node, Use::Read),
         (_, Builtin::WriteImage) => image(rewriter, node, Use::Write),
+        (name, Builtin::Memory(_)) if name.starts_with("atomic_compare_exchange") => {
+            let expected = node.children.get(1)?.bare();
+            if expected.kind != Kind::AddressOf || expected.children[0].is_indexed() {
+                rewriter
+                    .mode
+                    .omit(expected, "the expected value is checked only if it is a variable");
+            }
+            None
+        }
         (name, Builtin::Unknown) => {
             rewriter.mode.omit(node, format!("what `{name}` does with memory is not known"));
             None
@@ -51,13 +60,12 @@ fn copy<'a>(rewriter: &mut Checking<'a>, node: &'a Node, is_strided: bool) -> Op
         (format!("(__nd_ulong){}", names[2]), String::new(), Vec::new());
     for (at, touch) in ends.iter().enumerate() {
         let [may, extent, offset] = ["k", "x", "o"].map(|it| format!("__nd_{it}{}_{at}", node.id));
-        let is_far = known
-            .provenance
-            .space(touch.root, touch.space)
-            .is_some_and(|it| it != crate::syntax::Space::Local);
+        let is_far =
+            known.provenance.space(touch.root, touch.space).is_some_and(|it| it != Space::Local);
         let stride =
             if is_strided && is_far { format!("(__nd_ulong){}", names[3]) } else { "1".into() };
-        let (bytes, address) = (touch.bytes(), known.address(&names[at], touch.space));
+        let (bytes, address) =
+            (arguments[at].ty.target()?.bytes, known.address(&names[at], touch.space));
         _ = write!(text, "__nd_Extent {extent} = {}; ", known.extent(touch.root));
         if known.provenance.may_be_lost(known.provenance.class(touch.root)) {
             text += &bounds::search(rewriter, touch.space, &extent, &address, &address);

@@ -22,11 +22,14 @@ __nd_apart void __nd_write_log(__global ulong *log, ulong item, uint site, ulong
     }
 }
 #define __nd_fault(site, a, b, c, d) __nd_write_log(__nd->log, __nd->item, site, a, b, c, d)
+// Here `is_faulty` counts the accesses that were not carried out.
+#define __nd_holds(test, site, a, b, c, d) ((test) || (__nd_fault(site, a, b, c, d), __nd->is_faulty++, 0))
+#define __nd_is_stuck (__nd->is_faulty > 1000)
 #else
 #define __nd_fault(site, a, b, c, d) (void)(__nd->is_faulty = 1)
+#define __nd_holds(test, site, a, b, c, d) ((test) || (__nd->is_faulty = 1, 0))
+#define __nd_is_stuck __nd->is_faulty
 #endif
-
-#define __nd_holds(test, site, a, b, c, d) ((test) || (__nd_fault(site, a, b, c, d), 0))
 
 __nd_inline __nd_Extent __nd_extent(ulong base, ulong size, ulong cell, uint object) {
     __nd_Extent extent = {base, size, cell, object};
@@ -55,7 +58,7 @@ __nd_apart __nd_Extent __nd_find(__private __nd_Extent *known, uint from, uint t
     for (uint at = from; at < to && pointer; at++) {
         __nd_Extent it = known[at];
         ulong offset = address - it.base, own = pointer - it.base;
-        ulong distance = offset < it.size ? (own < it.size ? 0 : 2) : own && own < it.size ? 1
+        ulong distance = offset < it.size ? (own <= it.size ? 0 : 2) : own < it.size ? 1
             : 3 + (address < it.base ? it.base - address : offset - it.size);
         if (it.size && distance < least) {
             best = it;

@@ -37,6 +37,8 @@ pub struct Checker<'a> {
     /// Why the probe must not run.
     pub refusal: Option<Omission>,
     pub escape: Option<Escape>,
+    /// The open-ended loops around the present node.
+    pub open_loops: usize,
     /// Products that the compiler may fuse with a sum.
     pub fused: FxHashSet<NodeId>,
 }
@@ -57,6 +59,7 @@ impl<'a> Checker<'a> {
             omissions,
             refusal: None,
             escape: None,
+            open_loops: 0,
             fused,
         };
         own.site(&known.subject.program.kernel().body, Use::None, Fault::Omitted(TOO_MANY_EPOCHS));
@@ -102,6 +105,17 @@ impl<'a> Checker<'a> {
     }
 }
 
+/// Whether a loop could go on for ever once its reads are refused and give zero.
+fn is_open_ended(rewriter: &Checking<'_>, node: &Node) -> bool {
+    let reads = |it: &Node| rewriter.program.is_access(it) || matches!(it.kind, Kind::Call(_));
+    let counts = |it: &Node| {
+        matches!(&it.bare().kind, Kind::Binary(it) if it.starts_with(['<', '>'])) && !it.any(&reads)
+    };
+    let is_counted = node.loop_parts().step.is_some_and(|it| !it.any(&reads))
+        && node.condition().is_some_and(counts);
+    node.is_loop() && !is_counted && !rewriter.mode.known.meetings.within(node) && node.any(&reads)
+}
+
 impl<'a> Mode<'a> for Checker<'a> {
     fn body(rewriter: &mut Checking<'a>, body: &'a Node) -> String {
         extents::declare_companions(rewriter);
@@ -115,6 +129,14 @@ impl<'a> Mode<'a> for Checker<'a> {
     fn statement(rewriter: &mut Checking<'a>, node: &'a Node) -> String {
         if node.kind == Kind::Assembly {
             builtins::look_at_assembly(rewriter, node);
+        }
+        if is_open_ended(rewriter, node) {
+            rewriter.mode.open_loops += 1;
+            let body = rewriter.after("if (__nd_is_stuck) break;", node.body());
+            rewriter.replaced.insert(node.body().id, body);
+            let text = rewriter.plain(node);
+            rewriter.mode.open_loops -= 1;
+            return text;
         }
         let text = lockstep::escape(rewriter, node).or_else(|| extents::statement(rewriter, node));
         text.unwrap_or_else(|| rewriter.plain(node))

@@ -264,7 +264,7 @@ pub fn returned<'a>(rewriter: &mut Checking<'a>, value: &'a Node) -> String {
 pub fn own_call(rewriter: &Checking<'_>) -> String {
     let function = &rewriter.program.functions[rewriter.function];
     let names = function.parameters.iter().map(|&it| rewriter.program.variables[it].name.as_str());
-    format!("{}({})", function.name, Vec::from_iter(names).join(", "))
+    format!("__nd_plain_{}({})", rewriter.function, Vec::from_iter(names).join(", "))
 }
 
 /// `text`, the rewritten `value`, as a `ty` whose companion is stored in `companion`.

@@ -260,7 +260,7 @@ fn hoist<'a>(rewriter: &mut Checking<'a>, node: &'a Node, ahead: &mut String) {
                 let not = if is_and || arms.len() == 2 && at == 0 { "!" } else { "" };
                 _ = write!(
                     ahead,
-                    "bool __nd_u{0} = !__nd_waits && {not}{decided}; if (__nd_u{0}) __nd_waits = -1; ",
+                    "bool __nd_u{0} = !__nd_waits && {not}({decided}); if (__nd_u{0}) __nd_waits = -1; ",
                     arm.id
                 );
                 hoist(rewriter, arm, ahead);

@@ -44,8 +44,10 @@ pub fn test(checker: &Checker<'_>, access: &Access<'_>, before: &mut String) -> 
         return None;
     };
     let at = *checker.known.fixed_arguments.get(&pointer.variable()?)?;
-    let is_whole =
-        access.touch.bytes() == pointer.ty.target()?.bytes && checker.known.lead(at) == 0;
+    let is_whole = access.touch.node.parent_object()?.1
+        && access.touch.bytes() == pointer.ty.target()?.bytes
+        && checker.known.lead(at) == 0
+        && checker.open_loops == 0;
     (is_whole && index.ty.bytes <= 4 && !checker.is_detailed).then(|| {
         _ = write!(
             before,

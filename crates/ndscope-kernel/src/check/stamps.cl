@@ -39,8 +39,9 @@ __nd_inline uint __nd_pass(__nd_CONTEXT, uint fences) {
     return fences | CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE;
 }
 
+// The count stops at its highest value, under which no copy is taken to be pending.
 __nd_inline ulong __nd_copy_stamp(__nd_CONTEXT, ulong stamp) {
-    return stamp & -__nd->epoch_unit | (0x8000 | __nd->waits & 0x7fff) * __nd_ITEM;
+    return stamp & -__nd->epoch_unit | (0x8000 | min(__nd->waits, 0x7fffu)) * __nd_ITEM;
 }
 
 // Whether nothing orders the access that left `word` before this one.
@@ -50,8 +51,9 @@ __nd_inline bool __nd_is_beside(__nd_CONTEXT, bool is_global, ulong word, ulong 
         return 0;
     if (is_global && difference >> __nd->group_shift)
         return 1;
-    if (__nd_HAS_COPIES && word & 0x8000 * __nd_ITEM && (word ^ __nd_copy_stamp(__nd, own)) >= __nd_ITEM)
-        return 0;
+    // Only a wait ends a copy.
+    if (__nd_HAS_COPIES && word & 0x8000 * __nd_ITEM)
+        return __nd->waits < 0x7fff && word / __nd_ITEM % 0x8000 == __nd->waits;
     return difference - __nd_ITEM < __nd->epoch_unit - __nd_ITEM;
 }
 

@@ -75,7 +75,7 @@ impl<'a> Mode<'a> for Counting {
                 (condition, format!("(({}) && ({count}++, 1))", rewriter.node(condition)))
             }
             (Kind::Conditional | Kind::Logical, [_, arm])
-                if !matches!(arm.kind, Kind::Constant(_)) =>
+                if node.kind == Kind::Logical || !matches!(arm.kind, Kind::Constant(_)) =>
             {
                 let count = rewriter.mode.counter(Counted::Entered(arm.id));
                 (arm, format!("({count}++, {})", rewriter.node(arm)))

@@ -180,6 +180,18 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         let mut text = String::from("({ ");
         let names = Vec::from_iter(node.children.iter().map(|it| self.evaluate(it, &mut text)));
         let pointer = &names[usage.argument];
+        let is_as_it_is = |&at: &usize| node.children[at].ty.used_bytes() == usage.bytes;
+        let mut stored = usage.stored.filter(is_as_it_is).map(|it| names[it].clone());
+        if let Some((name, _)) =
+            node.builtin().filter(|it| it.0.starts_with("vstore") && it.0.contains("_half"))
+        {
+            let halves = stored.insert(format!("__nd_s{}", node.id));
+            _ = write!(
+                text,
+                "short {halves}[16] __attribute__((aligned(32))); {name}({}, 0, (__private half *){halves}); ",
+                names[0]
+            );
+        }
         let access = Access {
             touch,
             object: pointer.clone(),
@@ -187,10 +199,7 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             pointer: Some((pointer.clone(), usage.alignment.to_string())),
             step: None,
             indexes: Vec::new(),
-            stored: usage
-                .stored
-                .filter(|&it| node.children[it].ty.used_bytes() == usage.bytes)
-                .map(|it| names[it].clone()),
+            stored,
         };
         let guard = M::guard(self, &access);
         text + &guard.before + &self.call_if(node, guard.condition.as_deref()) + " })"

@@ -138,6 +138,11 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
                 (Some(KERNEL), true) => text += &self.kernel(declaration, frame),
                 (Some(KERNEL) | None, _) => {}
                 (Some(id), true) => {
+                    // A parameter may hide the function's own name.
+                    let [before, after] =
+                        [head.start..declaration.name, declaration.name + 1..head.end]
+                            .map(|it| self.without(&it, &DROPPED));
+                    _ = writeln!(text, "{before}__nd_plain_{id} {after};");
                     let (top, statements) = &self.bodies[id];
                     let (head, pragmas) =
                         (self.helper_head(declaration, id), self.first_pragmas(id));
@@ -203,29 +208,31 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
 
     /// A part of a function's head, without its linkage, its being a kernel, and `attributes`.
     fn without(&self, span: &Span, attributes: &[&str]) -> String {
-        let word = |at: usize| self.program.tokens[at].text.trim_matches('_');
-        let (mut text, mut at, mut depth) = (String::new(), span.start, 0);
-        while at < span.end {
-            let mut end = at + 1;
-            if matches!(word(at), "attribute" | "kernel_exec") {
-                let mut open = 0;
-                while end < span.end && (open != 0 || end == at + 1) {
-                    open += i32::from(word(end) == "(") - i32::from(word(end) == ")");
-                    end += 1;
-                }
+        let tokens = &self.program.tokens[span.clone()];
+        let (mut text, mut depth, mut is_in_attribute) = (String::new(), 0, false);
+        // The depth at which a dropped word stands, whose arguments go with it.
+        let mut dropped = None;
+        for (at, token) in tokens.iter().enumerate() {
+            let word =
+                token.text.strip_prefix("__").map_or(&*token.text, |it| it.trim_end_matches("__"));
+            if depth == 0 && word != "(" {
+                is_in_attribute = word == "attribute";
             }
-            depth += i32::from(word(at) == "(") - i32::from(word(at) == ")");
-            let is_dropped = match word(at) {
-                "attribute" => (at..end).any(|it| attributes.contains(&word(it))),
-                it => matches!(
-                    it,
-                    "kernel" | "kernel_exec" | "inline" | "extern" | "static" | "forceinline"
-                ),
+            let is_dropped = match depth {
+                0 => matches!(word, "kernel" | "kernel_exec" | "inline" | "extern" | "static"),
+                2 => is_in_attribute && attributes.contains(&word),
+                _ => false,
             };
-            if depth != 0 || !is_dropped {
-                text += &self.tokens(&(at..end));
+            let has_arguments = tokens.get(at + 1).is_some_and(|it| &*it.text == "(");
+            if dropped.is_none() && !is_dropped {
+                text += &self.tokens(&(span.start + at..span.start + at + 1));
             }
-            at = end;
+            depth += i32::from(word == "(") - i32::from(word == ")");
+            if is_dropped && has_arguments {
+                dropped = Some(depth);
+            } else if word == ")" && dropped == Some(depth) {
+                dropped = None;
+            }
         }
         text
     }

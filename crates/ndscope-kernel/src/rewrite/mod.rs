@@ -113,7 +113,7 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
                 if let Some(condition) =
                     node.condition().filter(|it| !matches!(it.kind, Kind::Constant(_)))
                 {
-                    let text = format!("({}) && __nd_is_item()", self.node(condition));
+                    let text = format!("({}) != 0 && __nd_is_item()", self.node(condition));
                     self.replaced.insert(condition.id, text);
                 }
                 self.copy(node)

@@ -21,7 +21,12 @@ pub fn space_keyword(space: Space) -> &'static str {
 impl<M> Rewriter<'_, M> {
     /// The type of an expression's value, without qualifiers. It holds only where `node` stands.
     pub fn type_of(&self, node: &Node) -> String {
-        let keyword = match node.ty.number().filter(|it| it.lanes == 1).map(|it| it.scalar) {
+        let keyword = match node
+            .ty
+            .number()
+            .filter(|it| it.lanes == 1 && !node.ty.is_enum)
+            .map(|it| it.scalar)
+        {
             Some(Scalar::Uchar) => "unsigned char",
             Some(Scalar::Ushort) => "unsigned short",
             Some(Scalar::Uint) => "unsigned int",

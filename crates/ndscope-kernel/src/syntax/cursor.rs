@@ -169,6 +169,12 @@ impl<'a> Cursor<'a> {
         ClangType::canonical(self.parsed, clang!(self.parsed, clang_getCursorType(self.raw)))
     }
 
+    /// Of the type as it is written, which a typedef may have lowered.
+    pub fn alignment(self) -> u64 {
+        let ty = clang!(self.parsed, clang_getCursorType(self.raw));
+        clang!(self.parsed, clang_Type_getAlignOf(ty)).max(1) as u64
+    }
+
     pub fn result(self) -> ClangType<'a> {
         ClangType::canonical(self.parsed, clang!(self.parsed, clang_getCursorResultType(self.raw)))
     }

@@ -29,7 +29,8 @@ pub fn declaration(
     while !matches!(text(stop)?, ";" | "{" | ",") {
         stop = layout.partner(stop).max(stop) + 1;
     }
-    (text(stop) != Some(",") && start >= floor).then(|| Declaration {
+    let stands_alone = text(stop) != Some(",") && text(name.checked_sub(1)?) != Some(",");
+    (stands_alone && start >= floor).then(|| Declaration {
         head: start..stop,
         name,
         parameters: open + 1..close,

@@ -15,6 +15,7 @@ use clang_sys::{
     CXCursor_StringLiteral, CXCursor_UnaryExpr, CXCursor_UnaryOperator, CXCursor_UnexposedExpr,
     CXCursor_VarDecl,
 };
+use std::sync::Arc;
 
 impl<'a> Reader<'a> {
     pub fn expression(&mut self, cursor: Cursor<'a>) -> Result<Node, Error> {
@@ -81,7 +82,11 @@ impl<'a> Reader<'a> {
         }
         match node.kind {
             Kind::Parentheses => node.ty = node.children[0].ty.clone(),
-            Kind::Subscript | Kind::Dereference | Kind::Member { .. } => {}
+            Kind::Subscript | Kind::Dereference | Kind::Member { .. } => {
+                if cursor.alignment() < node.ty.alignment {
+                    Arc::make_mut(&mut node.ty).alignment = cursor.alignment();
+                }
+            }
             Kind::Literal | Kind::List | Kind::Other => {}
             _ => node.ty = node.ty.decayed(),
         }
@@ -96,7 +101,14 @@ impl<'a> Reader<'a> {
         // A division by zero has no value, and must stay to be found.
         let divides = matches!(&node.kind, Kind::Binary(it) if matches!(&**it, "/" | "%"));
         let is_faulty = divides && self.program.value(&node.children[1]) == Some(0);
-        if folds && !is_faulty && node.children.iter().all(is_known) {
+        let is_decided = match (&node.kind, &node.children[..]) {
+            (Kind::Conditional, [condition, first, second]) => self
+                .program
+                .value(condition)
+                .is_some_and(|it| is_known(if it != 0 { first } else { second })),
+            _ => false,
+        };
+        if is_decided || folds && !is_faulty && node.children.iter().all(is_known) {
             return Ok(self.constant(cursor, node.span));
         }
         Ok(node)

@@ -10,6 +10,7 @@ use super::{
 use crate::Error;
 use clang_sys::{CXCursor_CompoundStmt, CXCursor_FunctionDecl, CXCursor_ParmDecl};
 use ndscope_device::replay::Failure;
+use ndscope_model::kernel::Omission;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -84,7 +85,22 @@ impl<'a> Reader<'a> {
                 it.function = self.functions.get(&(unit, cursor.canonical().offset())).copied();
             }
         }
-        Ok(())
+        self.find_undeclared_call().map_or(Ok(()), |it| Err(Error::Unsupported(it)))
+    }
+
+    /// The rewriter renames only prototypes that stand by themselves at program scope.
+    fn find_undeclared_call(&self) -> Option<Omission> {
+        let (program, mut found) = (&*self.program, None);
+        program.visit(|node| {
+            let Kind::Call(callee) = node.kind else { return };
+            let unit = program.units.iter().find(|it| it.span.contains(&node.span.start));
+            let mut before = unit.into_iter().flat_map(|it| &it.declarations).take_while(|it| it.name < node.span.start);
+            if found.is_none() && !before.any(|it| it.function == Some(callee)) {
+                let reason = "this call cannot be instrumented: its function needs a prototype of its own, at program scope";
+                found = Some(program.omission(&node.span, reason));
+            }
+        });
+        found
     }
 
     fn defined(&self, name: &str) -> Option<(usize, Cursor<'a>)> {

@@ -141,7 +141,9 @@ impl<'a> Reader<'a> {
         let id = self.variable(cursor);
         let variable = &self.program.variables[id];
         let (ty, at) = (variable.ty.clone(), self.layout().token(cursor.offset()));
-        let is_kernels = ty.space == Space::Local || ty.space == Space::Constant && &*self.text(self.layout().span(cursor.extent()).start) != "static";
+        let is_kernels = ty.space == Space::Local
+            || ty.space == Space::Constant
+                && &*self.text(self.layout().span(cursor.extent()).start) != "static";
         if is_kernels && !self.program.functions.is_empty() {
             let reason = "a kernel that is called by another cannot be instrumented if it declares local or constant variables";
             return Err(self.unsupported(cursor, reason));

@@ -57,6 +57,8 @@ pub struct Type {
     pub space: Space,
     pub is_const: bool,
     pub is_volatile: bool,
+    /// Its shape is that of `int`, though the compiler may take it as unsigned.
+    pub is_enum: bool,
 }
 
 fn scalar(of: ClangType<'_>) -> Option<Scalar> {
@@ -134,7 +136,16 @@ impl Type {
         let has_size = !matches!(shape, Shape::Void | Shape::Image(_) | Shape::Sampler);
         let (bytes, alignment) =
             if has_size { (clangs.bytes(), clangs.alignment()) } else { (0, 1) };
-        Self { shape, name, bytes, alignment, space, is_const, is_volatile }
+        Self {
+            shape,
+            name,
+            bytes,
+            alignment,
+            space,
+            is_const,
+            is_volatile,
+            is_enum: clangs.kind() == CXType_Enum,
+        }
     }
 
     /// libclang tells an array's qualifiers only for the whole.
