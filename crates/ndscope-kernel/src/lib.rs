@@ -17,7 +17,7 @@ use front::Front;
 use ndscope_capsule::{Capsule, Edits};
 use ndscope_device::replay::{Failure, Replayer};
 use ndscope_model::kernel::{Check, Checked, Lines, Omission};
-use runner::{Builds, Runner};
+use runner::{Builds, Caution, Runner};
 use std::time::Duration;
 
 /// Enough for the deepest tree that is accepted. Only the pages that are used take memory.
@@ -77,7 +77,12 @@ impl Instrumenter {
     ) -> Result<T, Error> {
         stacker::grow(STACK_BYTES, || {
             let subject = self.front.subject(job)?;
-            work(&mut Runner { subject: &subject, job, builds: &mut self.builds })
+            work(&mut Runner {
+                subject: &subject,
+                job,
+                builds: &mut self.builds,
+                caution: Caution::None,
+            })
         })
     }
 }

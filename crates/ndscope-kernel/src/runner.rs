@@ -3,8 +3,8 @@
 use crate::front::{Subject, blame};
 use crate::rewrite::Probe;
 use crate::{Error, Job};
-use ndscope_device::replay::{Extra, Failure, ProbeId, Stage};
-use ndscope_model::capsule::{Code, Recipe};
+use ndscope_device::replay::{Against, Extra, Failure, ProbeId, Stage};
+use ndscope_model::capsule::{Code, Recipe, Tolerance};
 use ndscope_model::kernel::Omission;
 use std::collections::BTreeMap;
 
@@ -14,6 +14,9 @@ const KEPT: usize = 32;
 /// An NVIDIA group has this many registers, and a work-item at most 255 of them.
 const GROUP_REGISTERS: u64 = 65536;
 
+/// A longer launch might run out of time without optimisation.
+const LONGEST_REPEATED_NS: u64 = 100_000_000;
+
 /// The latest last.
 #[derive(Default)]
 pub struct Builds(Vec<(Recipe, ProbeId)>);
@@ -22,6 +25,16 @@ pub struct Runner<'a, 'job> {
     pub subject: &'a Subject,
     pub job: &'a mut Job<'job>,
     pub builds: &'a mut Builds,
+    pub caution: Caution,
+}
+
+/// How a launch's probes are kept from the faults of PoCL's compiler.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Caution {
+    None,
+    /// From version 4, PoCL has a second way to turn barriers into loops.
+    OtherMethod,
+    Unoptimized,
 }
 
 pub struct Outcome {
@@ -38,34 +51,46 @@ impl Outcome {
 
 impl Runner<'_, '_> {
     pub fn run(&mut self, probe: &Probe) -> Result<Outcome, Error> {
-        let units = self.subject.program.units.iter().map(|it| it.options.as_str());
-        let recipe = self.recipe(&self.subject.recipe, &mut probe.sources.iter().zip(units));
         keep_for_inspection(&probe.sources);
-        let launch = |own: &mut Self, built: &Recipe| {
-            let id = own.build(&recipe, built)?;
-            own.launch(id, probe)
-        };
-        match launch(self, &recipe) {
-            // PoCL's compiler fails on some optimised kernels with barriers, often at the launch.
+        match self.launch(probe) {
             Err(Error::Replay(
                 Failure::Crashed { .. } | Failure::Hung { stage: Stage::Compiler, .. },
-            )) if self.subject.target.platform == "Portable Computing Language" => {
-                // From version 4 it has a second way to turn barriers into loops.
-                let version = self.subject.target.device.driver_version.split('.').next();
-                if version.and_then(|it| it.parse().ok()).is_some_and(|major: u32| major >= 4) {
-                    self.job.replayer.restart_with("POCL_WORK_GROUP_METHOD", "cbs")?;
-                    return launch(self, &recipe);
-                }
-                self.job.replayer.restart()?;
-                let failed = self.builds.0.extract_if(.., |it| it.0 == recipe);
-                failed.for_each(|it| self.job.replayer.release_probe(it.1));
-                launch(self, &recipe.with_option("-cl-opt-disable"))
-            }
+            )) if self.may_become_cautious() => self.run_cautiously(probe),
             outcome => outcome,
         }
     }
 
-    fn launch(&mut self, id: ProbeId, probe: &Probe) -> Result<Outcome, Error> {
+    /// For a launch that has found nothing: makes it again if the compiler may have spoilt it.
+    pub fn confirm(&mut self, probe: &Probe, outcome: Outcome) -> Result<Outcome, Error> {
+        if !self.may_become_cautious() || outcome.ns > LONGEST_REPEATED_NS {
+            return Ok(outcome);
+        }
+        let comparison = self.job.replayer.compare(Against::Capsule, Tolerance::default())?;
+        if comparison.difference().is_some() { self.run_cautiously(probe) } else { Ok(outcome) }
+    }
+
+    /// PoCL crashes on some kernels with barriers, and compiles others wrongly.
+    fn may_become_cautious(&self) -> bool {
+        self.subject.target.platform == "Portable Computing Language"
+            && self.caution == Caution::None
+    }
+
+    fn run_cautiously(&mut self, probe: &Probe) -> Result<Outcome, Error> {
+        let major = self.subject.target.device.driver_version.split('.').next();
+        if major.and_then(|it| it.parse().ok()).is_some_and(|major: u32| major >= 4) {
+            self.caution = Caution::OtherMethod;
+            self.job.replayer.restart_with("POCL_WORK_GROUP_METHOD", "cbs")?;
+        } else {
+            self.caution = Caution::Unoptimized;
+            self.job.replayer.restart()?;
+        }
+        self.launch(probe)
+    }
+
+    fn launch(&mut self, probe: &Probe) -> Result<Outcome, Error> {
+        let units = self.subject.program.units.iter().map(|it| it.options.as_str());
+        let id =
+            self.build(self.recipe(&self.subject.recipe, &mut probe.sources.iter().zip(units)))?;
         let extras = Vec::from_iter(probe.given.iter().map(|it| it.extra.clone()));
         let Job { replayer, run_patience, .. } = self.job;
         let probed = replayer.probe(id, &self.subject.parameters, &extras, *run_patience)?;
@@ -76,20 +101,19 @@ impl Runner<'_, '_> {
         Ok(Outcome { ns: probed.ns, buffers: buffers.collect() })
     }
 
-    /// Compiles `built`, unless there is a build that stands for `recipe`.
-    fn build(&mut self, recipe: &Recipe, built: &Recipe) -> Result<ProbeId, Error> {
+    fn build(&mut self, recipe: Recipe) -> Result<ProbeId, Error> {
         let builds = &mut self.builds.0;
-        let id = match builds.iter().position(|it| it.0 == *recipe) {
+        let id = match builds.iter().position(|it| it.0 == recipe) {
             Some(at) => builds.remove(at).1,
             None => {
-                match self.job.replayer.compile(built, Probe::KERNEL, self.job.build_patience) {
+                match self.job.replayer.compile(&recipe, Probe::KERNEL, self.job.build_patience) {
                     Ok(compiled) => compiled.id,
                     Err(Failure::Build { log }) => return Err(blame(self.job, rejected(&log))),
                     Err(failure) => return Err(failure.into()),
                 }
             }
         };
-        builds.push((recipe.clone(), id));
+        builds.push((recipe, id));
         if builds.len() > KEPT {
             self.job.replayer.release_probe(builds.remove(0).1);
         }
@@ -119,6 +143,9 @@ impl Runner<'_, '_> {
         let mut options = Vec::from_iter(plain.split(' ').filter(|it| !it.starts_with("-Werror")))
             .join(" ")
             + " -w";
+        if self.caution == Caution::Unoptimized {
+            options += " -cl-opt-disable";
+        }
         let items = self.subject.group_items.unwrap_or(1).next_multiple_of(128);
         // The probe needs more registers than the kernel, and must still run groups as large.
         if self.subject.target.compute_capability.is_some()

@@ -136,7 +136,7 @@ fn statement<'a>(rewriter: &mut Checking<'a>, node: &'a Node) -> String {
             let test = value(rewriter, condition);
             let arms = Vec::from_iter(arms.iter().map(|it| statement(rewriter, it)));
             format!(
-                "{{ if (!({test}) && !__nd_waits) __nd_waits = {otherwise};\n{}\n\
+                "{{ if (({test}) == 0 && !__nd_waits) __nd_waits = {otherwise};\n{}\n\
                  if (!__nd_waits) __nd_waits = {after};\n{}{}\n{} }}",
                 arms[0],
                 arrive(otherwise),
@@ -192,7 +192,7 @@ fn repeat<'a>(rewriter: &mut Checking<'a>, node: &'a Node) -> String {
     let start = parts.start.map(|it| statement(rewriter, it)).unwrap_or_default();
     let condition = node.condition().map_or("1".into(), |it| value(rewriter, it));
     let test = format!(
-        "if (!({condition}) && !__nd_waits) __nd_waits = {after};\nif (!__nd_vote(__nd, __nd_waits).x) break;\n"
+        "if (({condition}) == 0 && !__nd_waits) __nd_waits = {after};\nif (!__nd_vote(__nd, __nd_waits).x) break;\n"
     );
     let (body, step) = (
         statement(rewriter, node.body()),

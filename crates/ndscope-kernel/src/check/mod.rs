@@ -66,7 +66,10 @@ fn check_with(runner: &mut Runner<'_, '_>, checks: &[Check]) -> Result<Checked, 
     };
 
     let (probe, quick) = rewrite(false)?;
-    let outcome = runner.run(&probe)?;
+    let mut outcome = runner.run(&probe)?;
+    if !Log::is_flagged(&outcome) {
+        outcome = runner.confirm(&probe, outcome)?;
+    }
     if !Log::is_flagged(&outcome) {
         return Ok(findings::checked(&quick, &Log::default(), &outcome));
     }

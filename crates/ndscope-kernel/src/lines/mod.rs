@@ -37,6 +37,7 @@ pub fn lines(runner: &mut Runner<'_, '_>, extras: Extras) -> Result<Lines, Error
     let counting = Rewriter::run(program, Counting::new(counters));
     let probe = counting.assemble(counting.mode.counters.frame(subject));
     let outcome = runner.run(&probe)?;
+    let outcome = runner.confirm(&probe, outcome)?;
     let flow = Flow::new(subject, &jumps, &counting.mode.totals(&outcome));
     let mut tally = Tally::new(program, &provenance, &flow);
     let (calls, unprinted) = counting.printing.calls(subject, &outcome);

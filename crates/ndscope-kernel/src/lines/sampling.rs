@@ -142,7 +142,7 @@ fn watch_branch<'a>(rewriter: &mut Rewriter<'a, Sampling<'a>>, node: &'a Node) {
     let (runs, mut text) = (rewriter.mode.flow.runs(condition), String::from("({ "));
     if runs != 0 {
         let name = rewriter.evaluate(condition, &mut text);
-        let value = if node.kind == Kind::Switch { name.clone() } else { format!("!!{name}") };
+        let value = if node.kind == Kind::Switch { name.clone() } else { format!("{name} != 0") };
         let event = rewriter.mode.event(Watched::Branch(node), runs, &value);
         rewriter.replaced.insert(condition.id, format!("{text} {event}; {name}; }})"));
     }
