@@ -17,7 +17,7 @@ use front::Front;
 use ndscope_capsule::{Capsule, Edits};
 use ndscope_device::replay::{Failure, Replayer};
 use ndscope_model::kernel::{Check, Checked, Lines, Omission};
-use runner::{Builds, Caution, Runner};
+use runner::{Builds, Runner};
 use std::time::Duration;
 
 /// Enough for the deepest tree that is accepted. Only the pages that are used take memory.
@@ -81,7 +81,7 @@ impl Instrumenter {
                 subject: &subject,
                 job,
                 builds: &mut self.builds,
-                caution: Caution::None,
+                is_cautious: false,
             })
         })
     }

@@ -25,16 +25,8 @@ pub struct Runner<'a, 'job> {
     pub subject: &'a Subject,
     pub job: &'a mut Job<'job>,
     pub builds: &'a mut Builds,
-    pub caution: Caution,
-}
-
-/// How a launch's probes are kept from the faults of PoCL's compiler.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Caution {
-    None,
-    /// From version 4, PoCL has a second way to turn barriers into loops.
-    OtherMethod,
-    Unoptimized,
+    /// The probes are built without optimisation.
+    pub is_cautious: bool,
 }
 
 pub struct Outcome {
@@ -69,21 +61,14 @@ impl Runner<'_, '_> {
         if comparison.difference().is_some() { self.run_cautiously(probe) } else { Ok(outcome) }
     }
 
-    /// PoCL crashes on some kernels with barriers, and compiles others wrongly.
+    /// PoCL crashes on some optimised kernels with barriers, and compiles others wrongly.
     fn may_become_cautious(&self) -> bool {
-        self.subject.target.platform == "Portable Computing Language"
-            && self.caution == Caution::None
+        self.subject.target.platform == "Portable Computing Language" && !self.is_cautious
     }
 
     fn run_cautiously(&mut self, probe: &Probe) -> Result<Outcome, Error> {
-        let major = self.subject.target.device.driver_version.split('.').next();
-        if major.and_then(|it| it.parse().ok()).is_some_and(|major: u32| major >= 4) {
-            self.caution = Caution::OtherMethod;
-            self.job.replayer.restart_with("POCL_WORK_GROUP_METHOD", "cbs")?;
-        } else {
-            self.caution = Caution::Unoptimized;
-            self.job.replayer.restart()?;
-        }
+        self.is_cautious = true;
+        self.job.replayer.restart()?;
         self.launch(probe)
     }
 
@@ -143,7 +128,7 @@ impl Runner<'_, '_> {
         let mut options = Vec::from_iter(plain.split(' ').filter(|it| !it.starts_with("-Werror")))
             .join(" ")
             + " -w";
-        if self.caution == Caution::Unoptimized {
+        if self.is_cautious {
             options += " -cl-opt-disable";
         }
         let items = self.subject.group_items.unwrap_or(1).next_multiple_of(128);

@@ -105,17 +105,6 @@ impl Replayer {
         self.process.is_alive()
     }
 
-    /// As [`restart`](Self::restart), with a variable that all later children get too.
-    pub fn restart_with(&mut self, name: &'static str, value: &'static str) -> Result<(), Failure> {
-        let plain = std::mem::replace(&mut self.command, Box::new(|| Command::new("")));
-        self.command = Box::new(move || {
-            let mut command = plain();
-            command.env(name, value);
-            command
-        });
-        self.restart()
-    }
-
     /// Replaces the child process, alive or not. Builds and probes keep their ids, and each is made
     /// again when it is next run.
     pub fn restart(&mut self) -> Result<(), Failure> {
