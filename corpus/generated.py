@@ -154,7 +154,9 @@ def faults(arguments: argparse.Namespace, seed: int, folder: Path) -> Iterator[s
     items = [Item(number, number, runs) for number in range(ITEMS)]
     for item in items:
         kernel.body(item)
-    diverges = any(it.barriers != items[it.number // GROUP * GROUP].barriers for it in items)
+    diverges = any(
+        it.barriers != items[it.number // GROUP * GROUP].barriers for it in items
+    )
     manifest = {
         "format": "1.0",
         "kernel": "generated",
@@ -162,7 +164,9 @@ def faults(arguments: argparse.Namespace, seed: int, folder: Path) -> Iterator[s
         "global": [ITEMS],
         "local": [GROUP],
         "arguments": [{"memory": "out"}],
-        "memory": {"out": {"count": ITEMS, "after": {"constant": [it.value for it in items]}}},
+        "memory": {
+            "out": {"count": ITEMS, "after": {"constant": [it.value for it in items]}}
+        },
     }
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "capsule.json").write_text(json.dumps(manifest))
@@ -179,7 +183,9 @@ def faults(arguments: argparse.Namespace, seed: int, folder: Path) -> Iterator[s
 
     # A plain kernel with a divergent barrier may hang, so `lines` gets none.
     profile = result("lines --counts-only", "")
-    counted = {it["line"]: it["executions"] for it in profile["lines"] if it["executions"]}
+    counted = {
+        it["line"]: it["executions"] for it in profile["lines"] if it["executions"]
+    }
     if counted != runs or profile["output"] != "identical":
         yield f"lines counts {counted}, not {dict(runs)}; output: {profile['output']}"
     checked = result("check", "barrier(CLK_LOCAL_MEM_FENCE)")
@@ -201,9 +207,14 @@ def main() -> int:
     add("--keep", type=Path, metavar="DIR", help="keep the capsules here")
     arguments = parser.parse_args()
     seeds = range(arguments.seed, arguments.seed + arguments.count)
-    with tempfile.TemporaryDirectory() as temporary, ThreadPoolExecutor(arguments.jobs) as pool:
+    with (
+        tempfile.TemporaryDirectory() as temporary,
+        ThreadPoolExecutor(arguments.jobs) as pool,
+    ):
         scratch = arguments.keep or Path(temporary)
-        results = list(pool.map(lambda it: list(faults(arguments, it, scratch / str(it))), seeds))
+        results = list(
+            pool.map(lambda it: list(faults(arguments, it, scratch / str(it))), seeds)
+        )
     for seed, found in zip(seeds, results, strict=True):
         print("".join(f"FAILED seed {seed}: {it}\n" for it in found), end="")
     print(f"{results.count([])} of {len(results)} generated kernels passed")

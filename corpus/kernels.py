@@ -132,7 +132,9 @@ def report(kernels: dict[str, list[str]], modes: list[str], outcomes: Outcomes) 
         if (known := harmless_difference(name))
     }
     if true:
-        print("\n| true finding or difference | in | kernels | why |\n|---|---|---|---|")
+        print(
+            "\n| true finding or difference | in | kernels | why |\n|---|---|---|---|"
+        )
     counts = Counter(known for known, _ in true)
     for known, number in sorted(counts.items(), key=lambda it: it[0].kernels):
         print(f"| {known.finding} | `{known.kernels}` | {number} | {known.reason} |")

@@ -84,7 +84,9 @@ def bug(case: Case, result: Row) -> Iterator[str]:
 def same_behaviour(case: Case, result: Row, output: str | None) -> Iterator[str]:
     if output != "identical":
         yield f"the output is not the plain kernel's: {json.dumps(output)}"
-    printed = [{key: row[key] for key in ("work_item", "text")} for row in result["printed"]]
+    printed = [
+        {key: row[key] for key in ("work_item", "text")} for row in result["printed"]
+    ]
     for found, wanted in zip_longest(printed, case.printed()):
         if found != wanted:
             yield f"printed {json.dumps(found)}, not {json.dumps(wanted)}"

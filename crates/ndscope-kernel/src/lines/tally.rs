@@ -113,8 +113,20 @@ impl<'a> Tally<'a> {
             self.add_work(node, spot, runs);
             self.add_bytes(provenance, node, spot, flow.accesses(node));
         }
+        // Statements that follow each other without a branch share one, which keeps the probe small.
+        let mut shared = None;
         for child in &node.children {
-            self.add(provenance, flow, child, if is_anchor(node, child) { child } else { anchor });
+            let own = if is_anchor(node, child) { child } else { anchor };
+            let own = shared
+                .filter(|_| !matches!(child.kind, Kind::Case | Kind::Label(_)))
+                .unwrap_or(own);
+            self.add(provenance, flow, child, own);
+            let branches = |it: &Node| {
+                it.is_jump()
+                    || it.is_loop()
+                    || matches!(it.kind, Kind::If | Kind::Switch | Kind::Case | Kind::Label(_))
+            };
+            shared = (node.kind == Kind::Block && !child.any(&branches)).then_some(own);
         }
     }
 

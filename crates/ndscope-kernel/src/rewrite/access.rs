@@ -209,9 +209,11 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
     pub fn evaluate(&mut self, argument: &'a Node, statements: &mut String) -> String {
         let (name, value) = (format!("__nd_a{}", argument.id), self.node(argument));
         // No variable can hold an image, and a constant's own type may matter.
-        let is_held = !matches!(argument.ty.shape, Shape::Image(_) | Shape::Sampler)
-            && !(argument.ty.number().is_none()
-                && matches!(argument.bare().kind, Kind::Constant(_)));
+        let is_held = match argument.ty.shape {
+            Shape::Image(_) | Shape::Sampler => false,
+            Shape::Number(_) => true,
+            _ => !matches!(argument.bare().kind, Kind::Constant(_)),
+        };
         if is_held {
             *statements += &self.declare_if(argument, &name, None, &value);
         }

@@ -119,7 +119,7 @@ pub struct Peaks {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Roofline {
-    /// The kind of arithmetic that the kernel does most: `float`, `double` or `int`.
+    /// The kernel's kind of arithmetic: `float`, `double` or `int`.
     pub arithmetic: String,
     pub operations: u64,
     /// The global and constant bytes that the source asks for.
