@@ -68,7 +68,8 @@ class Kernel:
         return lambda it: next(filter(None, (step(it) for step in steps)), None)
 
     def statement(self, depth: int, jumps: list[str]) -> Step:
-        kinds = [self.update, self.update, self.barrier, self.jump]
+        kinds: list[Callable[[int, list[str]], Step]] = [self.update] * 2
+        kinds += [self.barrier, self.jump]
         kinds += [self.branch, self.loop, self.loop, self.switch] * (depth < 3)
         return self.random.choice(kinds)(depth + 1, jumps)
 

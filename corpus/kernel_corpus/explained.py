@@ -122,6 +122,12 @@ EXPLAINED = [
         "",
         "copies a struct with members that are never set",
     ),
+    Explained(
+        "piglit/vload*/vload*_private*",
+        "out-of-bounds",
+        "loc[i] =",
+        "the test copies more elements than its buffer has",
+    ),
     Explained("piglit/builtin-*", "nan", "", "the test feeds or expects a NaN"),
     Explained(
         "piglit/constant-load/*",
