@@ -3,7 +3,7 @@
 __nd_inline uint __nd_borrow(__global ulong *locks, uint slots, volatile __local uint *loan) {
     if (!__nd_local_item()) {
         uint slot = __nd_group() % slots;
-        while (atomic_xchg((volatile __global uint *)(locks + slot), 1) && __nd_is_item())
+        while (atomic_xchg((volatile __global uint *)(locks + slot), 1))
             slot = (slot + 1) % slots;
         loan[0] = slot;
         loan[1] = 0;

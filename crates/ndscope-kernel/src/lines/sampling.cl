@@ -17,4 +17,4 @@ __nd_apart void __nd_write_event(__global ulong *events, ulong item, uint site, 
 // The path starts from the warp's number, so a warp's lanes are sampled together or not at all.
 #define __nd_event(site, path, rate, value) \
     (__nd_mix(path, site) <= (rate) >> __nd->thinning \
-        ? __nd_write_event(__nd->events, __nd_group() << 16 | __nd_local_item(), site, path, value) : (void)0)
+        ? __nd_write_event(__nd->events, __nd->item, site, path, value) : (void)0)

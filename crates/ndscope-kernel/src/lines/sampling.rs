@@ -71,6 +71,8 @@ pub fn sample<'a>(
     frame.functions += include_str!("sampling.cl");
     frame.keep(Given::buffer(BUFFER, words + 2, &[], true));
     frame.keep(Given::number("__nd_thinning", 0));
+    frame.members += "ulong item;";
+    frame.entry += "__nd->item = __nd_group() << 16 | __nd_local_item();\n";
     frame.entry += &format!(
         "__nd_uint __nd_path = __nd_mix(__nd_mix(1, __nd_group()), __nd_local_item() / {LANES});\n"
     );

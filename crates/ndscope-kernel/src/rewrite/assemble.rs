@@ -118,7 +118,7 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         self.printing.frame(&mut frame);
         let Frame { definitions, members, functions, .. } = &frame;
         let prelude = format!(
-            "{}{}{definitions}\ntypedef struct {{ char unused; {members} }} __nd_Context;\n\
+            "{}{}{definitions}\ntypedef struct {{ bool is_item; {members} }} __nd_Context;\n\
              #define __nd_CONTEXT __private __nd_Context *__nd\n{functions}\n",
             frame.device,
             include_str!("prelude.cl")
@@ -172,6 +172,7 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         let (Frame { entry, exit, .. }, (top, statements)) = (frame, &self.bodies[KERNEL]);
         format!(
             "{}{}{}{}{} {{ {}__nd_Context __nd_context; __nd_CONTEXT = &__nd_context;\n\
+             __nd->is_item = __nd_ask_is_item();\n\
              {top}\n{entry}\n{statements}__nd_exit:;\n{exit}}}\n",
             self.tokens(&(head.start..*name)),
             Probe::KERNEL,

@@ -25,9 +25,12 @@
 #define __nd_apart __nd_shared __attribute__((noinline))
 
 // Always true. PoCL puts barriers into a loop whose condition is the same for all work-items,
-// sometimes even if only some of them come to it.
-__nd_inline bool __nd_is_item(void) {
-    return !__nd_IS_CPU || get_local_id(0) < 0x100000;
+// sometimes even if only some of them come to it. Only the kernel asks for the id, or PoCL would
+// inline every function that has a loop.
+#define __nd_is_item() (!__nd_IS_CPU || __nd->is_item)
+
+__nd_inline bool __nd_ask_is_item(void) {
+    return get_local_id(0) < 0x100000;
 }
 
 // The kernel's variables may hide the usual names.
