@@ -1,6 +1,7 @@
 // An atomic counts from whatever local memory held.
 // launch: global=16 local=16
 // args: total[1] unwritten
+// tags: quick
 kernel void count(global int *total) {
     local int counter;
 #if !BUG

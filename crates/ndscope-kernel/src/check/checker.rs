@@ -81,7 +81,9 @@ impl<'a> Checker<'a> {
         frame.define("TOO_MANY_EPOCHS", 0);
         frame.members += "int is_faulty, has_nan; ulong item;";
         frame.functions += include_str!("check.cl");
-        frame.entry += "__nd->is_faulty = __nd->has_nan = 0; __nd->item = __nd_item();\n";
+        // Zero, but PoCL must not take it for a value that all work-items share.
+        frame.entry +=
+            "__nd->is_faulty = __nd->has_nan = !__nd_is_item(); __nd->item = __nd_item();\n";
         Log::frame(
             &mut frame,
             if self.is_detailed {

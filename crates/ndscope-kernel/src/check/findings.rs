@@ -252,8 +252,8 @@ fn finding(
         Fault::Unset => {
             it.id = FindingId::UninitializedRead;
             it.message = match object.is_some_and(|it| it.space == Space::Local) {
-                true => format!("{access} of a part of {name} that the group has not written"),
-                false => format!("{access} of a part of {name} that nothing has written"),
+                true => format!("a part of {name} that the group has not written is {accessed}"),
+                false => format!("a part of {name} that nothing has written is {accessed}"),
             };
         }
         Fault::Pixel => {
