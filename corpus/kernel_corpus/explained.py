@@ -123,7 +123,7 @@ EXPLAINED = [
         "copies a struct with members that are never set",
     ),
     Explained(
-        "piglit/vload*/vload*_private*",
+        "piglit/vload*/vload*_offset",
         "out-of-bounds",
         "loc[i] =",
         "the test copies more elements than its buffer has",
