@@ -130,7 +130,7 @@ impl<'a> Phases<'a> {
             }
             _ => {
                 // A copy goes on past barriers.
-                if matches!(node.builtin(), Some((_, Builtin::AsyncCopy { .. }))) {
+                if node.is_copy() {
                     self.join(Point::At(node.id), Set::MAX);
                 } else if node.builtin().is_some() || self.program.is_access(node) {
                     self.join(Point::At(node.id), before | after);

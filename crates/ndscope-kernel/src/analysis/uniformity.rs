@@ -58,11 +58,16 @@ impl Meetings {
     }
 
     fn mark(&mut self, program: &Program, node: &Node) -> bool {
-        let mut has = node.is_meeting()
-            || matches!(node.kind, Kind::Call(it) if self.within(&program.functions[it].body));
+        let mut has = self.at(program, node);
         node.children.iter().for_each(|it| has |= self.mark(program, it));
         self.0.extend(has.then_some(node.id));
         has
+    }
+
+    /// Whether `node` is a meeting, or calls a function that has one.
+    pub fn at(&self, program: &Program, node: &Node) -> bool {
+        node.is_meeting()
+            || matches!(node.kind, Kind::Call(it) if self.within(&program.functions[it].body))
     }
 
     pub fn within(&self, node: &Node) -> bool {
@@ -90,11 +95,7 @@ impl Meetings {
                 taint.varies(&function.body);
             }
         }
-        !program.any(|node| {
-            let is_call =
-                matches!(node.kind, Kind::Call(it) if self.within(&program.functions[it].body));
-            (is_call || node.is_meeting()) && taint.tokens[node.span.start]
-        })
+        !program.any(|node| self.at(program, node) && taint.tokens[node.span.start])
     }
 }
 

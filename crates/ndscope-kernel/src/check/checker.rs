@@ -27,6 +27,13 @@ pub struct Knowledge<'a> {
     pub is_lockstep: bool,
 }
 
+impl Knowledge<'_> {
+    /// Whether a function is rewritten in lockstep, and so has `__nd_waits`.
+    fn waits_in(&self, function: FunctionId) -> bool {
+        self.is_lockstep && self.meetings.within(&self.subject.program.functions[function].body)
+    }
+}
+
 pub struct Checker<'a> {
     pub known: &'a Knowledge<'a>,
     pub is_detailed: bool,
@@ -121,8 +128,7 @@ fn is_open_ended(rewriter: &Checking<'_>, node: &Node) -> bool {
 impl<'a> Mode<'a> for Checker<'a> {
     fn body(rewriter: &mut Checking<'a>, body: &'a Node) -> String {
         extents::declare_companions(rewriter);
-        let known = rewriter.mode.known;
-        match known.is_lockstep && known.meetings.within(body) {
+        match rewriter.mode.known.waits_in(rewriter.function) {
             true => lockstep::body(rewriter, body),
             false => rewriter.statements(body),
         }
@@ -161,8 +167,7 @@ impl<'a> Mode<'a> for Checker<'a> {
 
     fn parameters(&self, function: FunctionId) -> String {
         let program = &self.known.subject.program;
-        let waits =
-            self.known.is_lockstep && self.known.meetings.within(&program.functions[function].body);
+        let waits = self.known.waits_in(function);
         extents::parameters(program, function) + if waits { ", int __nd_waits" } else { "" }
     }
 
@@ -170,8 +175,7 @@ impl<'a> Mode<'a> for Checker<'a> {
         let (known, Kind::Call(callee)) = (rewriter.mode.known, &call.kind) else {
             return String::new();
         };
-        let waits =
-            known.is_lockstep && known.meetings.within(&rewriter.program.functions[*callee].body);
+        let waits = known.waits_in(*callee);
         extents::arguments(known, call, *callee) + if waits { ", -(__nd_waits != 0)" } else { "" }
     }
 }

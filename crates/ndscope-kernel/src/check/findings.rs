@@ -309,13 +309,12 @@ fn race(
         .get((mark as u32 as usize).wrapping_sub(1))
         .map_or(site, |&at| &checker.sites[at]);
     let ((access, _), (others, accessed)) = (words(site), words(other));
-    let is_copy = |it: &Site<'_>| matches!(it.node.builtin(), Some((_, Builtin::AsyncCopy { .. })));
     (it.id, it.count) = (FindingId::DataRace, None);
     it.message =
         format!("{access} races with {others} in `{}`", object.map_or("memory", |it| &it.name));
     it.related.push(Related {
         place: subject.program.place(&other.node.span),
-        work_item: (!is_copy(other))
+        work_item: (!other.node.is_copy())
             .then(|| subject.member(group_size, group.checked_sub(1), record.item, mark >> 32)),
         label: format!("{accessed} here"),
     });
@@ -330,7 +329,7 @@ fn race(
     };
     it.notes.push(if group != 0 {
         "the two work-items are in different groups, and barriers do not order groups".into()
-    } else if is_copy(other) {
+    } else if other.node.is_copy() {
         "the copy has not been waited for".into()
     } else if subject.program.any(lacks_fence) {
         format!("no barrier with CLK_{fence}_MEM_FENCE lies between them")

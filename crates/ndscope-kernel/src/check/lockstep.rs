@@ -250,7 +250,6 @@ fn hoist<'a>(rewriter: &mut Checking<'a>, node: &'a Node, ahead: &mut String) {
     if !meetings.within(node) {
         return;
     }
-    let is_call = matches!(node.kind, Kind::Call(it) if meetings.within(&rewriter.program.functions[it].body));
     let (condition, text) = match (&node.kind, &node.children[..]) {
         (Kind::Logical | Kind::Conditional, [condition, arms @ ..]) => {
             let decided = hold(rewriter, condition, ahead);
@@ -281,9 +280,10 @@ fn hoist<'a>(rewriter: &mut Checking<'a>, node: &'a Node, ahead: &mut String) {
             });
             (None, format!("({text})"))
         }
-        (_, arguments) if is_call || node.is_meeting() => {
+        (_, arguments) if meetings.at(rewriter.program, node) => {
             let names = Vec::from_iter(arguments.iter().map(|it| hold(rewriter, it, ahead)));
-            let meet = (!is_call).then(|| rewriter.mode.site(node, Use::None, Fault::Divergence));
+            let meet =
+                node.is_meeting().then(|| rewriter.mode.site(node, Use::None, Fault::Divergence));
             let meet = meet.map(|site| format!("__nd_meet(__nd, {site}, __nd_waits)"));
             match (node.builtin(), meet) {
                 // The vote has been a barrier.

@@ -7,7 +7,7 @@ use super::log::Fault;
 use super::shadow_plan::How;
 use crate::analysis::Touch;
 use crate::rewrite::{Frame, Given};
-use crate::syntax::{Builtin, Node};
+use crate::syntax::Node;
 use std::fmt::Write;
 
 /// No GPU has more groups running on one compute unit, nor more local memory there.
@@ -20,10 +20,6 @@ const MOST_INLINED: u64 = 4;
 /// With more accesses that may race, a quick or a detailed probe calls a function for each.
 /// Inlining them all can take PoCL minutes.
 const MOST_CONTESTED: [usize; 2] = [40, 8];
-
-fn is_copy(node: &Node) -> bool {
-    matches!(node.builtin(), Some((_, Builtin::AsyncCopy { .. })))
-}
 
 /// Statements for an access that is known to lie at `offset` within `extent`.
 pub fn note<'a>(
@@ -59,7 +55,7 @@ pub fn note<'a>(
         (cells.may_be_unset && (touch.usage.reads() || touch.is_atomic), "MAY_BE_UNSET"),
         (touch.is_record, "RECORD"),
         (!cells.exist, "NO_CELLS"),
-        (is_copy(touch.node), "COPY"),
+        (touch.node.is_copy(), "COPY"),
     ];
     let how =
         String::from_iter(flags.iter().filter(|it| it.0).map(|it| format!(" | __nd_{}", it.1)));
@@ -67,7 +63,7 @@ pub fn note<'a>(
         (if cells.is_global { "global" } else { "local" }, String::new(), 0);
     let granule = cells.granule;
     let is_large =
-        checker.known.shadow.contested() > MOST_CONTESTED[usize::from(checker.is_detailed)];
+        checker.known.shadow.contested > MOST_CONTESTED[usize::from(checker.is_detailed)];
     for &(start, length) in &touch.pieces {
         let value = |at: u64| {
             stored.map(|it| format!("(__private const __nd_byte *)&{it} + {}", done + at))
@@ -104,7 +100,7 @@ pub fn frame(checker: &Checker<'_>, frame: &mut Frame) {
     let is_pooled = shadow.local_words * 8 > subject.spare_local_bytes();
     let cell = if is_pooled { "__global" } else { "__local" };
     frame.define("MARK_BITS", usize::BITS - checker.marks.len().leading_zeros());
-    frame.define("HAS_COPIES", u8::from(subject.program.any(is_copy)));
+    frame.define("HAS_COPIES", u8::from(subject.program.any(Node::is_copy)));
     frame.define("HAS_GLOBAL_RACES", u8::from(shadow.has_global_races()));
     _ = write!(
         frame.members,

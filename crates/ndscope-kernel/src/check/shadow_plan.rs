@@ -2,7 +2,7 @@
 
 use crate::analysis::{Class, Jumps, Object, Phases, Provenance, Touch, touches};
 use crate::front::Subject;
-use crate::syntax::{Builtin, FunctionId, Kind, NodeId, Space, Use};
+use crate::syntax::{FunctionId, Kind, NodeId, Space, Use};
 use ndscope_capsule::{Block, Passed};
 use ndscope_model::capsule::Storage;
 use ndscope_model::kernel::{Check, Omission};
@@ -46,6 +46,8 @@ impl Cells {
 pub struct ShadowPlan {
     accesses: FxHashMap<(NodeId, bool), How>,
     first_cells: FxHashMap<Object, u64>,
+    /// The accesses that may race.
+    pub contested: usize,
     pub global_words: u64,
     pub local_words: u64,
     /// For arguments, from the start of their extents.
@@ -124,6 +126,7 @@ impl ShadowPlan {
                 plan.unwritten.extend(found);
             }
         }
+        plan.contested = plan.accesses.values().filter(|it| it.is_contested).count();
         shadowed.retain(|it| it.0.exist);
         // Variables come first, since their places are compiled in.
         for is_argument in [false, true] {
@@ -222,10 +225,6 @@ impl ShadowPlan {
         self.accesses.is_empty()
     }
 
-    pub fn contested(&self) -> usize {
-        self.accesses.values().filter(|it| it.is_contested).count()
-    }
-
     pub fn has_global_races(&self) -> bool {
         self.accesses.values().any(|it| it.is_contested && it.cells.is_global)
     }
@@ -241,8 +240,7 @@ impl ShadowPlan {
 
 /// An asynchronous copy is two accesses.
 fn key(touch: &Touch<'_>) -> (NodeId, bool) {
-    let is_copy = matches!(touch.node.builtin(), Some((_, Builtin::AsyncCopy { .. })));
-    (touch.node.id, is_copy && touch.usage == Use::Write)
+    (touch.node.id, touch.node.is_copy() && touch.usage == Use::Write)
 }
 
 /// Where an argument's extent starts in its memory.

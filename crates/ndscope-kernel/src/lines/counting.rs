@@ -3,7 +3,7 @@
 use super::counters::Counters;
 use crate::rewrite::{Mode, Rewriter};
 use crate::runner::Outcome;
-use crate::syntax::{Builtin, KERNEL, Kind, Node, NodeId};
+use crate::syntax::{KERNEL, Kind, Node, NodeId};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -80,9 +80,7 @@ impl<'a> Mode<'a> for Counting {
                 let count = rewriter.mode.counter(Counted::Entered(arm.id));
                 (arm, format!("({count}++, {})", rewriter.node(arm)))
             }
-            (_, [_, _, elements, ..])
-                if matches!(node.builtin(), Some((_, Builtin::AsyncCopy { .. }))) =>
-            {
+            (_, [_, _, elements, ..]) if node.is_copy() => {
                 let (count, name) =
                     (rewriter.mode.counter(Counted::Copied(node.id)), format!("__nd_n{}", node.id));
                 let value = rewriter.node(elements);

@@ -114,11 +114,12 @@ fn median(mut times: Vec<u64>) -> Option<u64> {
 fn time_plain(runner: &mut Runner<'_, '_>) -> Result<u64, Failure> {
     let job = &mut *runner.job;
     let id = job.replayer.build(job.edits, job.build_patience)?.id;
-    let mut run =
-        |repeats| job.replayer.run(id, &Overrides::default(), repeats as usize, job.run_patience);
-    let first = median(run(1)?).unwrap_or_default();
-    let times = (0..timings(first)).map(|_| Ok(median(run(1)?).unwrap_or(first)));
-    let times = times.collect::<Result<Vec<_>, Failure>>()?;
+    let mut once = || job.replayer.run(id, &Overrides::default(), 1, job.run_patience);
+    let first = once()?.pop().unwrap_or_default();
+    let mut times = Vec::new();
+    for _ in 0..timings(first) {
+        times.extend(once()?);
+    }
     job.replayer.release(id);
     Ok(median(times).unwrap_or(first))
 }

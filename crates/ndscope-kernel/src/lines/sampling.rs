@@ -7,7 +7,7 @@ use crate::Error;
 use crate::analysis::{Provenance, Touch, touches};
 use crate::rewrite::{Access, Frame, Given, Guard, Mode, Rewriter};
 use crate::runner::Runner;
-use crate::syntax::{Builtin, FunctionId, KERNEL, Kind, Node, NodeId, Space};
+use crate::syntax::{FunctionId, KERNEL, Kind, Node, NodeId, Space};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 const BUFFER: &str = "__nd_events";
@@ -195,7 +195,7 @@ impl<'a> Mode<'a> for Sampling<'a> {
     fn watches(&self, touch: &Touch<'a>) -> bool {
         self.flow.runs(touch.node) != 0
             && self.provenance.space(touch.root, touch.space).is_some_and(Space::is_shared)
-            && !matches!(touch.node.builtin(), Some((_, Builtin::AsyncCopy { .. })))
+            && !touch.node.is_copy()
     }
 
     fn guard(rewriter: &mut Rewriter<'a, Self>, access: &Access<'a>) -> Guard {

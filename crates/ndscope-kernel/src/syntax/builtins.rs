@@ -45,6 +45,11 @@ impl Node {
         Some((name, classify(name, &self.children)))
     }
 
+    /// Whether it starts an asynchronous copy.
+    pub fn is_copy(&self) -> bool {
+        matches!(self.builtin(), Some((_, Builtin::AsyncCopy { .. })))
+    }
+
     /// Whether every work-item of a group must come here if one does.
     pub fn is_meeting(&self) -> bool {
         use Builtin::{AsyncCopy, Barrier, Collective, Wait};
