@@ -99,7 +99,7 @@ test("a CUDA kernel has its charts, shapes and occupancy", async (t) => {
 
   await page.getByRole("link", { name: "scale<float>" }).click();
   await kernel.getByRole("link", { name: "Show in the timeline" }).click();
-  await page.locator("#timeline").waitFor();
+  await page.locator(".tl-frame[data-ready]").waitFor();
   const search = await page.locator("#timeline").getByRole("searchbox").inputValue();
   assert.equal(search, "void demo::scale<float>(float*, float)");
 });

@@ -71,6 +71,24 @@ export function report(trace, options = []) {
 }
 
 /**
+ * Runs in the page. It follows a link and unpacks the timeline as late as a busy machine would, so
+ * that a test which does not wait for them fails every time, and not now and then.
+ */
+function lag() {
+  const [LINK_MS, UNPACK_MS] = [40, 150];
+  const listen = window.addEventListener;
+  window.addEventListener = (type, listener, options) => {
+    const late = (event) => setTimeout(listener, LINK_MS, event);
+    listen(type, type === "hashchange" ? late : listener, options);
+  };
+  const read = Response.prototype.arrayBuffer;
+  Response.prototype.arrayBuffer = async function () {
+    await new Promise((done) => setTimeout(done, UNPACK_MS));
+    return read.call(this);
+  };
+}
+
+/**
  * Opens a report for test `t`, which fails if the page logs a problem, opens a dialog or makes a
  * request. `options` are those of Playwright's contexts.
  */
@@ -88,6 +106,7 @@ export async function open(t, path, options = {}) {
     await context.close();
     assert.deepEqual(problems, []);
   });
+  await page.addInitScript(lag);
   await page.goto(url);
   return page;
 }
