@@ -1,7 +1,7 @@
 //! Which device a user means by `--device`.
 
 use crate::error::Error;
-use crate::inventory::{Device, Platform};
+use crate::inventory::{Device, POCL, Platform};
 
 /// `wanted` is an index, `gpu`, `cpu`, or part of a device's or its platform's name. Without it:
 /// the device that is named `familiar`, or else the first GPU, or else the first device.
@@ -18,7 +18,7 @@ pub fn choose<'a>(
     };
     let part = wanted.to_lowercase();
     let holds = |name: &str| name.to_lowercase().contains(&part);
-    let is_pocl = |platform: &Platform| platform.name == "Portable Computing Language";
+    let is_pocl = |platform: &Platform| platform.name == POCL;
     let found = match wanted.parse::<usize>() {
         Ok(index) => all().find(|(_, device)| device.index == index),
         Err(_) => all()

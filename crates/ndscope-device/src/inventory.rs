@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::discovery;
 use crate::error::{During, Error};
 
+/// PoCL's [`Platform::name`].
+pub const POCL: &str = "Portable Computing Language";
+
 /// One OpenCL driver.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Platform {
@@ -113,7 +116,7 @@ pub(crate) mod tests {
         platforms()
             .unwrap()
             .into_iter()
-            .filter(|platform| platform.name == "Portable Computing Language")
+            .filter(|platform| platform.name == POCL)
             .flat_map(|platform| platform.devices)
             .find(|device| device.kind == "CPU")
             .expect("these tests need PoCL")

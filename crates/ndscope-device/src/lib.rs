@@ -26,6 +26,6 @@ pub use cuda::{CudaDevice, CudaDriver, cuda_driver, cuda_probe};
 pub use demo::demo;
 pub use diagnostics::diagnostics;
 pub use error::Error;
-pub use inventory::{Device, Platform, platforms};
+pub use inventory::{Device, POCL, Platform, platforms};
 pub use probe::{PROBE_KERNEL, PROBE_LAUNCHES, probe};
 pub use signature::signature;

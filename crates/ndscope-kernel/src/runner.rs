@@ -63,7 +63,7 @@ impl Runner<'_, '_> {
 
     /// PoCL crashes on some optimised kernels with barriers, and compiles others wrongly.
     fn may_become_cautious(&self) -> bool {
-        self.subject.target.platform == "Portable Computing Language" && !self.is_cautious
+        self.subject.target.platform == ndscope_device::POCL && !self.is_cautious
     }
 
     fn run_cautiously(&mut self, probe: &Probe) -> Result<Outcome, Error> {

@@ -104,7 +104,7 @@ impl Launch {
         launch
             .enqueue(bench, memory)
             .map_err(|error| launch.explain(bench, &variant.built, &error))?;
-        if bench.target.platform == "Portable Computing Language" {
+        if bench.target.platform == crate::POCL {
             // It compiles for this group size now, which is not the kernel's time.
             bench.queue.flush().during("clFlush")?;
             let status = || launch.pending[0].0.command_execution_status().map_or(0, |it| it.0);

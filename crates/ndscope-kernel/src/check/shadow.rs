@@ -131,8 +131,7 @@ pub fn frame(checker: &Checker<'_>, frame: &mut Frame) {
 
 fn borrow_cells(Knowledge { subject, shadow, .. }: &Knowledge<'_>, frame: &mut Frame) {
     let device = &subject.target.device;
-    let used =
-        (device.local_memory_bytes - subject.spare_local_bytes()).saturating_sub(1024).max(1);
+    let used = subject.used_local_bytes().max(1);
     let each =
         if subject.is_cpu() { 2 } else { (MOST_LOCAL_BYTES / used).clamp(2, MOST_RESIDENT_GROUPS) };
     let slots = (each * u64::from(device.compute_units.max(1)))

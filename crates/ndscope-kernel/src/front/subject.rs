@@ -69,15 +69,19 @@ impl Subject {
         self.target.device.kind == "CPU"
     }
 
-    /// What the kernel leaves of the device's local memory, less some for the driver's padding.
-    pub fn spare_local_bytes(&self) -> u64 {
+    /// The local memory of the kernel's variables and arguments.
+    pub fn used_local_bytes(&self) -> u64 {
         let given = self.plan.arguments.iter().map(|it| match it {
             ndscope_capsule::Passed::Local(bytes) => *bytes,
             _ => 0,
         });
         let declared = self.program.variables.iter().filter(|it| it.ty.space == Space::Local);
-        let used = given.chain(declared.map(|it| it.ty.bytes)).map(|it| it.next_multiple_of(128));
-        self.target.device.local_memory_bytes.saturating_sub(used.sum::<u64>() + 1024)
+        given.chain(declared.map(|it| it.ty.bytes)).map(|it| it.next_multiple_of(128)).sum()
+    }
+
+    /// What the kernel leaves of the device's local memory, less some for the driver's padding.
+    pub fn spare_local_bytes(&self) -> u64 {
+        self.target.device.local_memory_bytes.saturating_sub(self.used_local_bytes() + 1024)
     }
 }
 

@@ -48,6 +48,8 @@ pub struct Harvest {
     pub kernels: Vec<Tally>,
     /// How the program ended, such as "exit status 0".
     pub ending: String,
+    /// Whether Ctrl-C ended it.
+    pub was_interrupted: bool,
     /// Why the program may have made launches that `kernels` does not count.
     pub gaps: Vec<String>,
 }

@@ -91,7 +91,7 @@ fn measure(
         max_group_size: device.max_group_size,
         no_usage: NoRegisters::OtherDriver.to_string(),
         unit: Err(NoRegisters::OtherDriver.to_string()),
-        no_private: ["Portable Computing Language", "Oclgrind"]
+        no_private: [ndscope_device::POCL, "Oclgrind"]
             .contains(&platform.name.as_str())
             .then(|| "this driver gives the same figure for every kernel".into()),
     };

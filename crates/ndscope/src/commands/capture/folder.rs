@@ -27,7 +27,7 @@ pub fn execute(arguments: &Arguments, folder: &Path) -> anyhow::Result<u8> {
     let harvest = many::capture_labelled(&selection, setting, command, folder, note)?;
     let folder = folder.to_string_lossy();
     if arguments.json {
-        let Harvest { kernels, ending, gaps } = &harvest;
+        let Harvest { kernels, ending, gaps, .. } = &harvest;
         let row = |Tally { name, launches, wanted, saved, failures }: &Tally| {
             json!({
                 "name": name, "launches": launches, "wanted": wanted, "saved": saved,

@@ -107,5 +107,6 @@ fn harvest(
         }
         None => gaps.push(format!("the recording's end is unknown; {advice}")),
     }
-    Ok(Harvest { kernels, ending, gaps })
+    let was_interrupted = summary.is_ok_and(|it| missing::was_interrupted(&it));
+    Ok(Harvest { kernels, ending, was_interrupted, gaps })
 }

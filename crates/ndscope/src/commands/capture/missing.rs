@@ -2,6 +2,7 @@
 
 use ndscope_analysis::{Summary, Topic};
 use ndscope_launch::Wanted;
+use ndscope_model::Ending;
 use ndscope_model::text::{count, counted};
 use std::collections::BTreeSet;
 
@@ -12,11 +13,20 @@ const GAPS: [&str; 3] = ["process-not-recorded", "extension-not-covered", "inter
 
 /// How the process that made the launch ended, or else the program.
 pub fn ending(summary: &Summary, launched_by: Option<(u32, u64)>) -> String {
+    ndscope_report::ending(&end_of(summary, launched_by))
+}
+
+/// Whether Ctrl-C ended the program.
+pub fn was_interrupted(summary: &Summary) -> bool {
+    matches!(end_of(summary, None), Ending::Signal(name) if name == "SIGINT")
+}
+
+fn end_of(summary: &Summary, launched_by: Option<(u32, u64)>) -> Ending {
     let own = summary.processes.iter().rfind(|it| launched_by.is_some_and(|by| by.0 == it.pid));
     let ending = (own.map(|process| &process.ending))
         .or(summary.launcher.as_ref().map(|launcher| &launcher.ending))
         .or(summary.processes.first().map(|process| &process.ending));
-    ndscope_report::ending(&ending.cloned().unwrap_or_default())
+    ending.cloned().unwrap_or_default()
 }
 
 pub fn explain(

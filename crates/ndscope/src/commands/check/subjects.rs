@@ -72,7 +72,7 @@ pub fn check_program(
         }
     }
     // While the program runs, Ctrl-C is for the program.
-    report.interrupted = harvest.ending.contains("SIGINT");
+    report.interrupted = harvest.was_interrupted;
     (report.ending, report.gaps) = (Some(harvest.ending), harvest.gaps);
     Ok(())
 }
