@@ -45,9 +45,11 @@ impl Runner<'_, '_> {
     pub fn run(&mut self, probe: &Probe) -> Result<Outcome, Error> {
         keep_for_inspection(&probe.sources);
         match self.launch(probe) {
-            Err(Error::Replay(
-                Failure::Crashed { .. } | Failure::Hung { stage: Stage::Compiler, .. },
-            )) if self.may_become_cautious() => self.run_cautiously(probe),
+            Err(Error::Replay(failure))
+                if self.may_become_cautious() && self.may_be_the_compilers(&failure) =>
+            {
+                self.run_cautiously(probe)
+            }
             outcome => outcome,
         }
     }
@@ -64,6 +66,19 @@ impl Runner<'_, '_> {
     /// PoCL crashes on some optimised kernels with barriers, and compiles others wrongly.
     fn may_become_cautious(&self) -> bool {
         self.subject.target.platform == ndscope_device::POCL && !self.is_cautious
+    }
+
+    fn may_be_the_compilers(&self, failure: &Failure) -> bool {
+        match failure {
+            Failure::Crashed { .. } | Failure::Hung { stage: Stage::Compiler, .. } => true,
+            // A second wait is worth it only if this same code ended quickly in the program.
+            Failure::Hung { stage: Stage::Kernel, .. } => {
+                let Job { capsule, edits, .. } = &self.job;
+                let plain_ns = capsule.manifest.captured.as_ref().and_then(|it| it.duration_ns);
+                edits.sources.is_empty() && plain_ns.is_some_and(|ns| ns <= LONGEST_REPEATED_NS)
+            }
+            _ => false,
+        }
     }
 
     fn run_cautiously(&mut self, probe: &Probe) -> Result<Outcome, Error> {

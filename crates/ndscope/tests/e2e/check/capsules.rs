@@ -77,6 +77,33 @@ fn a_kernel_that_hangs_or_does_not_build_costs_no_other_its_result() {
 }
 
 #[test]
+fn a_quick_kernel_whose_probe_hangs_on_pocl_is_tried_without_optimisation() {
+    // PoCL 3.1 stores a fourth half here, past the array's end, and optimises that into a hang.
+    let source = "kernel void pack(global short *out) {
+                    volatile short halves[7];
+                    for (int at = 0; at < 7; at++) halves[at] = 0;
+                    vstorea_half3((double3)out[0], 0, (half *)halves + 4);
+                    for (int at = 0; at < 7; at++) out[at] = halves[at];
+                  }";
+    let sandbox = sandbox();
+    sandbox.write("pack.cl", source);
+    sandbox.edit_json("twice.json", "pack.json", |it| {
+        it["kernel"] = "pack".into();
+        it["program"]["source"] = "pack.cl".into();
+        (it["global"], it["local"]) = (json!([1]), json!([1]));
+        it["arguments"] = json!([{"memory": "out"}]);
+        it["memory"] = json!({"out": {"bytes": 16, "before": {"constant": 0}}});
+        it["captured"] = json!({"duration_ns": 1000});
+    });
+    let outcome = crate::support::with_enough_time(|seconds| {
+        let limit = seconds.to_string();
+        let outcome = sandbox.ndscope(&["check", "pack.json", "--json", "--timeout", &limit]);
+        Some(outcome).filter(|it| it.json()["kernels"][0]["checked"] == 1)
+    });
+    assert_eq!(outcome.expect_success().json()["findings"], json!([]));
+}
+
+#[test]
 fn ctrl_c_gives_what_was_found_so_far() {
     let sandbox = sandbox();
     let words = [NDSCOPE, "check", "overrun.json", "spin.json", "--json", "--timeout", "600"];
