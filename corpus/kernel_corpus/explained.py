@@ -129,6 +129,19 @@ EXPLAINED = [
         "the test copies more elements than its buffer has",
     ),
     Explained("piglit/builtin-*", "nan", "", "the test feeds or expects a NaN"),
+    Explained("piglit/scalar-arithmetic-*/minus", "nan", "", "the test feeds a NaN"),
+    Explained(
+        "piglit/clz-optimizations/v_*_u16",
+        "out-of-bounds",
+        "[id]",
+        "the test launches 34 work-items on buffers of 18 elements",
+    ),
+    Explained(
+        "piglit/pyrit-wpa-psk/opencl_pmk_kernel",
+        "out-of-bounds",
+        "outbuffer[idx].pmk2",
+        "the test gives a struct of 40 bytes a buffer of 32",
+    ),
     Explained(
         "piglit/constant-load/*",
         "out-of-bounds",
