@@ -137,6 +137,12 @@ EXPLAINED = [
         "the test launches 34 work-items on buffers of 18 elements",
     ),
     Explained(
+        "piglit/bswap/v_bswap_v2u16",
+        "out-of-bounds",
+        "[id]",
+        "the test launches 24 work-items on buffers of 8 elements",
+    ),
+    Explained(
         "piglit/pyrit-wpa-psk/opencl_pmk_kernel",
         "out-of-bounds",
         "outbuffer[idx].pmk2",
