@@ -5,6 +5,7 @@
 
 mod analysis;
 mod check;
+pub mod expression;
 mod front;
 mod lines;
 pub mod preprocess;

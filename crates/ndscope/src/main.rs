@@ -55,6 +55,10 @@ enum Command {
     Lines(lines::Arguments),
     /// Find bad accesses, races and divergent barriers in kernels, on the real device
     Check(check::Arguments),
+    /// Stop in a kernel on the real device, look at its variables, and step in both directions
+    Debug(commands::debug::Arguments),
+    /// Serve the debugger to an editor, by the Debug Adapter Protocol on stdin and stdout
+    Dap,
     /// List this machine's OpenCL and CUDA devices
     Devices(devices::Arguments),
     /// Try every feature on every device, and say what to do where one does not work
@@ -89,6 +93,8 @@ fn main() -> ExitCode {
         Command::Tune(arguments) => tune::execute(&arguments),
         Command::Lines(arguments) => lines::execute(&arguments),
         Command::Check(arguments) => check::execute(&arguments),
+        Command::Debug(arguments) => commands::debug::execute(&arguments),
+        Command::Dap => commands::dap::execute(),
         Command::Devices(arguments) => devices::execute(&arguments),
         Command::Doctor(arguments) => doctor::execute(&arguments),
         Command::Demo(arguments) => demo::execute(&arguments),

@@ -17,7 +17,7 @@ const USUAL_PATIENCE: Duration = Duration::from_secs(60);
 /// A launch that was slow in its program may take this many times as long.
 const SLOWDOWN: u32 = 10;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[group(id = "replaying")]
 pub struct Flags {
     /// An index, gpu, cpu, or part of a name [default: the captured device, or else the first GPU]

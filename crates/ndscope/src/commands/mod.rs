@@ -5,6 +5,8 @@ pub mod capture;
 pub mod check;
 pub mod compiler;
 pub mod completions;
+pub mod dap;
+pub mod debug;
 pub mod demo;
 pub mod devices;
 pub mod diff;

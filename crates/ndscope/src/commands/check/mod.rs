@@ -1,7 +1,7 @@
 mod checker;
 mod interrupt;
 mod results;
-mod subjects;
+pub mod subjects;
 
 use super::capture::{Choice, Setting, capture};
 use super::report::check_path;

@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 /// The capsules inside `path`, or else `path` itself.
-fn capsules_at(path: &Path) -> anyhow::Result<Vec<(PathBuf, Capsule)>> {
+pub fn capsules_at(path: &Path) -> anyhow::Result<Vec<(PathBuf, Capsule)>> {
     let is_capsule = |path: &Path| path.join(MANIFEST).symlink_metadata().is_ok();
     let entries = path.read_dir().into_iter().filter(|_| !is_capsule(path)).flatten().flatten();
     let mut paths = Vec::from_iter(entries.map(|it| it.path()).filter(|it| is_capsule(it)));

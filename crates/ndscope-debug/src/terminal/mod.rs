@@ -1,0 +1,1 @@
+//! gdb's commands, from a terminal or a script.

@@ -1,0 +1,3 @@
+pub fn execute() -> anyhow::Result<u8> {
+    todo!()
+}
