@@ -13,6 +13,7 @@ mod clocks;
 mod commands;
 mod cuda;
 mod damage;
+mod debug;
 mod diff;
 mod disturbances;
 mod events;

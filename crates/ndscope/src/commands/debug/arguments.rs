@@ -1,5 +1,6 @@
 //! What is to be debugged. An editor's launch configuration is turned into the same arguments.
 
+use super::opening::Opening;
 use super::program;
 use crate::commands::check::subjects::capsules_at;
 use crate::replaying::Flags;
@@ -31,6 +32,8 @@ pub struct Arguments {
     /// The program reads this file [default: /dev/null]
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub stdin: Option<PathBuf>,
+    #[command(flatten)]
+    pub opening: Opening,
     #[command(flatten)]
     pub flags: Flags,
     /// In place of capsules: a program
