@@ -1,6 +1,15 @@
 //! The debugger's expressions: parsed where a kernel stands, and worked out from its record.
 #![allow(unused)]
 
+mod numbers;
+mod numerals;
+mod parts;
+mod pointers;
+mod text;
+mod value;
+
+pub(crate) use value::Value;
+
 use crate::front::{Front, Subject};
 use crate::syntax::{Node, Program, Space, Type, VariableId};
 use crate::{Error, Job};
@@ -161,10 +170,6 @@ pub enum Parts {
     Indexed(u64),
 }
 
-/// Memory is read only when it is shown.
-#[derive(Clone, Debug)]
-pub(crate) struct Value {}
-
 pub(crate) struct Part {
     /// Such as `x` or `[3]`.
     pub name: String,
@@ -180,51 +185,4 @@ pub(crate) fn evaluate(question: &Question, state: &mut dyn State) -> Result<Val
 /// What a [call of `printf`](ask_to_print) prints.
 pub(crate) fn printed(question: &Question, state: &mut dyn State) -> Result<String, Unknown> {
     todo!()
-}
-
-impl Value {
-    pub fn variable(program: &Program, id: VariableId) -> Self {
-        todo!()
-    }
-
-    /// One that lies nowhere, such as a function's result.
-    pub fn held(ty: Arc<Type>, bytes: Bytes) -> Self {
-        todo!()
-    }
-
-    /// As the source has it, with typedefs and address spaces.
-    pub fn type_name(&self) -> String {
-        todo!()
-    }
-
-    /// Where it lies, and its bytes, if it is an object.
-    pub fn place(&self) -> Option<(Address, u64)> {
-        todo!()
-    }
-
-    /// The same value, with its memory read now.
-    pub fn fetched(&self, state: &mut dyn State) -> Result<Self, Unknown> {
-        todo!()
-    }
-
-    pub fn is_true(&self, state: &mut dyn State) -> Result<bool, Unknown> {
-        todo!()
-    }
-
-    pub fn text(
-        &self,
-        program: &Program,
-        state: &mut dyn State,
-        format: Format,
-    ) -> Result<String, Unknown> {
-        todo!()
-    }
-
-    pub fn parts(&self, state: &mut dyn State) -> Parts {
-        todo!()
-    }
-
-    pub fn open(&self, state: &mut dyn State, range: Range<u64>) -> Result<Vec<Part>, Unknown> {
-        todo!()
-    }
 }

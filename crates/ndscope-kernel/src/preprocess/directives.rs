@@ -53,6 +53,7 @@ impl Preprocessor<'_> {
         if is_added {
             self.marks.hide(line);
         }
+        let was_live = self.is_live();
         match name {
             "if" | "ifdef" | "ifndef" => self.open_condition(&at, name, is_added)?,
             "elif" | "elifdef" | "elifndef" | "else" | "endif" => {
@@ -85,6 +86,9 @@ impl Preprocessor<'_> {
             _ => return fault(&at, format!("#{name} is not a directive")),
         }
         self.lexer.skip_line();
+        if !was_live || !self.is_live() {
+            self.note_gap(name, hash, line);
+        }
         Ok(None)
     }
 

@@ -31,6 +31,7 @@ pub struct Marks {
     all: Vec<Mark>,
     current: Mark,
     files: FxHashMap<String, u32>,
+    names: Vec<String>,
     /// Lines that were added when the headers were put in place.
     added: FxHashSet<u32>,
     options: Vec<String>,
@@ -44,6 +45,7 @@ impl Default for Marks {
             all: vec![first.clone()],
             current: first,
             files: FxHashMap::from_iter([(UNNAMED.into(), 0)]),
+            names: vec![UNNAMED.into()],
             added: FxHashSet::default(),
             options: Vec::new(),
             hint: 0,
@@ -72,8 +74,10 @@ impl Marks {
     }
 
     fn file(&mut self, name: String) -> u32 {
-        let next = self.files.len() as u32;
-        *self.files.entry(name).or_insert(next)
+        *self.files.entry(name).or_insert_with_key(|name| {
+            self.names.push(name.clone());
+            self.names.len() as u32 - 1
+        })
     }
 
     /// Gives a build option a line of its own.
@@ -111,7 +115,7 @@ impl Marks {
     }
 
     pub fn place(&self, source: &Joined, origin: Origin) -> Place {
-        let name = self.files.iter().find(|it| *it.1 == origin.file).map(|it| it.0.clone());
+        let name = self.names.get(origin.file as usize).cloned();
         let lines = self.lines(source).filter(|it| it.0 == origin.file);
         let text = lines.filter(|it| it.1 == origin.line as usize).last().map(|it| it.2.into());
         Place {
@@ -123,31 +127,56 @@ impl Marks {
         }
     }
 
-    /// The files that `tokens` come from, to which it renumbers their origins.
-    pub fn files(&self, source: &Joined, tokens: &mut [Token]) -> Vec<SourceFile> {
+    /// The user's files and lines that lie in `lines` of the whole text.
+    pub fn within(&self, lines: Range<u32>) -> Vec<(&str, Range<u32>)> {
+        let first = self.all.partition_point(|it| it.directive.end <= lines.start) - 1;
+        let marks = &self.all[first..];
+        let ends = marks[1..].iter().map(|it| it.directive.start).chain([u32::MAX]);
+        let stretches = marks.iter().zip(ends).take_while(|it| it.0.directive.end < lines.end);
+        let stretch = |(mark, end): (&Mark, u32)| {
+            let mut own = (lines.start.max(mark.directive.end)..lines.end.min(end))
+                .filter(|it| !self.added.contains(it));
+            let from = own.next()?;
+            let to = own.next_back().unwrap_or(from) + 1;
+            let first = mark.number.saturating_sub(mark.shift);
+            let [from, to] = [from, to].map(|it| first.saturating_add(it - mark.directive.end));
+            Some((&self.names[mark.file as usize][..], from..to))
+        };
+        stretches.filter_map(stretch).collect()
+    }
+
+    /// The files that `tokens` come from, to which it renumbers their origins, and then the others.
+    pub fn files(
+        &self,
+        source: &Joined,
+        tokens: &mut [Token],
+    ) -> (Vec<SourceFile>, Vec<SourceFile>) {
         let mut is_used = vec![false; self.files.len()];
         tokens.iter().for_each(|token| is_used[token.origin.file as usize] = true);
-        let mut used = Vec::from_iter(self.files.iter().filter(|it| is_used[*it.1 as usize]));
-        used.sort_by_key(|it| it.1);
+        let mut order = Vec::from_iter(0..is_used.len());
+        order.sort_by_key(|&it| !is_used[it]);
         let (mut files, mut indexes) = (Vec::new(), vec![0; is_used.len()]);
-        for (name, &file) in used {
-            indexes[file as usize] = files.len();
-            files.push(SourceFile { name: name.clone(), lines: Vec::new() });
+        for file in order {
+            indexes[file] = files.len();
+            files.push(SourceFile { name: self.names[file].clone(), lines: Vec::new() });
         }
         for token in tokens {
             token.origin.file = indexes[token.origin.file as usize] as u32;
         }
 
-        let mut room = source.lines.len() + MOST_SKIPPED;
-        for (file, number, text) in self.lines(source).filter(|it| is_used[it.0 as usize]) {
+        let mut rooms = [source.lines.len() + MOST_SKIPPED; 2];
+        for (file, number, text) in self.lines(source) {
+            let room = &mut rooms[usize::from(is_used[file as usize])];
             let lines = &mut files[indexes[file as usize]].lines;
             let more = number.saturating_sub(lines.len());
-            if number != 0 && more <= room {
-                room -= more;
+            if number != 0 && more <= *room {
+                *room -= more;
                 lines.resize(lines.len() + more, String::new());
                 lines[number - 1] = text.into();
             }
         }
-        files
+        let mut others = files.split_off(is_used.iter().filter(|&&it| it).count());
+        others.retain(|it| it.name != OPTIONS && it.lines.iter().any(|it| !it.is_empty()));
+        (files, others)
     }
 }

@@ -13,10 +13,13 @@ mod lines;
 mod macros;
 mod pragmas;
 mod questions;
+mod skipped;
 mod substitute;
 mod symbols;
 #[cfg(test)]
 mod tests;
+
+pub use skipped::Skipped;
 
 use conditions::Condition;
 use expand::Expansions;
@@ -26,6 +29,7 @@ use lines::Marks;
 use macros::Macros;
 use ndscope_format::includes::{FlagKind, MOST_BYTES, flags};
 use ndscope_model::kernel::{Place, SourceFile};
+use skipped::Gap;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use symbols::{Symbol, Symbols};
@@ -69,6 +73,9 @@ pub struct Preprocessed {
     pub tokens: Vec<Token>,
     /// Those that some token comes from. One ends early if `#line` numbers its lines in millions.
     pub files: Vec<SourceFile>,
+    /// Those that give no token.
+    pub other_files: Vec<SourceFile>,
+    pub skipped: Vec<Skipped>,
     /// Without `-D`, `-U` and `-I`.
     pub options: String,
 }
@@ -140,6 +147,7 @@ struct Preprocessor<'a> {
     macros: Macros,
     expansions: Expansions,
     conditions: Vec<Condition>,
+    gaps: Vec<Gap>,
     tokens: Vec<Token>,
 }
 
@@ -154,6 +162,7 @@ impl<'a> Preprocessor<'a> {
             macros: Macros::default(),
             expansions: Expansions::default(),
             conditions: Vec::new(),
+            gaps: Vec::new(),
             tokens: Vec::new(),
         }
     }
@@ -213,10 +222,11 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn finish(mut self, options: &str) -> Preprocessed {
-        let files = self.marks.files(self.source, &mut self.tokens);
+        let (files, other_files) = self.marks.files(self.source, &mut self.tokens);
+        let skipped = self.skipped();
         let kept = flags(options.as_bytes()).filter(|flag| flag.kind == FlagKind::Other);
         let options = Vec::from_iter(kept.map(|flag| &options[flag.span])).join(" ");
-        Preprocessed { tokens: self.tokens, files, options }
+        Preprocessed { tokens: self.tokens, files, other_files, skipped, options }
     }
 
     fn made(&mut self, kind: Kind, text: &str, origin: Origin) -> Item {

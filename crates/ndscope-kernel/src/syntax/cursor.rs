@@ -4,7 +4,7 @@ use super::library::Library;
 use clang_sys::{
     CXChildVisit_Continue, CXChildVisitResult, CXClientData, CXCursor, CXCursorKind,
     CXDiagnostic_Error, CXEval_Int, CXIndex, CXSourceLocation, CXTranslationUnit, CXType,
-    CXTypeKind, CXUnsavedFile,
+    CXType_Invalid, CXTypeKind, CXUnsavedFile, CXVisit_Continue, CXVisitorResult,
 };
 use std::ffi::CString;
 use std::ptr::null_mut;
@@ -165,6 +165,20 @@ impl<'a> Cursor<'a> {
         value
     }
 
+    /// Of a member, in bytes.
+    pub fn offset_in_record(self) -> u64 {
+        clang!(self.parsed, clang_Cursor_getOffsetOfField(self.raw)).max(0) as u64 / 8
+    }
+
+    pub fn enumerator_value(self) -> i64 {
+        clang!(self.parsed, clang_getEnumConstantDeclValue(self.raw))
+    }
+
+    /// Equal for one declaration, while it is parsed.
+    pub fn identity(self) -> usize {
+        self.raw.data[0] as usize
+    }
+
     pub fn ty(self) -> ClangType<'a> {
         ClangType::canonical(self.parsed, clang!(self.parsed, clang_getCursorType(self.raw)))
     }
@@ -180,21 +194,22 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// Without typedefs.
 #[derive(Clone, Copy)]
 pub struct ClangType<'a> {
     parsed: &'a Parsed,
+    /// Without typedefs.
     raw: CXType,
+    written: CXType,
 }
 
 impl<'a> ClangType<'a> {
-    fn canonical(parsed: &'a Parsed, raw: CXType) -> Self {
-        Self { parsed, raw: clang!(parsed, clang_getCanonicalType(raw)) }
+    fn canonical(parsed: &'a Parsed, written: CXType) -> Self {
+        Self { parsed, raw: clang!(parsed, clang_getCanonicalType(written)), written }
     }
 
-    /// Equal for equal types, while they are parsed.
+    /// Equal for types that are written alike, while they are parsed.
     pub fn identity(self) -> usize {
-        self.raw.data[0] as usize
+        self.written.data[0] as usize
     }
 
     pub fn kind(self) -> CXTypeKind {
@@ -205,12 +220,41 @@ impl<'a> ClangType<'a> {
         self.parsed.library.text(clang!(self.parsed, clang_getTypeSpelling(self.raw)))
     }
 
+    /// With typedefs.
+    pub fn written(self) -> String {
+        self.parsed.library.text(clang!(self.parsed, clang_getTypeSpelling(self.written)))
+    }
+
     pub fn pointee(self) -> Self {
-        Self::canonical(self.parsed, clang!(self.parsed, clang_getPointeeType(self.raw)))
+        self.part(|it| clang!(self.parsed, clang_getPointeeType(it)))
     }
 
     pub fn element(self) -> Self {
-        Self::canonical(self.parsed, clang!(self.parsed, clang_getElementType(self.raw)))
+        self.part(|it| clang!(self.parsed, clang_getElementType(it)))
+    }
+
+    /// libclang does not look behind a typedef for it.
+    fn part(self, part: impl Fn(CXType) -> CXType) -> Self {
+        let (raw, written) = (part(self.raw), part(self.written));
+        let written = if written.kind == CXType_Invalid { raw } else { written };
+        Self { written, ..Self::canonical(self.parsed, raw) }
+    }
+
+    /// Of a struct, a union or an enum.
+    pub fn declaration(self) -> Cursor<'a> {
+        Cursor { parsed: self.parsed, raw: clang!(self.parsed, clang_getTypeDeclaration(self.raw)) }
+    }
+
+    /// Also those without a name.
+    pub fn members(self) -> Vec<Cursor<'a>> {
+        extern "C" fn collect(it: CXCursor, all: CXClientData) -> CXVisitorResult {
+            // SAFETY: `all` is the vector below, which nothing else touches meanwhile.
+            unsafe { &mut *all.cast::<Vec<CXCursor>>() }.push(it);
+            CXVisit_Continue
+        }
+        let mut all = Vec::<CXCursor>::new();
+        clang!(self.parsed, clang_Type_visitFields(self.raw, collect, (&raw mut all).cast()));
+        all.into_iter().map(|raw| Cursor { parsed: self.parsed, raw }).collect()
     }
 
     /// What an atomic type holds.

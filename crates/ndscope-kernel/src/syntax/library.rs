@@ -2,7 +2,7 @@
 
 use clang_sys::{
     CXCursor, CXCursorVisitor, CXDiagnostic, CXEvalResult, CXFile, CXIndex, CXSourceLocation,
-    CXSourceRange, CXString, CXTranslationUnit, CXType, CXUnsavedFile,
+    CXSourceRange, CXString, CXTranslationUnit, CXType, CXUnsavedFile, CXVisitorResult,
 };
 use std::ffi::{CStr, c_char, c_int, c_longlong, c_uint, c_void};
 use std::path::{Path, PathBuf};
@@ -15,6 +15,8 @@ const VERSIONS: [u32; 9] = [19, 18, 17, 16, 15, 14, 20, 21, 22];
 const ADVICE: &str = "install it: `apt install libclang1` on Debian and Ubuntu (libclang1-14 to \
     libclang1-19 all work), `dnf install clang-libs` on Fedora, or `pip install libclang` \
     without root\nLIBCLANG_PATH names the library, or its folder, if it lies elsewhere";
+
+type FieldVisitor = extern "C" fn(CXCursor, *mut c_void) -> CXVisitorResult;
 
 macro_rules! functions {
     ($($name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
@@ -84,6 +86,10 @@ functions! {
     clang_getAddressSpace(CXType) -> c_uint;
     clang_isConstQualifiedType(CXType) -> c_uint;
     clang_isVolatileQualifiedType(CXType) -> c_uint;
+    clang_getTypeDeclaration(CXType) -> CXCursor;
+    clang_Type_visitFields(CXType, FieldVisitor, *mut c_void) -> c_uint;
+    clang_Cursor_getOffsetOfField(CXCursor) -> c_longlong;
+    clang_getEnumConstantDeclValue(CXCursor) -> c_longlong;
     clang_Type_getSizeOf(CXType) -> c_longlong;
     clang_Type_getAlignOf(CXType) -> c_longlong;
 }

@@ -8,13 +8,16 @@ mod header;
 mod layout;
 mod library;
 mod reader;
+mod records;
 mod statements;
 mod tree;
 mod types;
 mod usage;
+mod written;
 
 pub use builtins::{Builtin, PointerUse};
 pub use library::library;
+pub use records::Member;
 pub use tree::{
     Declaration, Function, FunctionId, KERNEL, Kind, Node, NodeId, Program, Root, Span, Unit, Use,
     Variable, VariableId,
@@ -44,8 +47,11 @@ pub fn parse(sources: Vec<Source>, kernel: &str) -> Result<Program, Unparsed> {
     let library = library().map_err(|it| Unparsed::Failed(Error::NoLibclang(it)))?;
     let (mut tokens, mut files) = (Vec::<Token>::new(), Vec::<SourceFile>::new());
     let (mut units, mut parsed) = (Vec::new(), Vec::new());
+    let (mut other_files, mut skipped) = (Vec::new(), Vec::new());
     for Source { preprocessed, definitions } in sources {
         let start = tokens.len();
+        preprocessed.other_files.into_iter().for_each(|it| _ = enter(&mut other_files, it));
+        skipped.extend(preprocessed.skipped);
         let known = Vec::from_iter(preprocessed.files.into_iter().map(|it| enter(&mut files, it)));
         tokens.extend(preprocessed.tokens.into_iter().map(|mut token| {
             token.origin.file = known[token.origin.file as usize];
@@ -67,8 +73,8 @@ pub fn parse(sources: Vec<Source>, kernel: &str) -> Result<Program, Unparsed> {
         parsed.push(first.or_else(|error| attempts.find_map(Result::ok).ok_or(error))?);
         units.push(unit);
     }
-    let mut program =
-        Program { tokens, files, units, functions: vec![], variables: vec![], has_generic: false };
+    other_files.retain(|other| files.iter().all(|it| it.name != other.name));
+    let mut program = Program { tokens, files, other_files, skipped, units, ..Program::default() };
     reader::read(&mut program, &parsed, kernel).map_err(Unparsed::Failed)?;
     Ok(program)
 }

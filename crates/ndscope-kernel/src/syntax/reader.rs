@@ -3,6 +3,7 @@
 use super::cursor::{ClangType, Cursor, Parsed};
 use super::declarations::declaration;
 use super::layout::Layout;
+use super::records::Records;
 use super::{
     Function, FunctionId, Kind, Node, Program, Shape, Space, Span, Type, Use, Variable, VariableId,
     usage,
@@ -30,7 +31,7 @@ pub struct Reader<'a> {
     functions: FxHashMap<Key, FunctionId>,
     variables: FxHashMap<Key, VariableId>,
     types: FxHashMap<(usize, usize), Arc<Type>>,
-    nodes: usize,
+    records: Records,
     depth: usize,
 }
 
@@ -60,7 +61,7 @@ pub fn read(program: &mut Program, parsed: &[(Parsed, Layout)], kernel: &str) ->
         functions: FxHashMap::default(),
         variables: FxHashMap::default(),
         types: FxHashMap::default(),
-        nodes: 0,
+        records: Records::default(),
         depth: 0,
     };
     reader.all(kernel)
@@ -166,6 +167,7 @@ impl<'a> Reader<'a> {
         };
         self.program.variables.push(Variable {
             name: cursor.name(),
+            token: self.layout().token(cursor.offset()),
             is_parameter,
             is_static: !is_parameter && (cursor.is_static() || ty.space == Space::Constant),
             is_address_taken: false,
@@ -186,7 +188,8 @@ impl<'a> Reader<'a> {
 
     pub fn ty(&mut self, clangs: ClangType<'a>) -> Arc<Type> {
         let key = (self.unit, clangs.identity());
-        let ty = self.types.entry(key).or_insert_with(|| Type::of(clangs).into());
+        let ty =
+            self.types.entry(key).or_insert_with(|| Type::of(clangs, &mut self.records).into());
         self.program.has_generic |= ty.target().is_some_and(|it| it.space == Space::Generic);
         ty.clone()
     }
@@ -225,9 +228,9 @@ impl<'a> Reader<'a> {
             let partner = self.layout().partner(own);
             span = span.start.min(partner)..span.end.max(partner + 1);
         }
-        self.nodes += 1;
+        self.program.last_node += 1;
         let ty = self.types.entry((usize::MAX, 0)).or_default().clone();
-        Node { id: self.nodes, kind, span, ty, usage: Use::None, children: ordered }
+        Node { id: self.program.last_node, kind, span, ty, usage: Use::None, children: ordered }
     }
 }
 

@@ -1,7 +1,7 @@
 //! A kernel and all that it calls, as trees over the preprocessed tokens.
 
 use super::{Space, Type};
-use crate::preprocess::Token;
+use crate::preprocess::{Skipped, Token};
 use ndscope_model::capsule::Type as Number;
 use ndscope_model::kernel::{Omission, Place, SourceFile};
 use std::ops::Range;
@@ -15,19 +15,27 @@ pub type FunctionId = usize;
 
 pub const KERNEL: FunctionId = 0;
 
+#[derive(Clone, Default)]
 pub struct Program {
     /// Of all units, one after another.
     pub tokens: Vec<Token>,
+    /// Those that some token comes from.
     pub files: Vec<SourceFile>,
+    /// Those that give no token, such as a header of macros.
+    pub other_files: Vec<SourceFile>,
+    pub skipped: Vec<Skipped>,
     pub units: Vec<Unit>,
     /// The kernel first.
     pub functions: Vec<Function>,
     pub variables: Vec<Variable>,
     /// Some pointer is in the generic address space.
     pub has_generic: bool,
+    /// No node has a higher id.
+    pub last_node: NodeId,
 }
 
 /// A source that is compiled by itself.
+#[derive(Clone)]
 pub struct Unit {
     pub span: Span,
     /// Without macros.
@@ -50,6 +58,7 @@ pub struct Declaration {
     pub function: Option<FunctionId>,
 }
 
+#[derive(Clone)]
 pub struct Function {
     pub name: String,
     pub parameters: Vec<VariableId>,
@@ -57,8 +66,11 @@ pub struct Function {
     pub body: Node,
 }
 
+#[derive(Clone)]
 pub struct Variable {
     pub name: String,
+    /// Of its name, where it is declared.
+    pub token: usize,
     pub ty: Arc<Type>,
     pub is_parameter: bool,
     /// Its initialiser, if it has one, is for the compiler to work out.
@@ -68,6 +80,7 @@ pub struct Variable {
     pub value: Option<i64>,
 }
 
+#[derive(Clone)]
 pub struct Node {
     pub id: NodeId,
     pub kind: Kind,

@@ -2,6 +2,8 @@
 #![allow(non_upper_case_globals, reason = "libclang's constants are matched by their own names")]
 
 use super::cursor::ClangType;
+use super::records::{Contents, Records};
+use super::written;
 use clang_sys::{
     CXType_Atomic, CXType_Bool, CXType_Char_S, CXType_Char_U, CXType_ConstantArray, CXType_Double,
     CXType_Enum, CXType_ExtVector, CXType_Float, CXType_Half, CXType_IncompleteArray, CXType_Int,
@@ -50,6 +52,8 @@ pub struct Type {
     pub shape: Shape,
     /// Without qualifiers.
     pub name: String,
+    /// As the source has it, with typedefs and address spaces.
+    pub written: String,
     /// Zero if it is incomplete.
     pub bytes: u64,
     pub alignment: u64,
@@ -59,6 +63,7 @@ pub struct Type {
     pub is_volatile: bool,
     /// Its shape is that of `int`, though the compiler may take it as unsigned.
     pub is_enum: bool,
+    pub contents: Contents,
 }
 
 fn scalar(of: ClangType<'_>) -> Option<Scalar> {
@@ -96,7 +101,7 @@ fn unqualified(spelling: &str) -> String {
 }
 
 impl Type {
-    pub(super) fn of(clangs: ClangType<'_>) -> Self {
+    pub(super) fn of(clangs: ClangType<'_>, records: &mut Records) -> Self {
         if clangs.kind() == CXType_Invalid {
             return Self::default();
         }
@@ -113,16 +118,17 @@ impl Type {
             CXType_Bool => Shape::Bool,
             CXType_Record => Shape::Record,
             CXType_OCLSampler => Shape::Sampler,
-            CXType_Pointer => Shape::Pointer(Self::of(clangs.pointee()).into()),
+            CXType_Pointer => Shape::Pointer(Self::of(clangs.pointee(), records).into()),
             CXType_ConstantArray | CXType_IncompleteArray => {
-                let element = Self::of(clangs.element()).qualified(space, is_const, is_volatile);
+                let element =
+                    Self::of(clangs.element(), records).qualified(space, is_const, is_volatile);
                 Shape::Array(element.into(), clangs.length())
             }
             CXType_ExtVector | CXType_Vector => {
                 number(scalar(clangs.element()), clangs.length().unwrap_or(1) as usize)
             }
             CXType_Atomic => {
-                name = format!("atomic_{}", Self::of(clangs.value()).name);
+                name = format!("atomic_{}", Self::of(clangs.value(), records).name);
                 Shape::Opaque
             }
             _ if name.starts_with("image") && name.ends_with("_t") => Shape::Image(name.clone()),
@@ -139,6 +145,8 @@ impl Type {
         Self {
             shape,
             name,
+            written: written::tidied(&clangs.written()),
+            contents: records.contents(clangs),
             bytes,
             alignment,
             space,
@@ -160,7 +168,26 @@ impl Type {
     pub(super) fn decayed(self: Arc<Self>) -> Arc<Self> {
         let Shape::Array(element, _) = &self.shape else { return self };
         let (shape, name) = (Shape::Pointer(element.clone()), format!("{}*", element.name));
-        Self { shape, name, bytes: 8, alignment: 8, ..Self::default() }.into()
+        let written = written::pointer_to(&element.written);
+        Self { shape, name, written, bytes: 8, alignment: 8, ..Self::default() }.into()
+    }
+
+    pub fn of_number(number: Number) -> Self {
+        let (name, bytes) = (number.to_string(), number.bytes() as u64);
+        let (shape, written) = (Shape::Number(number), name.clone());
+        Self { shape, name, written, bytes, alignment: bytes, ..Self::default() }
+    }
+
+    pub fn array_of(element: &Arc<Self>, length: u64) -> Self {
+        Self {
+            shape: Shape::Array(element.clone(), Some(length)),
+            name: written::array_of(&element.name, length),
+            written: written::array_of(&element.written, length),
+            bytes: element.bytes.saturating_mul(length),
+            alignment: element.alignment,
+            space: element.space,
+            ..Self::default()
+        }
     }
 
     pub fn number(&self) -> Option<Number> {

@@ -42,6 +42,18 @@ fn built_in_macros_are_what_the_compiler_would_make_them() {
 }
 
 #[test]
+fn skipped_lines_name_the_outermost_directive_that_left_them_out() {
+    let text = "#if 0 &&\\\n 1\na\n#if 1\nb\n#else\n#endif\n#elif 1\nc\n# elif 2\nd\n#else\ne\n#endif\n#if 0\n#endif";
+    let skipped = of(text).skipped.into_iter();
+    assert_eq!(
+        Vec::from_iter(
+            skipped.map(|it| format!("{:?} {} {}", it.lines, it.directive_line, it.directive))
+        ),
+        ["3..8 1 #if 0 && 1", "11..12 10 # elif 2", "13..14 12 #else"]
+    );
+}
+
+#[test]
 fn lines_are_not_kept_past_a_huge_number() {
     let preprocessed = of("a\n#line 4294967295\nb\nc");
     assert_eq!(preprocessed.files[0].lines, ["a"]);
@@ -65,6 +77,19 @@ fn the_users_files_come_back_from_a_prepared_text() {
     assert_eq!(places(&preprocessed), "h@once.h:3:1-2 m@k.cl:6:1-2");
     let lines = Vec::from_iter(preprocessed.files.iter().map(|it| it.lines.join("|")));
     assert_eq!(lines, ["|#if 0||not|#endif|M|#if BAD|#error no|#endif", "|#define M m|h"]);
+
+    let name = |it| ndscope_model::text::file_name(it);
+    assert_eq!(
+        Vec::from_iter(preprocessed.other_files.iter().map(|it| name(&it.name))),
+        ["dead.h"]
+    );
+    let skipped = preprocessed.skipped.iter().map(|it| {
+        let (file, by) = (name(&it.file), name(&it.directive_file));
+        format!("{file}:{:?} {by}:{} {}", it.lines, it.directive_line, it.directive)
+    });
+    let expected =
+        ["dead.h:1..3 k.cl:2 #if 0", "k.cl:4..5 k.cl:2 #if 0", "k.cl:8..9 k.cl:7 #if BAD"];
+    assert_eq!(Vec::from_iter(skipped), expected);
 
     let (file, source) = (preprocessed.files[0].name.clone(), "#error no".into());
     let place = Some(Place { file, line: 8, column: 2, end_column: 7, source });
