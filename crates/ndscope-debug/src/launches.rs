@@ -96,6 +96,8 @@ pub struct Finish {
     pub status: Option<i32>,
     /// Why no launch was seen, if none was.
     pub silence: Option<String>,
+    /// Why the program may have made launches that were neither offered nor missed.
+    pub gaps: Vec<String>,
     /// All that the program built, whether or not it launched their kernels.
     pub programs: Vec<BuiltProgram>,
 }

@@ -16,6 +16,9 @@ pub const INPUTS: &str = "inputs";
 pub const OUTCOME: &str = "outcome";
 /// Holds the error with which the driver turned the launch down. It then does not count as one.
 pub const REJECTED: &str = "rejected";
+/// Where launches are held, the driver's answer may come after their attempt has been taken. So it
+/// gets an attempt of its own, with only this file, which holds a [`Rejection`].
+pub const REJECTION: &str = "rejection";
 
 pub type Bytes = Box<[u8]>;
 
@@ -152,6 +155,18 @@ structures! {
         has_device_queue: bool,
     }
 
+    /// A program that was built, whether or not a kernel of it is launched.
+    Build {
+        executable: Bytes,
+        command_line: Vec<Bytes>,
+        program: Program,
+    }
+
+    Rejection {
+        kernel: Bytes,
+        error: i32,
+    }
+
     Failure {
         trouble: Trouble,
         error: i32,
@@ -160,7 +175,8 @@ structures! {
     Outcome {
         failure: Option<Failure>,
         duration_ns: Option<u64>,
-        /// Without a failure. A region whose hash is unchanged has no second file.
+        /// Without a failure. A region whose hash is unchanged has no second file. Empty for a
+        /// launch that is held.
         hashes: Vec<u64>,
     }
 }

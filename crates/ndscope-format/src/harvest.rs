@@ -3,6 +3,9 @@
 //!
 //! The library counts launches in files that all processes share, fills an attempt's folder, and
 //! then leaves a notice. The tool removes both, and the program waits while too many are there.
+//!
+//! For the debugger, the notice comes as soon as the inputs are saved, and the launch waits until
+//! the tool has removed it.
 
 use crate::capture::ATTEMPT_PREFIX;
 use crate::linux::{self, Mapping};
@@ -12,6 +15,7 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Finished launches may wait for the tool until there are this many, or this much of their memory.
 pub const BACKLOG_LAUNCHES: usize = 16;
@@ -20,10 +24,13 @@ pub const BACKLOG_BYTES: u64 = 512 << 20;
 const TRACE: &str = "trace";
 const NOTICES: &str = "notices";
 const COUNTERS: &str = "counters";
+const BUILDS: &str = "builds";
 /// The tool holds its lock for as long as it takes launches.
 const LOCK: &str = "lock";
 const OF_NAME: &str = "name-";
-const COUNT_BYTES: usize = size_of::<u64>();
+const WORD_BYTES: usize = size_of::<u64>();
+/// A counter's file has its count, a word that says whether it is passed over, and then its name.
+const COUNTER_BYTES: usize = 2 * WORD_BYTES;
 
 pub struct Exchange(PathBuf);
 
@@ -64,7 +71,8 @@ impl Exchange {
 
     /// Makes the folders. The tool counts as present until the file is closed or removed.
     pub fn open(&self) -> io::Result<File> {
-        [NOTICES, COUNTERS].iter().try_for_each(|it| fs::create_dir_all(self.0.join(it)))?;
+        let folders = [NOTICES, COUNTERS, BUILDS];
+        folders.iter().try_for_each(|it| fs::create_dir_all(self.0.join(it)))?;
         let lock = linux::open(&self.0.join(LOCK), true)?;
         // Some file systems have no locks.
         _ = lock.try_lock();
@@ -114,6 +122,17 @@ impl Exchange {
             || notices.iter().map(|it| it.bytes).sum::<u64>() >= BACKLOG_BYTES
     }
 
+    /// Where launches are held, it gets a file with each distinct [`Build`](crate::capture::Build).
+    pub fn builds(&self) -> PathBuf {
+        self.0.join(BUILDS)
+    }
+
+    /// Says whether a distinct kernel that has been counted is to run unseen from now on.
+    pub fn set_passed_over(&self, identity: u64, is_passed_over: bool) -> io::Result<()> {
+        let file = linux::open(&self.0.join(format!("{COUNTERS}/{identity:x}")), false)?;
+        file.write_all_at(&u64::from(is_passed_over).to_le_bytes(), WORD_BYTES as u64)
+    }
+
     /// Of the launches of one distinct kernel, or without its `identity`, of all that have `name`.
     pub fn counter(&self, name: &[u8], identity: Option<u64>) -> io::Result<Counter> {
         let file = match identity {
@@ -123,16 +142,16 @@ impl Exchange {
         let path = self.0.join(COUNTERS).join(file);
         let file = linux::open(&path, true).or_else(|_| linux::open(&path, false))?;
         // Every process does the same, so it does not matter which comes first.
-        linux::allocate(&file, 0, (COUNT_BYTES + name.len()) as u64)?;
-        file.write_all_at(name, COUNT_BYTES as u64)?;
-        Mapping::new(&file, 0, COUNT_BYTES).map(Counter)
+        linux::allocate(&file, 0, (COUNTER_BYTES + name.len()) as u64)?;
+        file.write_all_at(name, COUNTER_BYTES as u64)?;
+        Mapping::new(&file, 0, COUNTER_BYTES).map(Counter)
     }
 
     pub fn counts(&self) -> Vec<Count> {
         let folder = self.0.join(COUNTERS);
         let count = |file: String| {
             let bytes = fs::read(folder.join(&file)).ok()?;
-            let (launches, name) = bytes.split_first_chunk()?;
+            let (launches, name) = (bytes.first_chunk()?, bytes.get(COUNTER_BYTES..)?);
             let (is_distinct, launches) =
                 (!file.starts_with(OF_NAME), u64::from_le_bytes(*launches));
             Some(Count { name: name.to_vec(), is_distinct, launches })
@@ -144,5 +163,9 @@ impl Exchange {
 impl Counter {
     pub fn launches(&self) -> &AtomicU64 {
         self.0.word(0)
+    }
+
+    pub fn is_passed_over(&self) -> bool {
+        self.0.word(1).load(Relaxed) != 0
     }
 }

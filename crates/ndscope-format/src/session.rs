@@ -37,6 +37,7 @@ const WANTED_LAUNCHES: usize = 16;
 const CAPTURE_RANK: usize = 17;
 const CAPTURES_EACH: usize = 18;
 const UNCOUNTED_LAUNCHES: usize = 19;
+const HOLDS_LAUNCHES: usize = 20;
 /// The rest of the page holds the name of the kernel to capture, and then zeros.
 const WANTED_KERNEL: usize = 32;
 pub const MAX_KERNEL_NAME_BYTES: usize = BYTES - 8 * WANTED_KERNEL;
@@ -70,6 +71,9 @@ pub struct Wishes {
     pub capture_launch: u64,
     /// Capture every launch up to that one instead, and count each distinct kernel by itself.
     pub captures_each: bool,
+    /// With `captures_each`, for the debugger: each launch waits with its inputs saved, and no output
+    /// is read. `capture_launch` is then the one launch of a name that is wanted, or `u64::MAX`.
+    pub holds_launches: bool,
     /// Only the launches of this rank count.
     pub capture_rank: Option<u32>,
 }
@@ -129,6 +133,7 @@ impl Session {
         self.page.word(HASH_OUTPUTS).store(wishes.hash_outputs.into(), Relaxed);
         self.page.word(CAPTURE_LAUNCH).store(wishes.capture_launch, Relaxed);
         self.page.word(CAPTURES_EACH).store(wishes.captures_each.into(), Relaxed);
+        self.page.word(HOLDS_LAUNCHES).store(wishes.holds_launches.into(), Relaxed);
         self.page
             .word(CAPTURE_RANK)
             .store(wishes.capture_rank.map_or(0, |rank| u64::from(rank) + 1), Relaxed);
@@ -168,6 +173,7 @@ impl Session {
             hash_outputs: get(HASH_OUTPUTS) != 0,
             capture_launch: get(CAPTURE_LAUNCH),
             captures_each: get(CAPTURES_EACH) != 0,
+            holds_launches: get(HOLDS_LAUNCHES) != 0,
             capture_rank: get(CAPTURE_RANK).checked_sub(1).map(|rank| rank as u32),
         }
     }

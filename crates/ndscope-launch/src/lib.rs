@@ -5,6 +5,7 @@ mod deputy;
 mod environment;
 mod error;
 mod folder;
+mod keeper;
 mod library;
 mod linux;
 mod recording;
@@ -14,7 +15,8 @@ mod supervisor;
 mod tracked;
 
 pub use capture::{
-    Capture, CaptureError, CaptureOptions, Harvest, Harvester, Progress, Saved, Selection, Tally,
+    Capture, CaptureError, CaptureOptions, Harvest, Harvester, Held, Holder, Passes, Progress,
+    Saved, Selection, Tally,
 };
 pub use deputy::{Deputy, with_deputy};
 pub use environment::{
@@ -22,6 +24,7 @@ pub use environment::{
 };
 pub use error::Error;
 pub use folder::{Destination, numbered_names};
+pub use keeper::{Keeper, Post};
 pub use library::unpack_library;
 pub use linux::process::{kernel_keeps_exit_statuses, kill_this_process};
 pub use ndscope_format::session::MAX_KERNEL_NAME_BYTES;

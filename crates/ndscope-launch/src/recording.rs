@@ -44,6 +44,14 @@ pub struct Wanted {
     pub rank: Option<u32>,
 }
 
+/// How many launches a capture is for.
+#[derive(Clone, Copy, PartialEq)]
+enum Taking {
+    One,
+    Each,
+    EachHeld,
+}
+
 pub struct Recording {
     store: Store,
     supervisor: Supervisor,
@@ -125,16 +133,21 @@ impl Store {
 impl Recording {
     /// A program that cannot be started is no error here: the trace says why it is empty.
     pub fn start(request: &Request) -> Result<Self, Error> {
-        Self::start_with(request, false)
+        Self::start_with(request, Taking::One)
     }
 
     /// For a [`Harvester`](crate::Harvester): of each distinct kernel, all launches up to the
     /// wanted one are captured.
     pub fn start_harvest(request: &Request) -> Result<Self, Error> {
-        Self::start_with(request, true)
+        Self::start_with(request, Taking::Each)
     }
 
-    fn start_with(request: &Request, captures_each: bool) -> Result<Self, Error> {
+    /// For a [`Holder`](crate::Holder): the wanted launch is one of each name, or `u64::MAX` for all.
+    pub(crate) fn start_holding(request: &Request) -> Result<Self, Error> {
+        Self::start_with(request, Taking::EachHeld)
+    }
+
+    fn start_with(request: &Request, taking: Taking) -> Result<Self, Error> {
         if let Some(path) = &request.directory {
             std::fs::read_dir(path)
                 .map_err(|cause| Error::NoDirectory { path: path.clone(), cause })?;
@@ -177,6 +190,9 @@ impl Recording {
             command.stdout(io::stderr());
             store.session.set_wanted_kernel(wanted.kernel.as_deref().unwrap_or("").as_bytes());
         }
+        if taking == Taking::EachHeld {
+            process::tie(&mut command);
+        }
         signals.restore_for(&mut command);
         process::adopt_orphans();
         let deadline_ns = timeout_ns.map(|ns| monotonic_ns().saturating_add(ns));
@@ -188,7 +204,8 @@ impl Recording {
             deadline_ns,
             hash_outputs,
             capture_launch,
-            captures_each,
+            captures_each: taking != Taking::One,
+            holds_launches: taking == Taking::EachHeld,
             capture_rank: request.capture.as_ref().and_then(|wanted| wanted.rank),
         });
         let mut supervisor = Supervisor {
@@ -209,6 +226,10 @@ impl Recording {
 
     pub fn folder(&self) -> &Path {
         &self.store.folder
+    }
+
+    pub(crate) fn has_started(&self) -> bool {
+        self.start_error.is_none()
     }
 
     /// Once this is set, the program is ended as it is by a time limit.

@@ -98,6 +98,11 @@ impl LineMap {
         Self { marks }
     }
 
+    /// The name that each `#line` gives, in their order.
+    pub(crate) fn names(&self) -> impl Iterator<Item = String> {
+        self.marks.iter().map(|mark| location(&mark.2, mark.1).file)
+    }
+
     /// `None` for a place outside the text, such as one in the driver's own headers.
     pub fn locate(&self, name: &str, line: u64) -> Option<Location> {
         if !is_drivers_name(name) {

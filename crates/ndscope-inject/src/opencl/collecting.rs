@@ -4,6 +4,11 @@ use super::scope::Scope;
 use super::watch;
 use crate::thread::Thread;
 use std::cell::Cell;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// Too high after an exception or a fork, which only shortens some waits.
+static RUNNING_CALLBACKS: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
     static DRIVER_MAY_HOLD_LOCKS: Cell<bool> = const { Cell::new(false) };
@@ -13,8 +18,14 @@ thread_local! {
 /// Runs one of the program's callbacks, on a thread that the device's work may need.
 pub fn in_callback(callback: impl FnOnce()) {
     let outer = IS_IN_CALLBACK.replace(true);
+    RUNNING_CALLBACKS.fetch_add(1, Relaxed);
     callback();
+    RUNNING_CALLBACKS.fetch_sub(1, Relaxed);
     IS_IN_CALLBACK.set(outer);
+}
+
+pub fn any_callback_runs() -> bool {
+    RUNNING_CALLBACKS.load(Relaxed) != 0
 }
 
 pub fn is_in_callback() -> bool {

@@ -1,6 +1,6 @@
 //! What the library has left of one attempt at the wanted launch.
 
-use ndscope_format::capture::{self, Failure, Launch, Outcome, Trouble};
+use ndscope_format::capture::{self, Failure, Launch, Outcome, Rejection, Trouble};
 use ndscope_format::wire::Field;
 use ndscope_trace::error_name;
 use std::io;
@@ -24,6 +24,12 @@ fn folders(recording: &Path) -> impl Iterator<Item = PathBuf> {
 /// The error of an attempt that the driver turned down.
 pub fn rejection(recording: &Path) -> Option<String> {
     folders(recording).find_map(|folder| rejection_of(&folder))
+}
+
+/// Where launches are held: the kernel and the error, if the attempt tells only of a rejection.
+pub fn late_rejection(folder: &Path) -> Option<(String, String)> {
+    let Rejection { kernel, error } = read(folder, capture::REJECTION)?;
+    Some((super::manifest::text(&kernel), error_name(error)))
 }
 
 pub fn rejection_of(folder: &Path) -> Option<String> {

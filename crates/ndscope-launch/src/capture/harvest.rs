@@ -163,7 +163,7 @@ impl Harvester {
         let launch = &attempt.launch;
         if !self.templates.contains_key(&launch.identity) {
             let folder = self.exchange.folder().join(format!("program-{:x}", launch.identity));
-            let template = Template::create(folder, launch, &self.options.source_dirs)?;
+            let template = Template::create(folder, &launch.into(), &self.options.source_dirs)?;
             self.templates.insert(launch.identity, template);
         }
         let mut options = self.options.clone();

@@ -3,12 +3,14 @@
 
 mod attempt;
 mod harvest;
+mod holder;
 mod limits;
 mod manifest;
 mod place;
 mod program;
 
 pub use harvest::{Harvest, Harvester, Selection, Tally};
+pub use holder::{Held, Holder, Passes};
 
 use attempt::Attempt;
 use ndscope_capsule::Error;
@@ -218,7 +220,7 @@ impl Capture {
         let writer = &self.place.writer;
         (manifest.program, manifest.origins) = match &self.template {
             Some(template) => template.copy_into(writer)?,
-            None => program::store(writer, launch, &self.options.source_dirs)?,
+            None => program::store(writer, &launch.into(), &self.options.source_dirs)?,
         };
         Ok(manifest)
     }

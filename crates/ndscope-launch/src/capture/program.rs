@@ -1,9 +1,10 @@
 //! Puts the launch's program into the capsule.
 
-use ndscope_capsule::{Error, Places, Sources, Writer};
-use ndscope_format::capture::{self as raw, Form, Launch};
-use ndscope_format::includes::{Header, as_path};
-use ndscope_model::capsule::{Hex, Program};
+use ndscope_capsule::{Error, Folder, Places, Sources, Writer, named_files};
+use ndscope_format::capture::{self as raw, Build, Bytes, Form, Launch};
+use ndscope_format::includes::{Header, as_path, is_word_byte};
+use ndscope_model::capsule::{Hex, Manifest, Program};
+use ndscope_model::kernel::SourceFile;
 use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder};
 use std::io;
@@ -15,6 +16,30 @@ pub const BINARIES: &str = "binary";
 /// A manifest's program and origins.
 type Stored = (Program, BTreeMap<String, String>);
 
+/// A program, with what leads to its files.
+pub struct Subject<'a> {
+    program: &'a raw::Program,
+    kernel: &'a [u8],
+    executable: &'a [u8],
+    command_line: &'a [Bytes],
+}
+
+impl<'a> From<&'a Launch> for Subject<'a> {
+    fn from(Launch { program, kernel, executable, command_line, .. }: &'a Launch) -> Self {
+        Self { program, kernel, executable, command_line }
+    }
+}
+
+impl<'a> From<&'a Build> for Subject<'a> {
+    /// A very short file is recognised only by its kernel, so the first is taken for the launched one.
+    fn from(Build { program, executable, command_line }: &'a Build) -> Self {
+        let words = program.code.split(|&it| !is_word_byte(it)).filter(|it| !it.is_empty());
+        let words = words.skip_while(|&it| it != b"kernel" && it != b"__kernel");
+        let kernel = words.skip_while(|&it| it != b"void").nth(1).unwrap_or_default();
+        Self { program, kernel, executable, command_line }
+    }
+}
+
 /// A program that is stored once and then copied, since finding its files on the disk takes long.
 #[derive(Clone)]
 pub struct Template {
@@ -25,11 +50,17 @@ pub struct Template {
 impl Template {
     pub fn create(
         folder: PathBuf,
-        launch: &Launch,
+        subject: &Subject<'_>,
         source_dirs: &[PathBuf],
     ) -> Result<Self, Error> {
-        let stored = Writer::create(&folder).and_then(|it| store(&it, launch, source_dirs));
+        let stored = Writer::create(&folder).and_then(|it| store(&it, subject, source_dirs));
         Ok(Self { stored: stored.inspect_err(|_| _ = fs::remove_dir_all(&folder))?, folder })
+    }
+
+    pub fn files(&self) -> Result<Vec<SourceFile>, Error> {
+        let (program, origins) = self.stored.clone();
+        let manifest = Manifest { program, origins, ..Manifest::default() };
+        named_files(&Folder::open(&self.folder)?, &manifest)
     }
 
     pub fn copy_into(&self, writer: &Writer) -> Result<Stored, Error> {
@@ -50,21 +81,25 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
     })
 }
 
-pub fn store(writer: &Writer, launch: &Launch, source_dirs: &[PathBuf]) -> Result<Stored, Error> {
-    let program_folder = as_path(&launch.executable).parent().map(Path::to_owned);
+pub fn store(
+    writer: &Writer,
+    subject: &Subject<'_>,
+    source_dirs: &[PathBuf],
+) -> Result<Stored, Error> {
+    let program_folder = as_path(subject.executable).parent().map(Path::to_owned);
     let places = Places {
-        arguments: launch.command_line.iter().skip(1).map(|it| as_path(it).into()).collect(),
-        working_folder: as_path(&launch.program.working_folder).into(),
+        arguments: subject.command_line.iter().skip(1).map(|it| as_path(it).into()).collect(),
+        working_folder: as_path(&subject.program.working_folder).into(),
         program_folder,
         source_dirs: source_dirs.to_vec(),
     };
     let mut store = Store {
         writer,
         sources: Sources::new(writer, places),
-        kernel: &super::manifest::text(&launch.kernel),
+        kernel: &super::manifest::text(subject.kernel),
         binaries: 0,
     };
-    Ok((store.add(&launch.program)?, store.sources.finish()))
+    Ok((store.add(subject.program)?, store.sources.finish()))
 }
 
 struct Store<'a> {

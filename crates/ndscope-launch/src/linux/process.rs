@@ -3,6 +3,8 @@
 use super::{own, procfs, wait_for_any};
 use ndscope_model::Status;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 use std::time::Duration;
 
 /// Makes orphaned descendants this process's children, so that it can wait for them.
@@ -14,6 +16,35 @@ pub fn adopt_orphans() {
 pub fn send(pid: u32, signal: i32) {
     // SAFETY: the call takes numbers only.
     unsafe { libc::kill(pid as i32, signal) };
+}
+
+pub fn kill_group(leader: u32) {
+    // SAFETY: the call takes numbers only.
+    unsafe { libc::killpg(leader as i32, libc::SIGKILL) };
+}
+
+/// Has `command` lead a new session, with no signal blocked. In a mere group of its own, the terminal
+/// would stop it at some reads and writes.
+pub fn detach(command: &mut Command) {
+    // SAFETY: both calls are safe between `fork` and `exec`, and zeros are an empty `sigset_t`.
+    unsafe {
+        command.pre_exec(|| {
+            libc::setsid();
+            libc::sigprocmask(libc::SIG_SETMASK, &std::mem::zeroed(), std::ptr::null_mut());
+            Ok(())
+        })
+    };
+}
+
+/// Has `command` die with the thread that starts it.
+pub fn tie(command: &mut Command) {
+    // SAFETY: the call takes numbers only, and is safe between `fork` and `exec`.
+    unsafe {
+        command.pre_exec(|| {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            Ok(())
+        })
+    };
 }
 
 /// Ends this process with no chance to clean up, to try whether its data survives.

@@ -7,6 +7,7 @@ mod interrupts;
 use anyhow::{Context, ensure};
 use draft::Draft;
 pub use folder::Folder;
+pub use interrupts::held_back;
 use std::fs::{self, File};
 use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;

@@ -23,6 +23,15 @@ pub fn sizes(call: &Call<'_>) -> Option<[Vec<u64>; 3]> {
     Some([list(global)?, list(local)?, list(offset)?])
 }
 
+pub fn executable() -> Bytes {
+    std::env::current_exe().unwrap_or_default().into_os_string().into_vec().into()
+}
+
+pub fn command_line() -> Vec<Bytes> {
+    let words = std::fs::read("/proc/self/cmdline").unwrap_or_default();
+    words.split(|&byte| byte == 0).map(Bytes::from).collect()
+}
+
 pub fn describe(
     call: &Call<'_>,
     kernel: &Kernel,
@@ -37,7 +46,6 @@ pub fn describe(
     let platform = of(number::clGetDeviceInfo, device, cl::CL_DEVICE_PLATFORM);
     let text = |function, object, name| driver.ask(function, object).text(name).into();
     let build = driver.ask(number::clGetProgramBuildInfo, program).about(device);
-    let command_line = std::fs::read("/proc/self/cmdline").unwrap_or_default();
     let (program, svm, has_device_queue) = {
         let ledger = ledger(driver);
         let svm = ledger.memories.svm.values().flat_map(|it| [it.start as u64, it.end as u64]);
@@ -49,8 +57,8 @@ pub fn describe(
         number,
         identity: kernel.distinct.as_ref().map_or(0, |it| it.1.identity),
         pid: std::process::id(),
-        executable: std::env::current_exe().unwrap_or_default().into_os_string().into_vec().into(),
-        command_line: command_line.split(|&byte| byte == 0).map(Bytes::from).collect(),
+        executable: executable(),
+        command_line: command_line(),
         device: text(number::clGetDeviceInfo, device, cl::CL_DEVICE_NAME),
         platform: text(number::clGetPlatformInfo, platform, cl::CL_PLATFORM_NAME),
         driver_version: text(number::clGetDeviceInfo, device, cl::CL_DRIVER_VERSION),

@@ -35,7 +35,12 @@ pub fn count(driver: Driver<'_>, queue: usize, kernel: usize) -> Option<(u64, bo
     };
     let [number, own] =
         [&distinct.of_name, &distinct.own].map(|it| it.launches().fetch_add(1, Relaxed) + 1);
-    Some((number, own <= process.wishes.capture_launch))
+    let wanted = process.wishes.capture_launch;
+    let is_wanted = match process.wishes.holds_launches {
+        true => [number, u64::MAX].contains(&wanted) && !distinct.own.is_passed_over(),
+        false => own <= wanted,
+    };
+    Some((number, is_wanted))
 }
 
 /// The driver has turned the launch down.
@@ -82,7 +87,7 @@ fn add(hash: &mut Xxh64, bytes: &[u8]) {
 }
 
 /// All that the compiler gets, but not where it came from.
-fn add_program(hash: &mut Xxh64, program: &Program) {
+pub fn add_program(hash: &mut Xxh64, program: &Program) {
     let Program { form, code, options, headers, parts, constants, working_folder: _ } = program;
     let counts = [*form as usize, headers.len(), constants.len(), parts.len()];
     counts.iter().for_each(|it| hash.update(&it.to_le_bytes()));

@@ -1,11 +1,13 @@
 //! One launch's reads, as the worker follows them. Whatever goes wrong, every gate is opened.
 
+use super::holds;
 use super::pieces::{self, Piece};
 use super::sink::{Sink, Target};
 use crate::opencl::driver::{Driver, Route};
 use ndscope_format::capture::{Failure, Phase, Trouble};
 use ndscope_format::opencl::{constants as cl, number};
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
@@ -31,6 +33,8 @@ pub struct Job {
     /// The first of its memory has gone to the sink.
     pub has_begun: AtomicBool,
     pub is_done: AtomicBool,
+    /// The launch is to wait for the debugger.
+    pub is_to_be_held: bool,
     slots: Vec<Vec<u8>>,
     inbox: Mutex<Inbox>,
     pub sink: Mutex<Sink>,
@@ -41,6 +45,8 @@ struct Inbox {
     /// The gate of the first read, and the program's events that are to end before it opens.
     start: Option<(usize, Vec<usize>)>,
     batches: VecDeque<Batch>,
+    /// The gate of the launch, and the notice that must go before it opens.
+    hold: Option<(usize, PathBuf)>,
     events: Vec<usize>,
     is_closed: bool,
 }
@@ -50,9 +56,25 @@ pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Job {
-    pub fn new(route: &'static Route, queue: usize, slots: Vec<Vec<u8>>, sink: Sink) -> Self {
+    pub fn new(
+        route: &'static Route,
+        queue: usize,
+        slots: Vec<Vec<u8>>,
+        sink: Sink,
+        is_to_be_held: bool,
+    ) -> Self {
         let (ending, has_begun, is_done, inbox) = Default::default();
-        Self { route, queue, ending, has_begun, is_done, slots, inbox, sink: Mutex::new(sink) }
+        Self {
+            route,
+            queue,
+            ending,
+            has_begun,
+            is_done,
+            is_to_be_held,
+            slots,
+            inbox,
+            sink: Mutex::new(sink),
+        }
     }
 
     /// Takes over a reference to `event`.
@@ -91,7 +113,12 @@ impl Job {
     pub fn take_gates(&self) -> Vec<usize> {
         let inbox = &mut *locked(&self.inbox);
         let start = inbox.start.take().map(|(gate, _)| gate);
-        start.into_iter().chain(inbox.batches.drain(..).map(|batch| batch.gate)).collect()
+        let hold = inbox.hold.take().map(|(gate, _)| gate);
+        start
+            .into_iter()
+            .chain(hold)
+            .chain(inbox.batches.drain(..).map(|batch| batch.gate))
+            .collect()
     }
 
     /// `None` if the reads have been let go already.
@@ -110,10 +137,25 @@ impl Job {
         Some(true)
     }
 
+    pub fn is_held(&self) -> bool {
+        locked(&self.inbox).hold.is_some()
+    }
+
+    /// `None` if the launch is not held.
+    fn try_to_let_go(&self, driver: Driver<'_>) -> Option<bool> {
+        let (gate, notice) = locked(&self.inbox).hold.clone()?;
+        let is_over = holds::is_over(driver, &notice);
+        if is_over {
+            locked(&self.inbox).hold = None;
+            driver.open_gate(gate);
+        }
+        Some(is_over)
+    }
+
     /// Takes the next batch if it has arrived. True if anything happened.
     pub fn advance(&self, driver: Driver<'_>) -> bool {
-        if let Some(has_started) = self.try_to_start(driver) {
-            return has_started;
+        if let Some(has_moved) = self.try_to_start(driver).or_else(|| self.try_to_let_go(driver)) {
+            return has_moved;
         }
         let status = |event| driver.status(event);
         let mut inbox = locked(&self.inbox);
@@ -147,7 +189,7 @@ impl Job {
             _ => (read < 0).then_some((Trouble::Read, read)),
         };
         // A panic must not keep the gate shut, so this has a fence of its own.
-        _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+        let notice = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             let mut sink = locked(&self.sink);
             sink.duration_ns = sink.duration_ns.or(duration_ns);
             match failure {
@@ -157,8 +199,12 @@ impl Job {
             if batch.is_last && batch.phase == Phase::After {
                 sink.finish(driver.thread);
             }
+            (batch.is_last && self.is_to_be_held).then(|| sink.offer(driver.thread))?
         }));
-        driver.open_gate(batch.gate);
+        match notice {
+            Ok(Some(notice)) => locked(&self.inbox).hold = Some((batch.gate, notice)),
+            _ => driver.open_gate(batch.gate),
+        }
         true
     }
 }

@@ -8,7 +8,7 @@ use super::ledger::Value;
 use super::pace::{self, Turn};
 use super::reads::{self, Reads};
 use super::sink::{self, Attempt, Sink, Target};
-use super::{harvest, ledger, memories, pieces, state};
+use super::{harvest, holds, ledger, memories, pieces, state};
 use crate::linux;
 use crate::opencl::call::Call;
 use crate::opencl::driver::Driver;
@@ -82,7 +82,7 @@ fn pick(driver: Driver<'_>, queue: usize, kernel: usize) -> Option<(Option<u64>,
     let timed = |is_timed| if is_timed { Timed::Yes } else { Timed::No };
     if wishes.captures_each {
         let (number, is_wanted) = harvest::count(driver, queue, kernel)?;
-        return Some((is_wanted.then_some(number), timed(is_wanted)));
+        return Some((is_wanted.then_some(number), timed(is_wanted && !wishes.holds_launches)));
     }
     let (number, wanted) = (count(driver, kernel)?, wishes.capture_launch);
     if wishes.hash_outputs {
@@ -164,6 +164,7 @@ fn start(call: &Call<'_>, number: u64, pending: &mut Pending) -> Option<()> {
     }
 
     let (batches, regions) = (pieces::batches(&layout.parts), layout.regions.len());
+    let mut is_held = false;
     let target = if driver.thread.process.wishes.hash_outputs {
         let follows_pointers = kernel.declares_pointers;
         let (command, kernel) = (call.scratch.command, kernel.name.to_vec());
@@ -173,14 +174,17 @@ fn start(call: &Call<'_>, number: u64, pending: &mut Pending) -> Option<()> {
     } else {
         let launch = describe(call, &kernel, layout, sizes, number);
         let attempt = attempt_at(driver, &launch);
-        std::fs::create_dir(&attempt.folder).ok()?;
-        sink::publish(&attempt.folder, capture::LAUNCH, &launch).ok()?;
+        let begun = std::fs::create_dir(&attempt.folder)
+            .and_then(|()| sink::publish(&attempt.folder, capture::LAUNCH, &launch));
+        begun.inspect_err(|_| holds::note_loss(driver)).ok()?;
+        is_held = holds::is_to_be_held(driver, &launch);
         Target::Files(pending.attempt.insert(attempt).clone())
     };
     let mut slots = reads::slots(&batches).unwrap_or_default();
     let has_room = !slots.is_empty();
     let addresses = slots.iter_mut().map(|slot| slot.as_mut_ptr() as usize).collect();
-    let job = Arc::new(Job::new(driver.route, queue, slots, Sink::new(target, regions)));
+    let sink = Sink::new(target, regions, !holds::are_wanted(driver));
+    let job = Arc::new(Job::new(driver.route, queue, slots, sink, is_held));
     pending.is_exiting = state(driver).worker.resume();
     if !has_room || !state(driver).worker.add(&job) {
         let mut sink = locked(&job.sink);
@@ -191,6 +195,7 @@ fn start(call: &Call<'_>, number: u64, pending: &mut Pending) -> Option<()> {
     let mut reads = Reads::new(driver, job, batches, addresses);
     match reads.before(driver, &pending.wait_list) {
         Ok(gate) => {
+            holds::wait_if_reached(driver, &reads.job, gate);
             pending.wait_list.push(gate);
             pending.reads = Some(reads);
         }
@@ -251,8 +256,12 @@ fn conclude(call: &Call<'_>, at: &Positions, pending: Pending) {
     let driver = call.driver;
     if let Some(attempt) = pending.attempt.filter(|_| !call.succeeded()) {
         attempt.end(capture::REJECTED, &call.status);
+        holds::note_rejection(call);
     }
     let Some(mut reads) = pending.reads else { return };
+    if call.succeeded() && holds::are_wanted(driver) {
+        return reads.close(driver, None);
+    }
     let event =
         at.event.filter(|_| call.succeeded()).and_then(|it| call.memory().word(call.passed[it]));
     let Some(launch) = event.filter(|&event| event != 0) else {

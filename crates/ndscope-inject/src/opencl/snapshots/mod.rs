@@ -4,11 +4,13 @@
 //! [`arguments`] finds the memory, [`reads`] puts reads around the launch in the program's own
 //! queue, and the [`worker`] passes what they bring to a [`sink`]. The program is held back only
 //! where [`pace`] finds that safe, since a launch may wait for a user event that it has yet to set.
-//! Where many launches are captured, [`harvest`] picks them.
+//! Where many launches are captured, [`harvest`] picks them. For the debugger, [`holds`] keeps each
+//! from running once its inputs are saved.
 
 mod arguments;
 mod describe;
 mod harvest;
+mod holds;
 mod job;
 mod launches;
 mod ledger;

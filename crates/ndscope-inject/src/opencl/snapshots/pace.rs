@@ -3,8 +3,8 @@
 //! Gates order only what depends on the launch. Waiting also keeps out other threads and queues,
 //! and serves drivers that run a command inside its enqueue and cannot hold it behind an event.
 
-use super::state;
-use crate::opencl::collecting::is_in_callback;
+use super::{holds, state};
+use crate::opencl::collecting::{any_callback_runs, is_in_callback};
 use crate::opencl::driver::Driver;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32};
@@ -14,6 +14,9 @@ use std::time::Duration;
 /// with each wait in vain, down to about a millisecond.
 const PATIENCE: Duration = Duration::from_secs(2);
 const MAX_HALVINGS: u32 = 11;
+/// The debugger promises that the program stands at its launch, also behind a slow one. So it waits
+/// this many times as long, unless a callback runs, which may need a lock of the waiting thread.
+const ROUNDS_FOR_DEBUGGER: usize = 16;
 
 #[derive(Default)]
 pub struct Pace {
@@ -54,7 +57,9 @@ pub fn may_wait(driver: Driver<'_>) -> bool {
 pub fn wait(driver: Driver<'_>, is_over: impl Fn() -> bool) -> bool {
     let state = state(driver);
     let halvings = state.pace.vain_waits.load(Relaxed);
-    let is_over = state.worker.wait(PATIENCE / (1 << halvings), is_over);
+    let rounds = if holds::are_wanted(driver) { ROUNDS_FOR_DEBUGGER } else { 1 };
+    let mut rounds = (0..rounds).take_while(|&round| round == 0 || !any_callback_runs());
+    let is_over = rounds.any(|_| state.worker.wait(PATIENCE / (1 << halvings), &is_over));
     if !is_over {
         state.pace.vain_waits.store(MAX_HALVINGS.min(halvings + 1), Relaxed);
     }

@@ -1,6 +1,6 @@
 //! Keeps what each program was made from, with its headers as they were when it was built.
 
-use super::ledger;
+use super::{holds, ledger};
 use crate::linux;
 use crate::opencl::call::Call;
 use crate::opencl::memory::Memory;
@@ -116,6 +116,7 @@ pub fn built(call: &Call<'_>) {
     }
     for device in devices {
         let build = linux::uncancelled(|| build_for(call, program, device));
+        linux::uncancelled(|| holds::note_build(call.driver, &build));
         ledger(call.driver).programs.now.entry(program).or_default().insert(device, build.into());
     }
 }

@@ -60,13 +60,14 @@ pub struct Sink {
     pub duration_ns: Option<u64>,
     regions: Vec<Region>,
     has_inputs: bool,
+    wants_outputs: bool,
     failure: Option<Failure>,
 }
 
 impl Sink {
-    pub fn new(target: Target, regions: usize) -> Self {
+    pub fn new(target: Target, regions: usize, wants_outputs: bool) -> Self {
         let regions = vec![Region::default(); regions];
-        Self { target, duration_ns: None, regions, has_inputs: false, failure: None }
+        Self { target, duration_ns: None, regions, has_inputs: false, wants_outputs, failure: None }
     }
 
     pub fn fail(&mut self, failure: Failure) {
@@ -116,12 +117,21 @@ impl Sink {
         self.regions.iter().map(|region| region.hashes[phase as usize].finish()).collect()
     }
 
+    /// [Finishes](Self::finish) before the launch. Gives the notice, unless it was turned down.
+    pub fn offer(&mut self, thread: &Thread) -> Option<PathBuf> {
+        let Target::Files(Attempt { notice, .. }) = &self.target else { return None };
+        let notice = notice.clone();
+        self.finish(thread);
+        notice
+    }
+
     pub fn finish(&mut self, thread: &Thread) {
         let (before, after) = (self.hashes(Phase::Before), self.hashes(Phase::After));
         match std::mem::replace(&mut self.target, Target::Nowhere) {
             Target::Files(attempt) => {
                 let (failure, duration_ns) = (self.failure.clone(), self.duration_ns);
-                let outcome = Outcome { failure, duration_ns, hashes: after };
+                let hashes = if self.wants_outputs { after } else { Vec::new() };
+                let outcome = Outcome { failure, duration_ns, hashes };
                 // On a full disk, the outputs make room for the word that they did not fit.
                 if outcome.failure.is_some() {
                     let phase = if self.has_inputs { Phase::After } else { Phase::Before };

@@ -27,6 +27,8 @@ pub struct Worker {
     /// Changed only while `jobs` is locked.
     is_running: AtomicBool,
     is_stopped: AtomicBool,
+    /// A launch waits for the debugger.
+    is_holding: AtomicBool,
     moved_ns: AtomicU64,
     /// One more than `moved_ns` was at the last brief wait in vain.
     stalled_ns: AtomicU64,
@@ -95,7 +97,9 @@ impl Worker {
             if still >= patience {
                 return false;
             }
-            linux::uncancelled(|| std::thread::sleep(pause_after(still)));
+            let waited = Duration::from_nanos(monotonic_ns().saturating_sub(started_ns));
+            let idle = if self.is_holding.load(Relaxed) { waited } else { still };
+            linux::uncancelled(|| std::thread::sleep(pause_after(idle)));
         }
         true
     }
@@ -103,7 +107,7 @@ impl Worker {
     /// Looks at every job once. `finished` holds those that another thread may still be using.
     fn pass(&self, thread: &thread::Thread, finished: &mut Vec<Arc<Job>>) -> bool {
         let (jobs, mut has_moved) = (locked(&self.jobs).clone(), false);
-        let mut must_wait = None;
+        let (mut must_wait, mut is_holding) = (None, false);
         for job in jobs {
             let driver = Driver { route: job.route, thread };
             if !job.has_begun.load(SeqCst)
@@ -117,6 +121,12 @@ impl Worker {
                 (has_moved, must_wait) = (true, None);
                 self.moved_ns.store(monotonic_ns(), Relaxed);
             }
+            is_holding |= job.is_held();
+        }
+        self.is_holding.store(is_holding, Relaxed);
+        if is_holding {
+            // Nor while the user looks at a launch.
+            self.moved_ns.store(monotonic_ns(), Relaxed);
         }
         finished.extend(locked(&self.jobs).extract_if(.., |job| job.is_done.load(SeqCst)));
         for job in finished.extract_if(.., |job| Arc::strong_count(job) == 1) {

@@ -1,12 +1,12 @@
-//! The child process that records a program while ndscope takes its many capsules.
+//! The child process that records a program while ndscope takes its many capsules, or debugs them.
 
 use super::{Setting, request};
 use crate::commands::probe::finds_no_platform;
 use crate::commands::run::{AttachChoice, tell};
 use crate::terminal;
-use anyhow::anyhow;
+use anyhow::{Context, anyhow};
 use clap::ValueEnum;
-use ndscope_launch::{Recording, Selection, Wanted};
+use ndscope_launch::{Post, Recording, Selection, Wanted};
 use ndscope_model::Run;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -33,6 +33,9 @@ pub struct Arguments {
     directory: Option<PathBuf>,
     #[arg(long)]
     attach: AttachChoice,
+    /// It is the debugger's, and `each` is the one launch that is wanted.
+    #[arg(long)]
+    holds: bool,
     #[arg(last = true, required = true)]
     command: Vec<OsString>,
 }
@@ -42,13 +45,16 @@ pub struct Arguments {
 pub struct Report {
     pub run: Run,
     pub uncounted: u64,
+    pub exit_code: u8,
 }
 
+/// One that `holds` launches is for a [`Keeper`](ndscope_launch::Keeper).
 pub fn command(
     selection: &Selection,
     setting: &Setting,
     program: &[OsString],
     recording: &Path,
+    holds: bool,
 ) -> Command {
     let number = |value: Option<u64>| value.map(|it| it.to_string().into());
     let flags: [(&str, Option<OsString>); 7] = [
@@ -66,7 +72,7 @@ pub fn command(
     };
     let mut command = Command::new("/proc/self/exe");
     command.arg0("ndscope").arg(NAME).args(flags.into_iter().filter_map(joined));
-    command.arg("--").args(program);
+    command.args(holds.then_some("--holds")).arg("--").args(program);
     command
 }
 
@@ -82,15 +88,23 @@ pub fn report(recording: &Path) -> anyhow::Result<Option<Report>> {
 }
 
 pub fn execute(arguments: Arguments) -> anyhow::Result<u8> {
-    let Arguments { recording, each, kernel, rank, timeout_ns, directory, attach, command } =
+    let Arguments { recording, each, kernel, rank, timeout_ns, directory, attach, holds, command } =
         arguments;
     let setting = Setting { directory, timeout: timeout_ns, attach, ..Setting::default() };
     let wanted = Wanted { kernel, launch: each, rank };
-    let report = Recording::start_harvest(&request(wanted, &setting, &command, recording.clone()))
-        .map(|it| it.wait(&mut tell, &finds_no_platform))
-        .map(|it| Report { run: it.run, uncounted: it.uncounted })
+    let request = request(wanted, &setting, &command, recording.clone());
+    let post = holds.then(|| Post::take(&recording)).transpose();
+    let post = post.context("cannot make a folder for the launches; TMPDIR chooses where")?;
+    let wait = |recording: Recording| recording.wait(&mut tell, &finds_no_platform);
+    let recorded = match &post {
+        Some(post) => post.keep(&request, wait),
+        None => Recording::start_harvest(&request).map(wait),
+    };
+    let report = recorded
+        .map(|it| Report { run: it.run, uncounted: it.uncounted, exit_code: it.exit_code })
         .map_err(|error| error.to_string());
     // Its parent may have gone, and says itself what a missing report means.
     _ = std::fs::write(report_file(&recording), serde_json::to_vec(&report)?);
+    post.into_iter().for_each(Post::leave);
     Ok(terminal::DONE)
 }

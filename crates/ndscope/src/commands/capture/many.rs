@@ -79,7 +79,7 @@ fn harvest(
         anyhow::Ok(harvester)
     };
     let mut harvester =
-        with_deputy(deputy::command(selection, setting, command, &recording), work)??;
+        with_deputy(deputy::command(selection, setting, command, &recording, false), work)??;
 
     let report = deputy::report(&recording)?;
     let uncounted = report.as_ref().map(|it| it.uncounted);

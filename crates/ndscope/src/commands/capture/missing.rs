@@ -7,6 +7,8 @@ use ndscope_model::text::{count, counted};
 use std::collections::BTreeSet;
 
 pub const UNKNOWN_ENDING: &str = "ending unknown";
+/// What stands before the cause, where the trace has no launch at all.
+pub const NOTHING_CAPTURED: &str = "nothing was captured, since ";
 const MAX_LISTED: usize = 40;
 /// The findings that say that launches may be missing from the list.
 const GAPS: [&str; 3] = ["process-not-recorded", "extension-not-covered", "internal-fault"];
@@ -48,7 +50,7 @@ pub fn explain(
             "the driver turned down launch {} of {name} with {error}\n`ndscope run` names the argument at fault",
             count(wanted.launch)
         ),
-        (None, Some(cause)) => return format!("nothing was captured, since {}", cause.message),
+        (None, Some(cause)) => return format!("{NOTHING_CAPTURED}{}", cause.message),
         _ if launches != 0 && wanted.rank.is_some() => {
             let ranks = BTreeSet::from_iter(summary.processes.iter().filter_map(|it| it.rank));
             format!(

@@ -1,7 +1,7 @@
 pub mod deputy;
 mod folder;
 pub mod many;
-mod missing;
+pub mod missing;
 mod signature;
 mod times;
 
@@ -78,17 +78,17 @@ pub struct Choice {
 impl Choice {
     /// For [`many::capture_many`], which has no use for `--launch` and `--stop`.
     pub fn selection(&self, each: Option<u64>) -> anyhow::Result<Selection> {
-        let (kernel, source_dirs) = (self.kernel.clone(), self.source_dirs()?);
+        let (kernel, source_dirs) = (self.kernel.clone(), source_dirs(&self.source_dir)?);
         Ok(Selection { kernel, each, rank: self.rank, source_dirs, timeout_ns: None })
     }
+}
 
-    fn source_dirs(&self) -> anyhow::Result<Vec<PathBuf>> {
-        let absolute = |folder: &PathBuf| {
-            let found = std::fs::read_dir(folder).and_then(|_| folder.canonicalize());
-            found.with_context(|| format!("cannot read the --source-dir {}", folder.display()))
-        };
-        self.source_dir.iter().map(absolute).collect()
-    }
+pub fn source_dirs(given: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
+    let absolute = |folder: &PathBuf| {
+        let found = std::fs::read_dir(folder).and_then(|_| folder.canonicalize());
+        found.with_context(|| format!("cannot read the --source-dir {}", folder.display()))
+    };
+    given.iter().map(absolute).collect()
 }
 
 #[derive(clap::Args, Default)]
@@ -113,6 +113,12 @@ pub struct Setting {
     attach: AttachChoice,
 }
 
+impl Setting {
+    pub fn of_program(directory: Option<PathBuf>, attach: AttachChoice) -> Self {
+        Self { directory, attach, ..Self::default() }
+    }
+}
+
 #[derive(serde::Serialize)]
 struct Json<'a> {
     capsule: &'a str,
@@ -120,7 +126,7 @@ struct Json<'a> {
     manifest: &'a Manifest,
 }
 
-fn kernel_name(text: &str) -> Result<String, String> {
+pub fn kernel_name(text: &str) -> Result<String, String> {
     match text.len() {
         1..=MAX_KERNEL_NAME_BYTES => Ok(text.to_owned()),
         _ => Err(format!("a kernel's name has 1 to {MAX_KERNEL_NAME_BYTES} bytes")),
@@ -153,7 +159,7 @@ pub fn capture(choice: &Choice, setting: &Setting, command: &[OsString]) -> anyh
     let options = CaptureOptions {
         replace: setting.force,
         ignore_pointers: setting.ignore_pointers,
-        source_dirs: choice.source_dirs()?,
+        source_dirs: source_dirs(&choice.source_dir)?,
         captured: Captured { launch: wanted.launch, ..captured_from(command) },
     };
     let named_after = wanted.kernel.as_ref().map_or(command[0].clone(), OsString::from);
@@ -188,7 +194,7 @@ pub fn capture(choice: &Choice, setting: &Setting, command: &[OsString]) -> anyh
     }
 }
 
-fn captured_from(command: &[OsString]) -> Captured {
+pub fn captured_from(command: &[OsString]) -> Captured {
     let command = command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     Captured { command, ..Captured::default() }
 }
@@ -210,7 +216,7 @@ fn request(wanted: Wanted, setting: &Setting, command: &[OsString], folder: Path
     }
 }
 
-fn summarize(folder: &Path, run: Option<Run>) -> anyhow::Result<(Summary, Launches)> {
+pub fn summarize(folder: &Path, run: Option<Run>) -> anyhow::Result<(Summary, Launches)> {
     let mut trace = Trace::open(folder)?;
     run.into_iter().for_each(|run| trace.assume(run));
     let mut folds = (Totals::default(), Launches::default());

@@ -36,6 +36,8 @@ pub struct Arguments {
     pub opening: Opening,
     #[command(flatten)]
     pub flags: Flags,
+    #[command(flatten)]
+    pub program: program::Flags,
     /// In place of capsules: a program
     #[arg(last = true, value_name = "PROGRAM")]
     pub command: Vec<OsString>,
