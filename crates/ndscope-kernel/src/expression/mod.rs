@@ -1,22 +1,35 @@
 //! The debugger's expressions: parsed where a kernel stands, and worked out from its record.
-#![allow(unused)]
 
+mod asking;
+mod calls;
+mod effects;
+mod evaluator;
+mod literals;
 mod numbers;
 mod numerals;
+mod objects;
+mod operators;
 mod parts;
 mod pointers;
+mod printing;
+mod screening;
+mod slices;
+#[cfg(test)]
+mod tests;
 mod text;
 mod value;
 
+pub(crate) use printing::printed;
 pub(crate) use value::Value;
 
 use crate::front::{Front, Subject};
-use crate::syntax::{Node, Program, Space, Type, VariableId};
+use crate::syntax::{Node, Program, Space, VariableId};
 use crate::{Error, Job};
+use asking::Asker;
+use evaluator::Evaluator;
 use ndscope_model::capsule::Type as Number;
 use std::ops::Range;
 use std::rc::Rc;
-use std::sync::Arc;
 
 /// A place in a function at which an expression could stand, before the token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,13 +54,15 @@ pub(crate) struct Question {
     /// and variables that only the expression reaches. All earlier ids and spans hold.
     pub program: Rc<Program>,
     pub node: Node,
-    /// The `N` of `A@N`, where `node` is `A`.
+    /// The `N` of `A@N`, where `node` is the first element.
     pub count: Option<Node>,
 }
 
+#[derive(Debug)]
 pub(crate) enum Refusal {
     /// The expression is at fault.
     Wrong(String),
+    /// As `Wrong`, for a name that is not in view here. It too holds the whole message.
     Undeclared(String),
     Failed(Error),
 }
@@ -61,10 +76,10 @@ pub(crate) fn ask(
     spot: Spot,
     text: &str,
 ) -> Result<Question, Refusal> {
-    todo!()
+    Asker { front, device: job, recipe: &subject.recipe, program, spot }.ask(text)
 }
 
-/// As [`ask`], for `printf`'s arguments. The node is the call.
+/// As [`ask`], for `printf`'s arguments. The node is the call. `%?` takes any value.
 pub(crate) fn ask_to_print(
     front: &mut Front,
     job: &mut Job<'_>,
@@ -73,7 +88,7 @@ pub(crate) fn ask_to_print(
     spot: Spot,
     arguments: &str,
 ) -> Result<Question, Refusal> {
-    todo!()
+    Asker { front, device: job, recipe: &subject.recipe, program, spot }.ask_to_print(arguments)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -179,10 +194,9 @@ pub(crate) struct Part {
 }
 
 pub(crate) fn evaluate(question: &Question, state: &mut dyn State) -> Result<Value, Unknown> {
-    todo!()
-}
-
-/// What a [call of `printf`](ask_to_print) prints.
-pub(crate) fn printed(question: &Question, state: &mut dyn State) -> Result<String, Unknown> {
-    todo!()
+    let mut evaluator = Evaluator { program: &question.program, state };
+    match &question.count {
+        Some(count) => evaluator.slice(&question.node, count),
+        None => evaluator.value(&question.node),
+    }
 }

@@ -37,6 +37,29 @@ impl Pointer {
         Unknown::Undefined("the variable has no address, since the kernel never takes it".into())
     }
 
+    /// Of what is read through it.
+    pub fn address(self, space: Space) -> Result<Address, Unknown> {
+        match self {
+            Self::To(address) => Ok(address),
+            Self::NULL => Err(Unknown::Undefined("it reads through a null pointer".into())),
+            // It may point to a string, or to a table at program scope.
+            Self::Stray(_) if space == Space::Constant => Err(Unknown::NeedsLaunch),
+            Self::Stray(bits) => {
+                Err(Unknown::Undefined(format!("it reads at {bits:#x}, which is in no object")))
+            }
+        }
+    }
+
+    /// In bytes, from `other`.
+    pub fn distance(self, other: Self, state: &dyn State) -> Option<i64> {
+        match (self, other) {
+            (Self::To(own), Self::To(other)) if own.object == other.object => {
+                Some(own.offset.wrapping_sub(other.offset))
+            }
+            _ => Some(self.bits(state)?.wrapping_sub(other.bits(state)?) as i64),
+        }
+    }
+
     pub fn moved(self, bytes: i64) -> Self {
         match self {
             Self::To(address) => Self::To(address.moved(bytes)),

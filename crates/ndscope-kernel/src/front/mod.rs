@@ -5,7 +5,7 @@ mod subject;
 
 pub use subject::Subject;
 
-use crate::preprocess::{DeviceMacros, Stop, preprocess};
+use crate::preprocess::{DeviceMacros, Stop, Token, expand_aside, preprocess};
 use crate::syntax::{self, Program, Source, Unparsed};
 use crate::{Error, Job};
 use ndscope_device::replay::Failure;
@@ -13,6 +13,35 @@ use ndscope_model::capsule::{Code, Recipe};
 use ndscope_model::kernel::Omission;
 use std::collections::BTreeMap;
 use std::rc::Rc;
+
+/// What parsing needs of the device's compiler.
+pub trait Device {
+    /// Afterwards `macros` has each of `names`.
+    fn learn(
+        &mut self,
+        flags: &str,
+        names: &[String],
+        macros: &mut DeviceMacros,
+    ) -> Result<(), Error>;
+
+    /// See [`blame`].
+    fn blame(&mut self, error: Error) -> Error;
+}
+
+impl Device for Job<'_> {
+    fn learn(
+        &mut self,
+        flags: &str,
+        names: &[String],
+        macros: &mut DeviceMacros,
+    ) -> Result<(), Error> {
+        device_macros::learn(self, flags, names, macros)
+    }
+
+    fn blame(&mut self, error: Error) -> Error {
+        blame(self, error)
+    }
+}
 
 #[derive(Default)]
 pub struct Front {
@@ -40,9 +69,9 @@ impl Front {
         Subject::new(program, recipe, job)
     }
 
-    fn parse(
+    pub fn parse(
         &mut self,
-        job: &mut Job<'_>,
+        device: &mut dyn Device,
         recipe: &Recipe,
         kernel: &str,
     ) -> Result<Program, Error> {
@@ -53,17 +82,17 @@ impl Front {
         let mut used = Vec::<String>::new();
         loop {
             let sources =
-                units.iter().map(|(text, options)| self.source(job, text, options, &used));
+                units.iter().map(|(text, options)| self.source(device, text, options, &used));
             match syntax::parse(sources.collect::<Result<_, _>>()?, kernel) {
                 Ok(program) => return Ok(program),
                 Err(Unparsed::Failed(Error::Replay(Failure::Mismatch(_)))) if has_binary => {
                     return Err(Error::NoSource);
                 }
-                Err(Unparsed::Failed(error)) => return Err(blame(job, error)),
+                Err(Unparsed::Failed(error)) => return Err(device.blame(error)),
                 Err(Unparsed::Undeclared(mut names, error)) => {
                     names.retain(|it| !used.contains(it));
                     if names.is_empty() {
-                        return Err(blame(job, error));
+                        return Err(device.blame(error));
                     }
                     used.extend(names);
                 }
@@ -73,28 +102,68 @@ impl Front {
 
     fn source(
         &mut self,
-        job: &mut Job<'_>,
+        device: &mut dyn Device,
         text: &str,
         options: &str,
         used: &[String],
     ) -> Result<Source, Error> {
-        let flags = Vec::from_iter(options.split_whitespace().filter(|it| it.starts_with("-cl-")));
-        let flags = flags.join(" ");
+        let definitions = self.definitions(device, options, used)?;
+        let flags = flags(options);
         let macros = self.macros.entry(flags.clone()).or_default();
-        device_macros::learn(job, &flags, used, macros)?;
-        let preprocessed = loop {
+        loop {
             match preprocess(text, options, macros) {
-                Ok(preprocessed) => break preprocessed,
-                Err(Stop::Ask(names)) => device_macros::learn(job, &flags, &names, macros)?,
+                Ok(preprocessed) => return Ok(Source { preprocessed, definitions }),
+                Err(Stop::Ask(names)) => device.learn(&flags, &names, macros)?,
                 Err(Stop::Error { place, message }) => {
                     let reason = format!("the source cannot be preprocessed: {message}");
-                    return Err(blame(job, Error::Unsupported(Omission { place, reason })));
+                    return Err(device.blame(Error::Unsupported(Omission { place, reason })));
                 }
             }
-        };
-        let define = |name: &String| Some(format!("#define {name} {}\n", macros[name].as_ref()?));
-        Ok(Source { preprocessed, definitions: used.iter().filter_map(define).collect() })
+        }
     }
+
+    /// A `#define` for each of `names` that the device has.
+    pub fn definitions(
+        &mut self,
+        device: &mut dyn Device,
+        options: &str,
+        names: &[String],
+    ) -> Result<String, Error> {
+        let flags = flags(options);
+        let macros = self.macros.entry(flags.clone()).or_default();
+        device.learn(&flags, names, macros)?;
+        let define = |name| Some(format!("#define {name} {}\n", macros.get(name)?.as_ref()?));
+        Ok(names.iter().filter_map(define).collect())
+    }
+
+    /// The tokens of `text`, with the macros as they are at one of the program's, or else what is
+    /// wrong with it.
+    pub fn expand(
+        &mut self,
+        device: &mut dyn Device,
+        (recipe, program): (&Recipe, &Program),
+        token: usize,
+        text: &str,
+    ) -> Result<Result<Vec<Token>, String>, Error> {
+        let mut units = Vec::new();
+        gather(recipe, &mut units, &mut false);
+        let unit = program.unit_at(token).filter(|&it| it < units.len()).ok_or(Error::NoSource)?;
+        let ((source, options), before) = (&units[unit], token - program.units[unit].span.start);
+        let flags = flags(options);
+        let macros = self.macros.entry(flags.clone()).or_default();
+        loop {
+            match expand_aside(source, options, macros, before, text) {
+                Ok(tokens) => return Ok(Ok(tokens)),
+                Err(Stop::Ask(names)) => device.learn(&flags, &names, macros)?,
+                Err(Stop::Error { message, .. }) => return Ok(Err(message)),
+            }
+        }
+    }
+}
+
+/// The options that may change the device's macros.
+fn flags(options: &str) -> String {
+    Vec::from_iter(options.split_whitespace().filter(|it| it.starts_with("-cl-"))).join(" ")
 }
 
 /// The text and the options of each unit that has source.

@@ -60,6 +60,11 @@ impl Expansions {
         Some(item)
     }
 
+    /// Forgets the macros that are being expanded.
+    pub fn abandon(&mut self) {
+        *self = Self { counter: self.counter, ..Self::default() };
+    }
+
     pub fn spend(&mut self, at: &Item, work: usize) -> Result<(), Halt> {
         self.work += work;
         if self.work > MOST_WORK { fault(at, too_many(MOST_WORK)) } else { Ok(()) }

@@ -4,6 +4,7 @@
 //! device's own compiler, and are asked for when a condition depends on them.
 
 mod arithmetic;
+mod aside;
 mod conditions;
 mod directives;
 mod expand;
@@ -19,6 +20,7 @@ mod symbols;
 #[cfg(test)]
 mod tests;
 
+pub use aside::{expand_aside, words};
 pub use skipped::Skipped;
 
 use conditions::Condition;
@@ -196,17 +198,25 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn run(&mut self) -> Result<(), Halt> {
-        while let Some(item) = self.next_expanded()? {
+        self.run_past(usize::MAX)?;
+        match self.conditions.last() {
+            Some(open) => fault(&open.start, "this condition has no #endif"),
+            None => Ok(()),
+        }
+    }
+
+    /// Until it has given the token with this index, or has no more.
+    fn run_past(&mut self, token: usize) -> Result<(), Halt> {
+        while self.tokens.len() <= token
+            && let Some(item) = self.next_expanded()?
+        {
             if item.symbol != Symbol::PRAGMA_OPERATOR {
                 self.emit(item)?;
             } else if let Some(pragma) = self.pragma_operator(&item)? {
                 self.emit(pragma)?;
             }
         }
-        match self.conditions.last() {
-            Some(open) => fault(&open.start, "this condition has no #endif"),
-            None => Ok(()),
-        }
+        Ok(())
     }
 
     fn emit(&mut self, item: Item) -> Result<(), Halt> {

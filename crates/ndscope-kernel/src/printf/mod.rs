@@ -11,6 +11,7 @@ mod tests;
 pub use fit::misfit;
 pub use literal::unquote;
 pub use render::format;
+pub(crate) use specifier::with_any_as_text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {

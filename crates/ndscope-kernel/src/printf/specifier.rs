@@ -57,6 +57,27 @@ pub fn pieces(format: &[u8]) -> impl Iterator<Item = Piece<'_>> {
     })
 }
 
+/// The format with `%s` for each of the debugger's `%?`, and the arguments that those take.
+pub fn with_any_as_text(format: &[u8]) -> (Vec<u8>, Vec<usize>) {
+    let (mut changed, mut arguments, mut used) = (Vec::new(), Vec::new(), 0);
+    for piece in pieces(format) {
+        match piece {
+            Piece::Text(b"%") => changed.extend(b"%%"),
+            Piece::Text(text) => changed.extend(text),
+            Piece::Specifier(Specifier { spelling, conversion, .. }) => {
+                used += spelling.iter().filter(|&&it| it == b'*').count();
+                changed.extend(spelling);
+                if conversion == b'?' {
+                    changed.splice(changed.len() - 1.., *b"s");
+                    arguments.push(used);
+                }
+                used += 1;
+            }
+        }
+    }
+    (changed, arguments)
+}
+
 pub fn until_zero(text: &[u8]) -> &[u8] {
     text.split(|&byte| byte == 0).next().unwrap_or_default()
 }

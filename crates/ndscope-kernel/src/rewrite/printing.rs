@@ -33,7 +33,7 @@ impl Call<'_> {
     }
 }
 
-fn argument_type(node: &Node) -> ArgumentType {
+pub fn argument_type(node: &Node) -> ArgumentType {
     let is_text = |it: &crate::syntax::Type| {
         it.space == Space::Constant && it.bytes == 1 && it.number().is_some()
     };
@@ -50,7 +50,7 @@ fn argument_type(node: &Node) -> ArgumentType {
     ArgumentType { class, bytes: bytes as u8, lanes: node.ty.lanes() as u8, name }
 }
 
-fn literal(program: &Program, node: &Node) -> Option<Vec<u8>> {
+pub fn literal(program: &Program, node: &Node) -> Option<Vec<u8>> {
     let tokens = &program.tokens[node.bare().span.clone()];
     let is_plain =
         node.bare().kind == Kind::Text && tokens.iter().all(|it| it.text.starts_with('"'));

@@ -90,6 +90,9 @@ impl<'a> Reader<'a> {
             Kind::Literal | Kind::List | Kind::Other => {}
             _ => node.ty = node.ty.decayed(),
         }
+        if node.span.start >= self.unfolded {
+            return Ok(node);
+        }
         let folds = matches!(node.kind, Kind::Parentheses | Kind::Cast | Kind::Conditional)
             || matches!(node.kind, Kind::Unary(_) | Kind::Binary(_) | Kind::Logical);
         let is_known = |it: &Node| {

@@ -4,6 +4,7 @@ mod builtins;
 mod cursor;
 mod declarations;
 mod expressions;
+mod graft;
 mod header;
 mod layout;
 mod library;
@@ -16,8 +17,8 @@ mod usage;
 mod written;
 
 pub use builtins::{Builtin, PointerUse};
+pub use graft::{Insertion, Ungrafted, graft};
 pub use library::library;
-pub use records::Member;
 pub use tree::{
     Declaration, Function, FunctionId, KERNEL, Kind, Node, NodeId, Program, Root, Span, Unit, Use,
     Variable, VariableId,
@@ -28,6 +29,7 @@ use crate::Error;
 use crate::preprocess::{Preprocessed, Token};
 use cursor::Parsed;
 use layout::Layout;
+use library::Library;
 use ndscope_model::kernel::{Omission, SourceFile};
 
 /// The names that the compiler does not know, or else why the source cannot be used.
@@ -57,26 +59,36 @@ pub fn parse(sources: Vec<Source>, kernel: &str) -> Result<Program, Unparsed> {
             token.origin.file = known[token.origin.file as usize];
             token
         }));
-        let unit =
-            Unit { span: start..tokens.len(), options: preprocessed.options, declarations: vec![] };
-        let mut attempts = versions(&unit.options).into_iter().map(|version| {
-            let layout =
-                Layout::new(&(header::header(version) + &definitions), &tokens, &unit.span);
-            let parsed = Parsed::new(library, &layout.text, &arguments(version, &unit.options));
-            let errors = parsed.as_ref().map_or(vec![(0, "it gave up".into())], Parsed::errors);
-            match parsed.filter(|_| errors.is_empty()) {
-                Some(parsed) => Ok((parsed, layout)),
-                None => Err(unparsed(&errors, &layout, &tokens, &files)),
+        let (span, options) = (start..tokens.len(), preprocessed.options);
+        let mut attempts = versions(&options).into_iter().map(|version| {
+            let header = header::header(version) + &definitions;
+            let layout = Layout::new(&header, &tokens, std::slice::from_ref(&span));
+            match accepted(library, &layout, version, &options) {
+                Ok(parsed) => Ok((version, (parsed, layout))),
+                Err(errors) => Err(unparsed(&errors, &layout, &tokens, &files)),
             }
         });
         let first = attempts.next().expect("there is a version");
-        parsed.push(first.or_else(|error| attempts.find_map(Result::ok).ok_or(error))?);
-        units.push(unit);
+        let (version, own) = first.or_else(|error| attempts.find_map(Result::ok).ok_or(error))?;
+        parsed.push(own);
+        units.push(Unit { span, options, version, definitions, declarations: vec![] });
     }
     other_files.retain(|other| files.iter().all(|it| it.name != other.name));
     let mut program = Program { tokens, files, other_files, skipped, units, ..Program::default() };
     reader::read(&mut program, &parsed, kernel).map_err(Unparsed::Failed)?;
     Ok(program)
+}
+
+/// Each error comes with its offset in the text.
+fn accepted(
+    library: &'static Library,
+    layout: &Layout,
+    version: u32,
+    options: &str,
+) -> Result<Parsed, Vec<(usize, String)>> {
+    let parsed = Parsed::new(library, &layout.text, &arguments(version, options));
+    let errors = parsed.as_ref().map_or(vec![(0, "it gave up".into())], Parsed::errors);
+    parsed.filter(|_| errors.is_empty()).ok_or(errors)
 }
 
 /// Units share their headers.
@@ -127,12 +139,14 @@ fn unparsed(
     let place = (!layout.is_in_header(*offset)).then(|| tree::place(tokens, files, &(at..at + 1)));
     let reason = format!("libclang cannot parse the program: {message}");
     let error = Error::Unsupported(Omission { place, reason });
-    let name = |(_, message): &(usize, String)| {
-        let is_about_name = message.contains("undeclared") || message.contains("unknown type name");
-        message.split('\'').nth(1).filter(|_| is_about_name).map(String::from)
-    };
-    match Vec::from_iter(errors.iter().filter_map(name)) {
+    match Vec::from_iter(errors.iter().filter_map(|it| undeclared(&it.1))) {
         names if names.is_empty() => Unparsed::Failed(error),
         names => Unparsed::Undeclared(names, error),
     }
+}
+
+/// The name that one of clang's messages says it does not know.
+fn undeclared(message: &str) -> Option<String> {
+    let is_about_name = message.contains("undeclared") || message.contains("unknown type name");
+    message.split('\'').nth(1).filter(|_| is_about_name).map(String::from)
 }

@@ -13,89 +13,116 @@ use clang_sys::{CXCursor_CompoundStmt, CXCursor_FunctionDecl, CXCursor_ParmDecl}
 use ndscope_device::replay::Failure;
 use ndscope_model::kernel::Omission;
 use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 /// Deeper trees would overflow the stack, here or in the device's compiler.
 const MAX_DEPTH: usize = 4000;
-
-/// A unit, and the offset in it of a thing's first declaration.
-type Key = (usize, usize);
 
 pub struct Reader<'a> {
     pub program: &'a mut Program,
     parsed: &'a [(Parsed, Layout)],
     /// For each unit, beside its declarations.
     cursors: Vec<Vec<Cursor<'a>>>,
-    unit: usize,
-    definitions: Vec<(usize, Cursor<'a>)>,
-    functions: FxHashMap<Key, FunctionId>,
-    variables: FxHashMap<Key, VariableId>,
+    pub unit: usize,
+    /// From this token on, constant expressions keep their operands.
+    pub unfolded: usize,
+    /// Of the functions that are yet to be read, each with its unit. The first is being read.
+    definitions: VecDeque<(usize, Cursor<'a>)>,
+    /// By the token of its name, where it is first declared.
+    functions: FxHashMap<usize, FunctionId>,
+    /// By its token.
+    variables: FxHashMap<usize, VariableId>,
     types: FxHashMap<(usize, usize), Arc<Type>>,
     records: Records,
     depth: usize,
 }
 
 pub fn read(program: &mut Program, parsed: &[(Parsed, Layout)], kernel: &str) -> Result<(), Error> {
-    let mut cursors = Vec::new();
-    for (unit, (parsed, layout)) in program.units.iter_mut().zip(parsed) {
-        let mut own = Vec::new();
-        for cursor in parsed.root().children() {
-            let floor = unit.declarations.last().map_or(unit.span.start, |it| it.end);
-            if cursor.kind() == CXCursor_FunctionDecl
-                && !layout.is_in_header(cursor.offset())
-                && layout.token(cursor.offset()) >= floor
-                && let Some(found) = declaration(cursor, layout, &program.tokens, floor)
-            {
-                unit.declarations.push(found);
-                own.push(cursor);
-            }
+    let mut reader = Reader::new(program, parsed);
+    let Some((unit, cursor)) = reader.defined(kernel) else {
+        if reader.program.units.is_empty() {
+            return Err(Error::NoSource);
         }
-        cursors.push(own);
-    }
-    let mut reader = Reader {
-        program,
-        parsed,
-        cursors,
-        unit: 0,
-        definitions: Vec::new(),
-        functions: FxHashMap::default(),
-        variables: FxHashMap::default(),
-        types: FxHashMap::default(),
-        records: Records::default(),
-        depth: 0,
+        return Err(Failure::Mismatch(format!("the source has no kernel `{kernel}`")).into());
     };
-    reader.all(kernel)
+    reader.enter(unit, cursor);
+    reader.finish()
 }
 
 impl<'a> Reader<'a> {
-    fn all(&mut self, kernel: &str) -> Result<(), Error> {
-        let Some((unit, cursor)) = self.defined(kernel) else {
-            if self.program.units.is_empty() {
-                return Err(Error::NoSource);
+    /// The functions and the variables that `program` already has keep their ids.
+    pub fn new(program: &'a mut Program, parsed: &'a [(Parsed, Layout)]) -> Self {
+        let (mut cursors, mut functions) = (Vec::new(), FxHashMap::default());
+        for (unit, (parsed, layout)) in program.units.iter_mut().zip(parsed) {
+            let earlier = std::mem::take(&mut unit.declarations).into_iter();
+            let known =
+                FxHashMap::from_iter(earlier.filter_map(|it| Some((it.name, it.function?))));
+            let mut own = Vec::new();
+            for cursor in parsed.root().children() {
+                let floor = unit.declarations.last().map_or(unit.span.start, |it| it.end);
+                if cursor.kind() == CXCursor_FunctionDecl
+                    && !layout.is_in_header(cursor.offset())
+                    && layout.token(cursor.offset()) >= floor
+                    && let Some(found) = declaration(cursor, layout, &program.tokens, floor)
+                {
+                    if let Some(&id) = known.get(&found.name) {
+                        functions.insert(first_name(cursor, layout), id);
+                    }
+                    unit.declarations.push(found);
+                    own.push(cursor);
+                }
             }
-            return Err(Failure::Mismatch(format!("the source has no kernel `{kernel}`")).into());
-        };
-        self.enter(unit, cursor);
-        while let Some(&(unit, cursor)) = self.definitions.get(self.program.functions.len()) {
+            cursors.push(own);
+        }
+        Self {
+            variables: program.variables.iter().map(|it| it.token).zip(0..).collect(),
+            program,
+            parsed,
+            cursors,
+            unit: 0,
+            unfolded: usize::MAX,
+            definitions: VecDeque::new(),
+            functions,
+            types: FxHashMap::default(),
+            records: Records::default(),
+            depth: 0,
+        }
+    }
+
+    /// Reads the functions that have been met, and those that they call.
+    pub fn finish(&mut self) -> Result<(), Error> {
+        while let Some(&(unit, cursor)) = self.definitions.front() {
             self.unit = unit;
             let function = self.function(cursor)?;
             self.program.functions.push(function);
+            self.definitions.pop_front();
         }
         for (unit, cursors) in self.cursors.iter().enumerate() {
-            for (it, cursor) in self.program.units[unit].declarations.iter_mut().zip(cursors) {
-                it.function = self.functions.get(&(unit, cursor.canonical().offset())).copied();
+            for (it, &cursor) in self.program.units[unit].declarations.iter_mut().zip(cursors) {
+                it.function =
+                    self.functions.get(&first_name(cursor, &self.parsed[unit].1)).copied();
             }
         }
-        self.find_undeclared_call().map_or(Ok(()), |it| Err(Error::Unsupported(it)))
+        let mut bodies = self.program.functions.iter().map(|it| &it.body);
+        let found = bodies.find_map(|it| self.find_undeclared_call(it, it.span.start));
+        found.map_or(Ok(()), |it| Err(Error::Unsupported(it)))
+    }
+
+    /// The function of the present unit in which `token` lies.
+    pub fn function_at(&self, token: usize) -> Option<Cursor<'a>> {
+        let mut all = self.program.units[self.unit].declarations.iter();
+        Some(self.cursors[self.unit][all.position(|it| (it.name..it.end).contains(&token))?])
     }
 
     /// The rewriter renames only prototypes that stand by themselves at program scope.
-    fn find_undeclared_call(&self) -> Option<Omission> {
+    /// `tree` stands at `token`.
+    pub fn find_undeclared_call(&self, tree: &Node, token: usize) -> Option<Omission> {
         let (program, mut found) = (&*self.program, None);
-        program.visit(|node| {
+        let declarations = &program.units[program.unit_at(token)?].declarations;
+        tree.visit(&mut |node| {
             let Kind::Call(callee) = node.kind else { return };
-            let unit = program.units.iter().find(|it| it.span.contains(&node.span.start));
-            let mut before = unit.into_iter().flat_map(|it| &it.declarations).take_while(|it| it.name < node.span.start);
+            let mut before = declarations.iter().take_while(|it| it.name < token);
             if found.is_none() && !before.any(|it| it.function == Some(callee)) {
                 let reason = "this call cannot be instrumented: its function needs a prototype of its own, at program scope";
                 found = Some(program.omission(&node.span, reason));
@@ -114,9 +141,9 @@ impl<'a> Reader<'a> {
     }
 
     fn enter(&mut self, unit: usize, definition: Cursor<'a>) -> FunctionId {
-        *self.functions.entry((unit, definition.canonical().offset())).or_insert_with(|| {
-            self.definitions.push((unit, definition));
-            self.definitions.len() - 1
+        *self.functions.entry(first_name(definition, &self.parsed[unit].1)).or_insert_with(|| {
+            self.definitions.push_back((unit, definition));
+            self.program.functions.len() + self.definitions.len() - 1
         })
     }
 
@@ -132,7 +159,7 @@ impl<'a> Reader<'a> {
         }
         let (unit, definition) = self.defined(&declared.name())?;
         let id = self.enter(unit, definition);
-        self.functions.insert((self.unit, first), id);
+        self.functions.insert(self.layout().token(first), id);
         Some(id)
     }
 
@@ -148,12 +175,13 @@ impl<'a> Reader<'a> {
     }
 
     pub fn variable(&mut self, cursor: Cursor<'a>) -> VariableId {
-        let key = (self.unit, cursor.canonical().offset());
-        if let Some(&known) = self.variables.get(&key) {
+        let definition = cursor.definition();
+        let token = self.layout().token(definition.unwrap_or_else(|| cursor.canonical()).offset());
+        if let Some(&known) = self.variables.get(&token) {
             return known;
         }
         let is_parameter = cursor.kind() == CXCursor_ParmDecl;
-        let cursor = cursor.definition().unwrap_or(cursor);
+        let cursor = definition.unwrap_or(cursor);
         let ty = self.ty(cursor.ty());
         let ty = if is_parameter { ty.decayed() } else { ty };
         let is_fixed = (ty.is_const || ty.space == Space::Constant) && !ty.is_volatile;
@@ -167,14 +195,14 @@ impl<'a> Reader<'a> {
         };
         self.program.variables.push(Variable {
             name: cursor.name(),
-            token: self.layout().token(cursor.offset()),
+            token,
             is_parameter,
             is_static: !is_parameter && (cursor.is_static() || ty.space == Space::Constant),
             is_address_taken: false,
             value,
             ty,
         });
-        self.variables.insert(key, self.program.variables.len() - 1);
+        self.variables.insert(token, self.program.variables.len() - 1);
         self.program.variables.len() - 1
     }
 
@@ -232,6 +260,10 @@ impl<'a> Reader<'a> {
         let ty = self.types.entry((usize::MAX, 0)).or_default().clone();
         Node { id: self.program.last_node, kind, span, ty, usage: Use::None, children: ordered }
     }
+}
+
+fn first_name(function: Cursor<'_>, layout: &Layout) -> usize {
+    layout.token(function.canonical().offset())
 }
 
 fn sampler_bits(initializer: Cursor<'_>) -> Option<i64> {

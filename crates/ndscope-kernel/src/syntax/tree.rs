@@ -40,6 +40,10 @@ pub struct Unit {
     pub span: Span,
     /// Without macros.
     pub options: String,
+    /// The version of OpenCL C as which it was parsed, such as 120.
+    pub version: u32,
+    /// Of the device's macros that its code uses.
+    pub definitions: String,
     /// Every prototype and definition, also those that the kernel does not reach.
     pub declarations: Vec<Declaration>,
 }
@@ -312,6 +316,10 @@ impl Program {
 
     pub fn any(&self, test: impl Fn(&Node) -> bool) -> bool {
         self.functions.iter().any(|it| it.body.any(&test))
+    }
+
+    pub fn unit_at(&self, token: usize) -> Option<usize> {
+        self.units.iter().position(|it| it.span.contains(&token))
     }
 
     pub fn value(&self, node: &Node) -> Option<i64> {

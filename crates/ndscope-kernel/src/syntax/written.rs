@@ -7,6 +7,7 @@ pub fn tidied(text: &str) -> String {
     let mut text = text.replace("__private ", "").replace(" __private", "");
     text = text.replace("*__private", "*").replace("__generic ", "");
     for word in ["global", "local", "constant", "read_only", "write_only", "read_write"] {
+        text = text.replace(&format!("*__{word}"), "*");
         text = text.replace(&format!("__{word} "), &format!("{word} "));
     }
     while let Some((before, after)) = text.split_once(VECTOR)
