@@ -90,9 +90,11 @@ impl Asker<'_> {
     }
 
     fn insertion(&self, expressions: &[&[Token]]) -> Insertion {
+        let before = self.program.tokens[..self.spot.token].last().map_or("", |it| &it.text);
         let (open, close) = match self.spot.form {
-            Form::Statement => ("if (", "false ) { } else"),
-            Form::InBlock => ("", "false ;"),
+            Form::Statement if !matches!(before, ";" | "{" | "}") => ("if (", "false ) { } else"),
+            // The last statement of a statement expression must stay an expression.
+            Form::Statement | Form::InBlock => ("", "false ;"),
             Form::Operand => ("", ""),
         };
         let (mut tokens, mut roots) = (self.made(open), Vec::new());
@@ -123,13 +125,9 @@ impl Asker<'_> {
             let definitions = self.front.definitions(self.device, options, &asked);
             let definitions = definitions.map_err(Refusal::Failed)?;
             if definitions == insertion.definitions {
-                let is_about_name =
-                    names.first().is_some_and(|it| message.contains(&format!("'{it}'")));
-                return Err(if is_about_name {
-                    Refusal::Undeclared(message)
-                } else {
-                    Refusal::Wrong(message)
-                });
+                let name =
+                    names.into_iter().next().filter(|it| message.contains(&format!("'{it}'")));
+                return Err(name.map_or(Refusal::Wrong(message), Refusal::Undeclared));
             }
             insertion.definitions = definitions;
         }

@@ -62,7 +62,7 @@ pub(crate) struct Question {
 pub(crate) enum Refusal {
     /// The expression is at fault.
     Wrong(String),
-    /// As `Wrong`, for a name that is not in view here. It too holds the whole message.
+    /// A name that is not in view here.
     Undeclared(String),
     Failed(Error),
 }

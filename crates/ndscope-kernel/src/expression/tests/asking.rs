@@ -24,9 +24,9 @@ fn names_mean_what_they_do_at_the_spot() {
         STOP => 4244
         __LINE__ => 9
         __OPENCL_VERSION__ / 100 => 3
-        gone => undeclared: use of undeclared identifier 'gone'
-        later + 1 => undeclared: use of undeclared identifier 'later'
-        MISSING => undeclared: use of undeclared identifier 'MISSING'
+        gone => undeclared: gone
+        later + 1 => undeclared: later
+        MISSING => undeclared: MISSING
         TWICE(1, 2) => wrong: the macro TWICE takes 1 argument, but is given 2",
     );
     assert_eq!(scene.compiler.0, ["__OPENCL_VERSION__", "MISSING"]);
@@ -40,7 +40,7 @@ fn a_question_may_stand_at_each_kind_of_spot() {
                 if (n) goto end; else
         #pragma unroll
                     while (n--) { int j = i; }
-            end:;
+            end: n = ({ n--; -n; });
         }",
     );
     scene.spot = Spot { token: scene.spot.token - 2, form: Form::Operand };
@@ -55,6 +55,8 @@ fn a_question_may_stand_at_each_kind_of_spot() {
         scene.expect("i + 1 => 4\n i@1 => {3}");
         assert_eq!(scene.shown("j", Format::Natural).starts_with("undeclared"), start != "} end");
     }
+    scene.spot = Spot { token: scene.program.tokens.len() - 7, form: Form::Statement };
+    scene.expect("sizeof n => 4");
 }
 
 #[test]

@@ -168,7 +168,7 @@ impl Scene {
         let question = match self.asker().ask(text) {
             Ok(question) => question,
             Err(Refusal::Wrong(message)) => return format!("wrong: {message}"),
-            Err(Refusal::Undeclared(message)) => return format!("undeclared: {message}"),
+            Err(Refusal::Undeclared(name)) => return format!("undeclared: {name}"),
             Err(Refusal::Failed(error)) => panic!("{text}: {error}"),
         };
         let value = evaluate(&question, &mut self.memory);
