@@ -19,7 +19,7 @@ mod tests;
 mod text;
 mod value;
 
-pub(crate) use printing::printed;
+pub(crate) use printing::{printed, printed_by_probe};
 pub(crate) use value::Value;
 
 use crate::front::{Front, Subject};
@@ -79,7 +79,7 @@ pub(crate) fn ask(
     Asker { front, device: job, recipe: &subject.recipe, program, spot }.ask(text)
 }
 
-/// As [`ask`], for `printf`'s arguments. The node is the call. `%?` takes any value.
+/// As [`ask`], for `printf`'s arguments. The node is the call. `%?` takes any number or vector.
 pub(crate) fn ask_to_print(
     front: &mut Front,
     job: &mut Job<'_>,

@@ -49,7 +49,7 @@ impl Writer<'_> {
             Shape::Void | Shape::Image(_) | Shape::Sampler => self.by_type(&value.ty),
             Shape::Opaque => self.opaque(&value.ty, bytes),
             _ if !bytes.is_empty() && bytes.iter().all(Option::is_none) => self.text += UNASSIGNED,
-            Shape::Bool | Shape::Number(_) => self.number(&value.ty, bytes),
+            Shape::Bool | Shape::Number(_) => self.text += &numbers(&value.ty, bytes, self.format),
             Shape::Pointer(target) => self.pointer(value, target)?,
             Shape::Array(element, Some(length)) => self.array(value, element, *length)?,
             Shape::Array(_, None) => self.text += "{…}",
@@ -64,26 +64,9 @@ impl Writer<'_> {
 
     fn opaque(&mut self, ty: &Type, bytes: &[Option<u8>]) {
         match ty.name.strip_prefix("atomic_").and_then(Number::parse) {
-            Some(number) => self.number(&Type::of_number(number), bytes),
+            Some(number) => self.text += &numbers(&Type::of_number(number), bytes, self.format),
             None => self.by_type(ty),
         }
-    }
-
-    fn number(&mut self, ty: &Type, bytes: &[Option<u8>]) {
-        let Some(number) = number_of(ty) else { return };
-        let spelt = |bytes| {
-            let Some(lane) = Lanes::read(scalar(number.scalar), bytes) else {
-                return UNASSIGNED.into();
-            };
-            let (lane, is_natural) = (lane.lane(0), self.format == Format::Natural);
-            match ty.enumerators().iter().find(|it| it.1 as u32 == lane.bits as u32) {
-                Some((name, _)) if is_natural => name.clone(),
-                _ if is_natural && ty.shape == Shape::Bool => lane.is_set().to_string(),
-                _ => numeral(lane, self.format),
-            }
-        };
-        let lanes = Vec::from_iter(bytes.chunks(number.scalar.bytes()).map(spelt)).join(", ");
-        self.text += &if number.lanes == 1 { lanes } else { format!("({lanes})") };
     }
 
     fn pointer(&mut self, value: &Value, target: &Type) -> Result<(), Unknown> {
@@ -150,4 +133,22 @@ impl Writer<'_> {
         self.text += if at < length { "…}" } else { "}" };
         Ok(())
     }
+}
+
+/// Of a scalar or a vector.
+pub fn numbers(ty: &Type, bytes: &[Option<u8>], format: Format) -> String {
+    let Some(number) = number_of(ty) else { return String::new() };
+    let spelt = |bytes| {
+        let Some(lane) = Lanes::read(scalar(number.scalar), bytes) else {
+            return UNASSIGNED.into();
+        };
+        let (lane, is_natural) = (lane.lane(0), format == Format::Natural);
+        match ty.enumerators().iter().find(|it| it.1 as u32 == lane.bits as u32) {
+            Some((name, _)) if is_natural => name.clone(),
+            _ if is_natural && ty.shape == Shape::Bool => lane.is_set().to_string(),
+            _ => numeral(lane, format),
+        }
+    };
+    let lanes = Vec::from_iter(bytes.chunks(number.scalar.bytes()).map(spelt)).join(", ");
+    if number.lanes == 1 { lanes } else { format!("({lanes})") }
 }

@@ -11,7 +11,7 @@ mod spelling;
 
 pub use access::{Access, Guard};
 pub use assemble::{Frame, Given, Probe};
-pub use printing::{Printing, argument_type, literal};
+pub use printing::{Call, Printing, argument_type, literal};
 pub use spelling::space_keyword;
 
 use crate::analysis::{Meetings, Touch};

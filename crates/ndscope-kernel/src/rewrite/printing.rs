@@ -23,7 +23,7 @@ pub struct Call<'a> {
     pub work_item: [u64; 3],
     pub format: Vec<u8>,
     pub types: Vec<ArgumentType>,
-    values: Vec<Value>,
+    pub values: Vec<Value>,
 }
 
 impl Call<'_> {

@@ -158,7 +158,7 @@ fn the_device_works_out_the_rest() {
 }
 
 #[test]
-fn printing_takes_printfs_formats_and_any_value() {
+fn printing_takes_printfs_formats_and_any_number() {
     let mut scene = usual_scene();
     let mut print = |arguments| match scene.asker().ask_to_print(arguments) {
         Ok(question) => {
@@ -172,12 +172,13 @@ fn printing_takes_printfs_formats_and_any_value() {
         "-3 1.50 3.000000,4.000000 b\n"
     );
     assert_eq!(
-        print(r#""%%? %*d %? %5?|%? %?", 3, b, v, colour, a + 1, unset"#),
-        "%? 200 (1, 2, 3, 4)  BLUE|&a[1] <not yet assigned>"
+        print(r#""%%? %*d %? %5?|%? %?", 3, b, v, colour, "a", unset"#),
+        "%? 200 (1, 2, 3, 4)  BLUE|a <not yet assigned>"
     );
     assert_eq!(print(r#""%d", unset"#), r#"Unassigned("unset")"#);
     assert_eq!(print(r#""%d", x"#), "`%d` takes `int`, but is given `float`; use `%f`");
     assert_eq!(print(r#""%?""#), "`%?` has no argument: the format is followed by 0 arguments");
+    assert_eq!(print(r#""%?", s"#), "`%?` takes a number or a vector, but is given `Thing`");
     assert!(print("i").starts_with("the first argument must be a format"));
     assert!(print(r#""%d" + 1, i"#).starts_with("the first argument must be a format"));
     assert!(print(r#""%d", i++"#).contains("side effects"));
