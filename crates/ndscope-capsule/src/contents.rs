@@ -6,6 +6,7 @@ use crate::{Block, Capsule, Element, Error};
 use ndscope_format::xxh64::Xxh64;
 use ndscope_model::capsule::Contents;
 use std::fs::File;
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
@@ -72,6 +73,19 @@ impl Source {
     /// `bytes` from `start`, in a file of ndscope's own.
     pub fn part_of(path: &Path, start: u64, bytes: u64) -> Result<Self, Error> {
         Ok(Self { origin: Origin::raw(path.to_owned(), start, None)?, position: 0, bytes })
+    }
+
+    /// Any part, without its checksum. `element_bytes` are those of the block's elements.
+    pub fn read_at(&mut self, range: Range<u64>, element_bytes: u64) -> Result<Vec<u8>, Error> {
+        if let Origin::Raw { checksum, .. } = &mut self.origin {
+            *checksum = None;
+        }
+        let start = range.start - range.start % element_bytes;
+        let end = range.end.next_multiple_of(element_bytes).min(self.bytes).max(range.end);
+        let mut chunk = vec![0; (end - start) as usize];
+        self.position = start;
+        self.fill(&mut chunk)?;
+        Ok(chunk[(range.start - start) as usize..(range.end - start) as usize].to_vec())
     }
 
     /// Fills `chunk` with the next bytes. Any chunk but the last holds whole elements. A wrong

@@ -28,6 +28,13 @@ pub struct Edits {
     pub naming: Naming,
 }
 
+impl Edits {
+    /// Whether the code stays as it was captured.
+    pub fn is_empty(&self) -> bool {
+        *self == Self { naming: self.naming, ..Self::default() }
+    }
+}
+
 /// What the compiler is told that the capsule's files are called.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Naming {

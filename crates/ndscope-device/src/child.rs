@@ -3,6 +3,7 @@
 //! Each question and answer is a line of JSON, on a socket that the child has as its stdin. Its
 //! stdout stays free for what drivers and kernels print.
 
+use crate::replay::Interrupt;
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -15,6 +16,9 @@ use serde::de::DeserializeOwned;
 
 /// A process that is stuck in a driver may not even answer SIGKILL.
 const PATIENCE_AFTER_KILL: Duration = Duration::from_secs(10);
+
+/// An answer that comes this soon after an interrupt saves the child, and all that it has built.
+const GRACE: Duration = Duration::from_millis(150);
 
 /// Why a question got no answer. The child is gone.
 #[derive(Debug, thiserror::Error)]
@@ -31,6 +35,8 @@ pub enum Lost {
 pub struct Child {
     process: std::process::Child,
     socket: BufReader<UnixStream>,
+    /// While it is raised, a child that does not answer at once counts as hung.
+    pub(crate) interrupt: Interrupt,
 }
 
 impl Child {
@@ -46,7 +52,8 @@ impl Child {
                 Ok(())
             })
         };
-        Ok(Self { process: command.spawn()?, socket: BufReader::new(ours) })
+        let (socket, interrupt) = (BufReader::new(ours), Interrupt::default());
+        Ok(Self { process: command.spawn()?, socket, interrupt })
     }
 
     pub fn pid(&self) -> u32 {
@@ -58,18 +65,37 @@ impl Child {
         question: &impl Serialize,
         patience: Option<Duration>,
     ) -> Result<A, Lost> {
-        let socket = self.socket.get_mut();
-        socket.set_read_timeout(patience.map(|it| it.max(Duration::from_millis(1))))?;
-        let mut line = String::new();
-        let answered = send(socket, question).and_then(|()| self.socket.read_line(&mut line));
-        if line.ends_with('\n') {
-            return Ok(serde_json::from_str(&line).map_err(io::Error::from)?);
+        let (mut line, started) = (Vec::new(), Instant::now());
+        let answered = send(self.socket.get_ref(), question)
+            .and_then(|()| self.read_line(&mut line, patience));
+        if line.ends_with(b"\n") {
+            return Ok(serde_json::from_slice(&line).map_err(io::Error::from)?);
         }
-        let status = self.end();
-        match (answered.map_err(|error| error.kind()), patience, status) {
-            (Err(io::ErrorKind::WouldBlock), Some(patience), _) => Err(Lost::Hung(patience)),
-            (_, _, Some(status)) => Err(Lost::Crashed(status)),
-            (_, _, None) => Err(Lost::Hung(PATIENCE_AFTER_KILL)),
+        let waited = patience.map_or(started.elapsed(), |it| it.min(started.elapsed()));
+        match (answered.map_err(|error| error.kind()), self.end()) {
+            (Err(io::ErrorKind::WouldBlock), _) => Err(Lost::Hung(waited)),
+            (_, Some(status)) => Err(Lost::Crashed(status)),
+            (_, None) => Err(Lost::Hung(PATIENCE_AFTER_KILL)),
+        }
+    }
+
+    /// Fails with `WouldBlock` once patience has run out, or an interrupt's grace.
+    fn read_line(&mut self, line: &mut Vec<u8>, patience: Option<Duration>) -> io::Result<()> {
+        let (started, mut interrupted) = (Instant::now(), None);
+        loop {
+            let left = patience.map_or(GRACE, |it| it.saturating_sub(started.elapsed()));
+            let slice = left.clamp(Duration::from_millis(1), GRACE / 3);
+            self.socket.get_ref().set_read_timeout(Some(slice))?;
+            match self.socket.read_until(b'\n', line) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                    let is_unwanted = self.interrupt.is_raised()
+                        && interrupted.get_or_insert_with(Instant::now).elapsed() >= GRACE;
+                    if is_unwanted || patience.is_some_and(|it| started.elapsed() >= it) {
+                        return Err(error);
+                    }
+                }
+                outcome => return outcome.map(drop),
+            }
         }
     }
 

@@ -5,6 +5,7 @@
 
 mod analysis;
 mod check;
+pub mod debug;
 pub mod expression;
 mod front;
 mod lines;

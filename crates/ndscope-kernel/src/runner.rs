@@ -75,7 +75,7 @@ impl Runner<'_, '_> {
             Failure::Hung { stage: Stage::Kernel, .. } => {
                 let Job { capsule, edits, .. } = &self.job;
                 let plain_ns = capsule.manifest.captured.as_ref().and_then(|it| it.duration_ns);
-                edits.sources.is_empty() && plain_ns.is_some_and(|ns| ns <= LONGEST_REPEATED_NS)
+                edits.is_empty() && plain_ns.is_some_and(|ns| ns <= LONGEST_REPEATED_NS)
             }
             _ => false,
         }
@@ -87,13 +87,23 @@ impl Runner<'_, '_> {
         self.launch(probe)
     }
 
-    fn launch(&mut self, probe: &Probe) -> Result<Outcome, Error> {
+    pub fn is_built(&self, probe: &Probe) -> bool {
+        let recipe = self.recipe_of(probe);
+        self.builds.0.iter().any(|it| it.0 == recipe)
+    }
+
+    fn recipe_of(&self, probe: &Probe) -> Recipe {
         let units = self.subject.program.units.iter().map(|it| it.options.as_str());
-        let id =
-            self.build(self.recipe(&self.subject.recipe, &mut probe.sources.iter().zip(units)))?;
+        self.recipe(&self.subject.recipe, &mut probe.sources.iter().zip(units))
+    }
+
+    fn launch(&mut self, probe: &Probe) -> Result<Outcome, Error> {
+        let id = self.build(self.recipe_of(probe))?;
         let extras = Vec::from_iter(probe.given.iter().map(|it| it.extra.clone()));
         let Job { replayer, run_patience, .. } = self.job;
-        let probed = replayer.probe(id, &self.subject.parameters, &extras, *run_patience)?;
+        let Subject { parameters, local, .. } = self.subject;
+        let probed =
+            replayer.probe_in_groups(id, parameters, local.clone(), &extras, *run_patience)?;
         let names = probe.given.iter().filter(|it| matches!(it.extra, Extra::Buffer { .. }));
         let words =
             |bytes: Vec<u8>| bytes.as_chunks().0.iter().map(|it| u64::from_le_bytes(*it)).collect();

@@ -4,7 +4,7 @@ use super::messages::{Kept, Question};
 use super::peaks::Measured;
 use super::probes::ProbeOrder;
 use super::process::Process;
-use super::{BuildId, Built, Failure, Overrides, Printed, ProbeId, Stage, Target};
+use super::{BuildId, Built, Failure, Interrupt, Overrides, Printed, ProbeId, Stage, Target};
 use ndscope_capsule::{Capsule, Edits};
 use ndscope_model::capsule::{Captured, Comparison, Manifest, Program, Tolerance};
 use serde::de::DeserializeOwned;
@@ -98,6 +98,11 @@ impl Replayer {
     /// Only on NVIDIA's own driver.
     pub fn compute_capability(&self) -> Option<(u32, u32)> {
         self.target.compute_capability
+    }
+
+    /// Until the next restart, whatever takes a while after `interrupt` is raised ends as a hang.
+    pub fn heed(&mut self, interrupt: &Interrupt) {
+        self.process.heed(interrupt);
     }
 
     /// False after a crash or a hang.

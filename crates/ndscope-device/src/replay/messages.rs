@@ -58,7 +58,8 @@ pub struct Compiled {
 /// What a probe runs on.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Subject {
-    Capsule(Vec<Parameter>),
+    /// With the group size, if that is not to be the capsule's.
+    Capsule(Vec<Parameter>, Option<Vec<u64>>),
     Alone { global: u64 },
 }
 

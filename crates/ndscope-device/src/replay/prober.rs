@@ -69,9 +69,13 @@ impl Prober {
         let variant = self.variants.get_mut(&id).ok_or_else(out_of_turn)?;
         let (mut plan, shape) = match subject {
             Subject::Alone { global } => (no_plan(), Shape::line(*global, &variant.built)),
-            Subject::Capsule(parameters) => (
+            Subject::Capsule(parameters, local) => (
                 capsule.plan(Some(parameters)).map_err(|it| Failure::Mismatch(it.to_string()))?,
-                Shape::of(capsule, &variant.built, &Overrides::default()),
+                Shape::of(
+                    capsule,
+                    &variant.built,
+                    &Overrides { local: local.clone(), ..Overrides::default() },
+                ),
             ),
         };
         let takes = variant.kernel.num_args().during("clGetKernelInfo")?;
@@ -87,7 +91,7 @@ impl Prober {
                 extras::needed(bench, &slots, 0)?;
                 Some(Memory::load(bench, capsule, &plan)?)
             }
-            Subject::Capsule(parameters) => {
+            Subject::Capsule(parameters, _) => {
                 let memory = Memory::for_plan(memory, bench, capsule, &plan)?;
                 let capsules = plan.blocks.iter().map(|it| it.bytes).sum();
                 memory.leave_room(bench, extras::needed(bench, &slots, capsules)?);

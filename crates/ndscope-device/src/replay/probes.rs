@@ -76,7 +76,20 @@ impl Replayer {
         extras: &[Extra],
         patience: Duration,
     ) -> Result<Probed, Failure> {
-        self.launch_probe(id, Subject::Capsule(parameters.to_vec()), extras, patience)
+        self.probe_in_groups(id, parameters, None, extras, patience)
+    }
+
+    /// As [`probe`](Self::probe), with this group size. A driver that is left to choose may choose
+    /// another for each build.
+    pub fn probe_in_groups(
+        &mut self,
+        id: ProbeId,
+        parameters: &[Parameter],
+        local: Option<Vec<u64>>,
+        extras: &[Extra],
+        patience: Duration,
+    ) -> Result<Probed, Failure> {
+        self.launch_probe(id, Subject::Capsule(parameters.to_vec(), local), extras, patience)
     }
 
     /// Launches `global` work-items of a kernel that takes only `extras`. The capsule's memory

@@ -1,7 +1,7 @@
 //! The child process, and what it prints.
 
 use super::messages::Question;
-use super::{Failure, Stage};
+use super::{Failure, Interrupt, Stage};
 use crate::child::{Child, Lost};
 use serde::de::DeserializeOwned;
 use std::fs::File;
@@ -32,6 +32,10 @@ impl Process {
         command.stdout(outputs[0].try_clone()?).stderr(outputs[1].try_clone()?);
         let child = Child::start(command).map_err(|lost| Failure::Unusable(lost.to_string()))?;
         Ok(Self { child: Some(child), outputs })
+    }
+
+    pub fn heed(&mut self, interrupt: &Interrupt) {
+        self.child.iter_mut().for_each(|child| child.interrupt = interrupt.clone());
     }
 
     pub fn is_alive(&self) -> bool {

@@ -7,5 +7,5 @@ mod uniformity;
 
 pub use phases::Phases;
 pub use provenance::{Class, Object, Origin, Provenance, is_tracked, origin};
-pub use touch::{Touch, touches};
+pub use touch::{Touch, lanes, touches};
 pub use uniformity::{Jumps, Meetings, jumps};

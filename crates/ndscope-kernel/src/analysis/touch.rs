@@ -109,7 +109,7 @@ fn of_object<'a>(program: &Program, node: &'a Node) -> Touch<'a> {
 }
 
 /// The lanes of the outermost vector, if `node` is a swizzle.
-fn lanes(node: &Node) -> Option<Vec<u8>> {
+pub fn lanes(node: &Node) -> Option<Vec<u8>> {
     let Kind::Swizzle { lanes: own, is_arrow } = &node.bare().kind else { return None };
     let inner = lanes(&node.bare().children[0]).filter(|_| !is_arrow);
     let Some(inner) = inner else { return Some(own.clone()) };

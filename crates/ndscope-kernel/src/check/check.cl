@@ -21,7 +21,10 @@ __nd_apart void __nd_write_log(__global ulong *log, ulong item, uint site, ulong
         record->values[3] = d;
     }
 }
-#define __nd_fault(site, a, b, c, d) __nd_write_log(__nd->log, __nd->item, site, a, b, c, d)
+#ifndef __nd_note_fault
+#define __nd_note_fault(site) (void)0
+#endif
+#define __nd_fault(site, a, b, c, d) (__nd_note_fault(site), __nd_write_log(__nd->log, __nd->item, site, a, b, c, d))
 // Here `is_faulty` counts the accesses that were not carried out.
 #define __nd_holds(test, site, a, b, c, d) ((test) || (__nd_fault(site, a, b, c, d), __nd->is_faulty++, 0))
 #define __nd_is_stuck (__nd->is_faulty > 1000)

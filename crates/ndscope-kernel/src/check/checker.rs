@@ -27,7 +27,22 @@ pub struct Knowledge<'a> {
     pub is_lockstep: bool,
 }
 
-impl Knowledge<'_> {
+impl<'a> Knowledge<'a> {
+    pub fn new(subject: &'a Subject, checks: &'a [Check], jumps: &'a Jumps<'a>) -> Self {
+        let program = &*subject.program;
+        let (provenance, meetings) = (Provenance::new(program, &subject.plan), Meetings::new(program));
+        Self {
+            subject,
+            checks,
+            fixed_arguments: narrow::fixed_arguments(subject),
+            shadow: ShadowPlan::new(subject, &provenance, jumps, checks),
+            is_lockstep: !meetings.are_uniform(program, jumps),
+            provenance,
+            jumps,
+            meetings,
+        }
+    }
+
     /// Whether a function is rewritten in lockstep, and so has `__nd_waits`.
     fn waits_in(&self, function: FunctionId) -> bool {
         self.is_lockstep && self.meetings.within(&self.subject.program.functions[function].body)

@@ -152,7 +152,7 @@ fn statement<'a>(rewriter: &mut Checking<'a>, node: &'a Node) -> String {
             repeat(rewriter, node)
         }
         (_, children) => {
-            let mut ahead = String::new();
+            let mut ahead = rewriter.step_ahead(node);
             children.iter().for_each(|it| hoist(rewriter, it, &mut ahead));
             let (text, label) = as_written(rewriter, node);
             format!("{{ {ahead}if (!__nd_waits) {{ {text} }} {label} }}")
@@ -213,7 +213,7 @@ fn value<'a>(rewriter: &mut Checking<'a>, node: &'a Node) -> String {
     if is_harmless {
         return rewriter.node(node);
     }
-    let mut ahead = String::new();
+    let mut ahead = rewriter.step_ahead(node);
     hoist(rewriter, node, &mut ahead);
     let ((text, label), ty, name) =
         (as_written(rewriter, node), rewriter.type_of(node), format!("__nd_w{}", node.id));
@@ -288,7 +288,7 @@ fn hoist<'a>(rewriter: &mut Checking<'a>, node: &'a Node, ahead: &mut String) {
             match (node.builtin(), meet) {
                 // The vote has been a barrier.
                 (Some((_, Builtin::Barrier)), Some(meet)) => {
-                    (Some(meet), format!("__nd_pass(__nd, {})", names[0]))
+                    (Some(meet), rewriter.trace_barrier(format!("__nd_pass(__nd, {})", names[0])))
                 }
                 (_, meet) => (meet.map(|it| it + " == 2"), rewriter.node(node)),
             }

@@ -15,14 +15,13 @@ mod shadow_plan;
 mod values;
 
 use crate::Error;
-use crate::analysis::{Meetings, Provenance, jumps};
+use crate::analysis::jumps;
 use crate::rewrite::Rewriter;
 use crate::runner::Runner;
-use checker::{Checker, Knowledge};
+pub use checker::{Checker, Knowledge};
 use log::Log;
 use ndscope_device::replay::Failure;
 use ndscope_model::kernel::{Check, Checked, Omission};
-use shadow_plan::ShadowPlan;
 
 /// A race that the quick probe saw may not show in every launch.
 const ATTEMPTS: usize = 4;
@@ -45,18 +44,8 @@ pub fn check(runner: &mut Runner<'_, '_>, checks: &[Check]) -> Result<Checked, E
 
 fn check_with(runner: &mut Runner<'_, '_>, checks: &[Check]) -> Result<Checked, Error> {
     let (subject, program) = (runner.subject, &*runner.subject.program);
-    let (jumps, meetings) = (jumps(program), Meetings::new(program));
-    let provenance = Provenance::new(program, &subject.plan);
-    let known = Knowledge {
-        subject,
-        checks,
-        fixed_arguments: narrow::fixed_arguments(subject),
-        shadow: ShadowPlan::new(subject, &provenance, &jumps, checks),
-        is_lockstep: !meetings.are_uniform(program, &jumps),
-        provenance,
-        jumps: &jumps,
-        meetings,
-    };
+    let jumps = jumps(program);
+    let known = Knowledge::new(subject, checks, &jumps);
     let rewrite = |is_detailed| {
         let mut rewriter = Rewriter::run(program, Checker::new(&known, is_detailed));
         match rewriter.mode.refusal.take() {

@@ -3,7 +3,7 @@
 mod device_macros;
 mod subject;
 
-pub use subject::Subject;
+pub use subject::{Subject, spread};
 
 use crate::preprocess::{DeviceMacros, Stop, Token, expand_aside, preprocess};
 use crate::syntax::{self, Program, Source, Unparsed};

@@ -7,6 +7,7 @@ use ndscope_device::replay::{Failure, Target};
 use ndscope_model::capsule::{self, Parameter, Recipe};
 use std::rc::Rc;
 
+#[derive(Clone)]
 pub struct Subject {
     pub program: Rc<Program>,
     pub recipe: Recipe,
@@ -17,6 +18,8 @@ pub struct Subject {
     pub offset: [u64; 3],
     /// The work-items in a group, unless the driver chooses.
     pub group_items: Option<u64>,
+    /// The group size that the driver once chose, if all probes must have the same.
+    pub local: Option<Vec<u64>>,
 }
 
 impl Subject {
@@ -37,6 +40,7 @@ impl Subject {
             global: three(&manifest.global, 1),
             offset: three(manifest.offset.as_deref().unwrap_or_default(), 0),
             group_items: manifest.local.as_ref().map(|it| it.iter().product()),
+            local: None,
         })
     }
 
@@ -86,7 +90,7 @@ impl Subject {
 }
 
 /// A number that counts x first, along each axis.
-fn spread(number: u64, sizes: [u64; 3]) -> [u64; 3] {
+pub fn spread(number: u64, sizes: [u64; 3]) -> [u64; 3] {
     let [width, height, _] = sizes.map(|it| it.max(1));
     [number % width, number / width % height, number / width / height]
 }

@@ -38,6 +38,14 @@ pub struct Guard {
     pub condition: Option<String>,
 }
 
+/// The debugger's statements, which run only if the access is made.
+#[derive(Default)]
+pub struct Notes {
+    pub loaded: String,
+    pub before_store: String,
+    pub stored: String,
+}
+
 /// An object whose pointer and indexes have been put into variables.
 #[derive(Default)]
 struct Located<'a> {
@@ -58,12 +66,17 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             _ if node.usage.writes() => return None,
             _ => node,
         };
-        let touch = touches(self.program, object).pop().filter(|it| self.mode.watches(it))?;
+        let is_wanted = |it: &Touch<'a>| self.mode.watches(it) || self.is_traced(it);
+        let touch = touches(self.program, object).pop().filter(is_wanted)?;
         match node.builtin() {
             Some((_, Builtin::Memory(usage))) => Some(self.builtin_access(touch, usage)),
             Some(_) => None,
             None => Some(self.object_access(node, touch)),
         }
+    }
+
+    fn guard(&mut self, access: &Access<'a>) -> Guard {
+        if self.mode.watches(&access.touch) { M::guard(self, access) } else { Guard::default() }
     }
 
     fn object_access(&mut self, node: &'a Node, touch: Touch<'a>) -> String {
@@ -82,14 +95,16 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             indexes,
             stored: (usage == Use::Write).then(|| value.clone()),
         };
-        let Guard { before, condition } = M::guard(self, &access);
+        let Guard { before, condition } = self.guard(&access);
+        let Notes { loaded: seen, before_store, stored } = self.trace_access(&access, &value);
+        let store = format!("{{ {before_store}{target} = {value}; {stored}}}");
         let holds = condition.as_deref().unwrap_or("1");
         match usage {
             Use::Write => {
                 let operand = self.node(&node.children[1]);
                 let stored = self.declare_if(object, &value, None, &operand);
                 format!(
-                    "({{ {declarations}{stored} {assignments}{before} if ({holds}) {target} = {value}; {value}; }})"
+                    "({{ {declarations}{stored} {assignments}{before} if ({holds}) {store} {value}; }})"
                 )
             }
             Use::Update => {
@@ -97,19 +112,19 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
                 // and a product is fused in the same way.
                 let may = format!("__nd_m{}", node.id);
                 let loaded = format!(
-                    "(*({{ {assignments}{before} if (({may} = {holds})) {value} = {target}; &{value}; }}))"
+                    "(*({{ {assignments}{before} if (({may} = {holds})) {{ {value} = {target}; {seen}}} &{value}; }}))"
                 );
                 self.replaced.insert(node.children[0].id, loaded);
                 let (ty, operation) = (self.type_of(object), self.copy(node));
                 format!(
                     "({{ {declarations}bool {may}; {ty} {value} = 0, __nd_r{0} = ({operation}); \
-                     if ({may}) {target} = {value}; __nd_r{0}; }})",
+                     if ({may}) {store} __nd_r{0}; }})",
                     node.id
                 )
             }
             _ => {
                 let loaded = self.declare_if(object, &value, condition.as_deref(), &target);
-                format!("({{ {declarations}{assignments}{before} {loaded} {value}; }})")
+                format!("({{ {declarations}{assignments}{before} {loaded} if ({holds}) {{ {seen}}} {value}; }})")
             }
         }
     }
@@ -201,8 +216,16 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             indexes: Vec::new(),
             stored,
         };
-        let guard = M::guard(self, &access);
-        text + &guard.before + &self.call_if(node, guard.condition.as_deref()) + " })"
+        let Guard { before, condition } = self.guard(&access);
+        let Notes { loaded, before_store, stored } = self.trace_builtin(&access, &names);
+        let holds = condition.as_deref().unwrap_or("1");
+        let (call, result) = self.call_and_result(node, condition.as_deref());
+        match loaded.is_empty() && stored.is_empty() {
+            true => format!("{text}{before}{call} {result}; }})"),
+            false => format!(
+                "{text}{before} {before_store}{call} if ({holds}) {{ {loaded}{stored}}} {result}; }})"
+            ),
+        }
     }
 
     /// Appends a statement that puts an argument into a variable, which then stands for it.
@@ -224,10 +247,15 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
 
     /// The end of a statement expression, which calls a built-in function if `condition` holds.
     pub fn call_if(&mut self, call: &'a Node, condition: Option<&str>) -> String {
+        let (statement, result) = self.call_and_result(call, condition);
+        format!("{statement} {result};")
+    }
+
+    fn call_and_result(&mut self, call: &'a Node, condition: Option<&str>) -> (String, String) {
         let (text, name) = (self.copy(call), format!("__nd_v{}", call.id));
         match call.ty.shape {
-            Shape::Void => format!(" if ({}) {text}; (void)0;", condition.unwrap_or("1")),
-            _ => format!(" {} {name};", self.declare_if(call, &name, condition, &text)),
+            Shape::Void => (format!(" if ({}) {text};", condition.unwrap_or("1")), "(void)0".into()),
+            _ => (format!(" {}", self.declare_if(call, &name, condition, &text)), name),
         }
     }
 }

@@ -134,6 +134,10 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             let Declaration { head, end, function, is_definition, .. } = declaration;
             text += &self.tokens(&(at..head.start));
             _ = writeln!(text, "{};", self.without(head, FOR_KERNELS));
+            if *is_definition && function.is_some_and(|it| self.is_asked_for(it)) {
+                let body = self.tokens(&(head.end..*end));
+                _ = writeln!(text, "{}{body}", self.without(head, FOR_KERNELS));
+            }
             match (*function, is_definition) {
                 (Some(KERNEL), true) => text += &self.kernel(declaration, frame),
                 (Some(KERNEL) | None, _) => {}
@@ -193,7 +197,7 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             self.name(id),
             self.tokens(&(name + 1..parameters.start)),
             if has_own { self.tokens(parameters) + ", " } else { String::new() },
-            self.mode.parameters(id),
+            self.mode.parameters(id) + self.trace_parameter(),
             self.without(&(parameters.end..head.end), &DROPPED),
         )
     }

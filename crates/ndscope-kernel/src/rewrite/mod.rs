@@ -9,12 +9,13 @@ mod assemble;
 mod printing;
 mod spelling;
 
-pub use access::{Access, Guard};
+pub use access::{Access, Guard, Notes};
 pub use assemble::{Frame, Given, Probe};
 pub use printing::{Call, Printing, argument_type, literal};
 pub use spelling::space_keyword;
 
 use crate::analysis::{Meetings, Touch};
+use crate::debug::Tracer;
 use crate::syntax::{Builtin, FunctionId, KERNEL, Kind, Node, NodeId, Program, Span};
 use rustc_hash::FxHashMap;
 
@@ -62,7 +63,9 @@ pub struct Rewriter<'a, M> {
     /// Nodes that have been worked out ahead, with the text that now stands for each.
     pub replaced: FxHashMap<NodeId, String>,
     pub printing: Printing<'a>,
-    meetings: Meetings,
+    /// What the debugger adds to any mode.
+    pub tracer: Option<Tracer<'a>>,
+    pub meetings: Meetings,
     /// The top and the statements of each function.
     bodies: Vec<(String, String)>,
 }
@@ -70,13 +73,18 @@ pub struct Rewriter<'a, M> {
 impl<'a, M: Mode<'a>> Rewriter<'a, M> {
     /// Rewrites every function. [`assemble`](Self::assemble) then makes the probe.
     pub fn run(program: &'a Program, mode: M) -> Self {
+        Self::traced(program, mode, None)
+    }
+
+    pub fn traced(program: &'a Program, mode: M, tracer: Option<Tracer<'a>>) -> Self {
         let (top, replaced, printing, bodies) = Default::default();
         let meetings = Meetings::new(program);
         let mut own =
-            Self { program, mode, function: KERNEL, top, replaced, printing, meetings, bodies };
+            Self { program, mode, function: KERNEL, top, replaced, printing, tracer, meetings, bodies };
         for (id, function) in program.functions.iter().enumerate() {
             own.function = id;
             let statements = M::body(&mut own, &function.body);
+            let statements = own.trace_body(statements);
             own.bodies.push((std::mem::take(&mut own.top), statements));
         }
         own
@@ -85,9 +93,13 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
     pub fn node(&mut self, node: &'a Node) -> String {
         match self.replaced.remove(&node.id) {
             Some(text) => text,
-            None if node.is_statement() => M::statement(self, node),
-            None => M::expression(self, node),
+            None if self.tracer.is_some() => self.trace(node),
+            None => self.by_mode(node),
         }
+    }
+
+    pub fn by_mode(&mut self, node: &'a Node) -> String {
+        if node.is_statement() { M::statement(self, node) } else { M::expression(self, node) }
     }
 
     /// Those of a block, without its braces and the pragmas that must come first in it.
@@ -103,7 +115,8 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         match node.kind {
             Kind::Call(callee) => {
                 let own = String::from_iter(node.children.iter().map(|it| self.node(it) + ", "));
-                format!("{}({own}__nd{})", self.name(callee), M::arguments(self, node))
+                let (name, modes) = (self.name(callee), M::arguments(self, node));
+                format!("{name}({own}__nd{modes}{})", self.trace_argument(node))
             }
             Kind::Return if self.function == KERNEL => {
                 let value = String::from_iter(node.children.iter().map(|it| self.node(it)));
@@ -118,14 +131,17 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
                 }
                 self.copy(node)
             }
-            _ if matches!(node.builtin(), Some((_, Builtin::Printf))) => self.printf(node),
+            _ if matches!(node.builtin(), Some((_, Builtin::Printf))) => match self.tracer {
+                Some(_) => self.silent_printf(node),
+                None => self.printf(node),
+            },
             _ => self.copy(node),
         }
     }
 
     /// A node's own tokens, around its rewritten children.
     pub fn copy(&mut self, node: &'a Node) -> String {
-        self.copy_with(node, Self::node)
+        self.trace_copy(node).unwrap_or_else(|| self.copy_with(node, Self::node))
     }
 
     pub fn copy_with(

@@ -58,7 +58,13 @@ pub fn literal(program: &Program, node: &Node) -> Option<Vec<u8>> {
 }
 
 impl<'a, M: Mode<'a>> Rewriter<'a, M> {
-    pub(super) fn printf(&mut self, call: &'a Node) -> String {
+    /// It only evaluates the arguments.
+    pub(super) fn silent_printf(&mut self, call: &'a Node) -> String {
+        let arguments = call.children.iter().map(|it| format!("(void)({}), ", self.node(it)));
+        format!("({}0)", String::from_iter(arguments))
+    }
+
+    pub fn printf(&mut self, call: &'a Node) -> String {
         let (mut values, mut words, mut puts) = (String::new(), String::from("0"), String::new());
         let to = format!("__nd_p{}", call.id);
         for argument in call.children.iter().filter(|it| literal(self.program, it).is_none()) {
