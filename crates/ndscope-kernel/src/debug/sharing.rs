@@ -15,6 +15,8 @@ pub struct Sharing {
     pub is_possible: bool,
     /// By atomics or `volatile`, so a group may wait for others.
     pub is_meant: bool,
+    /// Its work-items wait for each other somewhere.
+    pub has_meetings: bool,
 }
 
 impl Sharing {
@@ -23,6 +25,9 @@ impl Sharing {
         let (provenance, mut own) = (Provenance::new(program, &subject.plan), Self::default());
         program.visit(|node| {
             all.extend(touches(program, node));
+            own.has_meetings |= node.is_meeting()
+                || matches!(&node.kind, Kind::Builtin(name) if name.contains("sub_group"))
+                || node.kind == Kind::Assembly;
             let is_unknown = matches!(node.builtin(), Some((_, Builtin::Unknown)));
             own.is_meant |= is_unknown || node.kind == Kind::Assembly && !node.children.is_empty();
         });

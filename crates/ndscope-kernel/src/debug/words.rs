@@ -31,6 +31,8 @@ numbered! {
         SPENT,
         /// Only in this group is `STUCK` kept.
         GROUP,
+        /// Plus 1, the only work-item of a group that need run. Zero for all.
+        ONLY,
         /// Inverted in 32 bits: the fewest barriers that a spent work-item had passed, above its
         /// number in its group.
         STUCK,

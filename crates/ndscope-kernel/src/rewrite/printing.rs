@@ -101,6 +101,15 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
 }
 
 impl<'a> Printing<'a> {
+    /// The calls, in the order in which records name them.
+    pub fn sites(&self) -> &[&'a Node] {
+        &self.sites
+    }
+
+    pub fn of(sites: Vec<&'a Node>) -> Self {
+        Self { sites }
+    }
+
     pub(super) fn frame(&self, frame: &mut Frame) {
         if self.sites.is_empty() {
             return;

@@ -1,6 +1,7 @@
 //! What a traced kernel takes, and how it begins and ends.
 
 use super::{Errand, Tracer};
+use crate::debug::sharing::Sharing;
 use crate::debug::words;
 use crate::rewrite::{Frame, Given};
 use std::fmt::Write;
@@ -23,8 +24,8 @@ __nd->member = __nd_local_item();
 ";
 
 const EXIT: &str = "\
-if (__nd->atomics | __nd->loads | !__nd_goes_on)
-__nd_sign_off(__nd_head, __nd_own_item, __nd_goes_on ? ~0UL : __nd->epoch, __nd->atomics, __nd->loads);
+if (__nd->atomics | __nd->loads | __nd_is_missed)
+__nd_sign_off(__nd_head, __nd_own_item, __nd_is_missed ? __nd->epoch : ~0UL, __nd->atomics, __nd->loads);
 ";
 
 const RECORDER_ENTRY: &str = "\
@@ -50,6 +51,13 @@ impl Tracer<'_> {
         frame.members += "ulong steps, limit, turns, epoch, atomics, loads; uint member;";
         let mut functions = String::from(include_str!("trace.cl"));
         frame.exit += EXIT;
+        let Sharing { has_meetings, observing, .. } = &self.analysis.sharing;
+        if !has_meetings && observing.is_empty() {
+            entry += "if (__nd_head[__nd_ONLY] && __nd_head[__nd_ONLY] != __nd->member + 1) return;\n";
+        }
+        // A spent work-item matters if its own steps are sought, or if others wait for it.
+        let matters = if *has_meetings || self.records() { "1" } else { "__nd->to" };
+        frame.define("is_missed", format!("(!__nd_goes_on && {matters})"));
         if self.records() {
             frame.define("IMAGE_BYTES", slots.bytes);
             frame.define("PRIVATE_OBJECTS", slots.objects.iter().filter(|it| it.slots.is_some()).count());

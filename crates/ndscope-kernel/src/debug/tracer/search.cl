@@ -13,7 +13,7 @@
     (__nd_counts(__nd->steps - __nd->wants_last) && __nd_hit_at(__nd->steps - __nd->wants_last, number))
 
 #define __nd_is_asked \
-    (!__nd_waits && __nd_goes_on && (__nd->visit = __nd_next_visit(__nd->visit, __nd->epoch)) == __nd->quest[__nd_VISIT])
+    (!__nd_waits && __nd_goes_on && __nd->to && (__nd->visit = __nd_next_visit(__nd->visit, __nd->epoch)) == __nd->quest[__nd_VISIT])
 
 __nd_apart ulong __nd_digest(uint space, ulong address, ulong bytes, ulong watched, ulong watched_bytes) {
     ulong digest = 0, end = min(address + bytes, watched + watched_bytes);

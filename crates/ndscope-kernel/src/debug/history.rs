@@ -1,0 +1,274 @@
+//! The windows that have been recorded, and the runs that get more. It notices when a run does not
+//! take the course of those before it.
+
+use super::Trouble;
+use super::geometry::{Geometry, Position};
+use super::launcher::{Launcher, Made};
+use super::outline::SiteId;
+use super::recorder::{self, Order, Part, Peek, Recorded, Start};
+use super::shared::Shared;
+use super::tracer::Task;
+use super::window::Window;
+use super::workshop::News;
+use ndscope_model::text;
+use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
+use std::ops::RangeInclusive;
+use std::rc::Rc;
+
+/// For the work-item that is looked at. The others of its group share four times as many.
+const WINDOW_WORDS: u64 = 1 << 19;
+const MOST_WORDS: u64 = 1 << 26;
+/// For what a step reads, at the point where a group is gathered.
+const GLIMPSE_WORDS: u64 = 256;
+const KEPT_GROUPS: usize = 3;
+const KEPT_WINDOWS: usize = 8;
+
+/// A site and one of its visits.
+pub type Point = (SiteId, u64);
+
+/// One group, from its first step on, in one run.
+pub struct Opening {
+    group: u64,
+    pub windows: Vec<Rc<Window>>,
+    /// All that the group did before this epoch is here.
+    pub last_epoch: u64,
+    shared: OnceCell<Shared>,
+}
+
+impl Opening {
+    pub fn of(&self, item: u64) -> Option<&Rc<Window>> {
+        self.windows.binary_search_by_key(&item, |it| it.item).ok().map(|at| &self.windows[at])
+    }
+
+    pub fn shared(&self) -> &Shared {
+        self.shared.get_or_init(|| Shared::new(&self.windows))
+    }
+}
+
+pub struct History {
+    pub launcher: Launcher,
+    recorder: Option<Made>,
+    /// The latest last, as are the windows.
+    openings: Vec<Opening>,
+    windows: Vec<Rc<Window>>,
+    /// A group at one point, without those that do not come there.
+    gathered: Option<(u64, Point, Vec<Rc<Window>>)>,
+    peeked: Vec<((u64, Point, Peek), Rc<[u32]>)>,
+    /// By work-item: its furthest step that has been recorded, and the hash there.
+    furthest: FxHashMap<u64, (u64, u64)>,
+    lengths: FxHashMap<u64, u64>,
+    window_words: u64,
+}
+
+impl History {
+    pub fn new(launcher: Launcher) -> Self {
+        // Small windows let short kernels test what only long ones need.
+        let words = std::env::var("NDSCOPE_WINDOW_WORDS").ok().and_then(|it| it.parse().ok());
+        let window_words = words.unwrap_or(WINDOW_WORDS).clamp(8, MOST_WORDS / 8);
+        let (recorder, openings, windows, gathered, peeked, furthest, lengths) = Default::default();
+        Self { launcher, recorder, openings, windows, gathered, peeked, furthest, lengths, window_words }
+    }
+
+    /// After a change of the probes.
+    pub fn start_again(&mut self) {
+        self.recorder = None;
+        self.forget(|_| true);
+    }
+
+    fn forget(&mut self, is_stale: impl Fn(u64) -> bool) {
+        self.openings.retain(|it| !it.windows.iter().any(|it| is_stale(it.item)));
+        self.windows.retain(|it| !is_stale(it.item));
+        self.furthest.retain(|&item, _| !is_stale(item));
+        self.lengths.retain(|&item, _| !is_stale(item));
+        (self.gathered, self.peeked) = Default::default();
+    }
+
+    pub fn recorder(&mut self) -> Result<(&mut Launcher, &mut Made), Trouble> {
+        let made = match self.recorder.take() {
+            Some(made) => made,
+            None => self.launcher.make(&self.launcher.subject.program, Task::Record)?,
+        };
+        Ok((&mut self.launcher, self.recorder.insert(made)))
+    }
+
+    pub fn geometry(&mut self) -> Result<Geometry, Trouble> {
+        loop {
+            if let Some(geometry) = self.launcher.geometry {
+                return Ok(geometry);
+            }
+            let (launcher, made) = self.recorder()?;
+            launcher.learn_geometry(made)?;
+            // The checker's buffers depend on the groups' size.
+            self.recorder = None;
+        }
+    }
+
+    pub fn group(&self, item: u64) -> u64 {
+        item / self.launcher.geometry.map_or(1, |it| it.group_items())
+    }
+
+    pub fn opening(&self, item: u64) -> Option<&Opening> {
+        self.openings.iter().find(|it| it.group == self.group(item))
+    }
+
+    /// The number of a work-item's steps, if that is known.
+    pub fn length(&self, item: u64) -> Option<u64> {
+        let is_missing = self.launcher.geometry.is_some_and(|it| it.ids(item).is_none());
+        if is_missing { Some(0) } else { self.lengths.get(&item).copied() }
+    }
+
+    pub fn loaded(&self, item: u64, steps: &RangeInclusive<u64>) -> Option<Rc<Window>> {
+        let opening = self.opening(item).and_then(|it| it.of(item));
+        let gathered = self.gathered.iter().flat_map(|it| &it.2);
+        let mut all = opening.into_iter().chain(self.windows.iter().rev()).chain(gathered);
+        all.find(|it| it.item == item && it.covers(steps)).cloned()
+    }
+
+    /// A window with these steps, and more in the direction given. `None` if the work-item ends first.
+    pub fn cover(&mut self, item: u64, steps: RangeInclusive<u64>, is_backward: bool) -> Result<Option<Rc<Window>>, Trouble> {
+        let (mut words, mut is_first) = (self.window_words, true);
+        loop {
+            if let Some(window) = self.loaded(item, &steps) {
+                return Ok(Some(window));
+            }
+            if self.length(item).is_some_and(|it| it <= *steps.end()) {
+                return Ok(None);
+            }
+            if self.opening(item).is_none() && !self.furthest.contains_key(&item) || *steps.end() == 0 && is_first {
+                self.open(item)?;
+                is_first = *steps.end() != 0;
+                continue;
+            }
+            let usual = self.windows.last().map_or(words / 4, |it| it.sites.len() as u64);
+            let margin = if !is_first { 0 } else if is_backward { usual * 3 / 4 } else { usual / 8 };
+            let part = Part::new(item, Start::Step(steps.start().saturating_sub(margin)), words);
+            let allowed = steps.end().saturating_add(words);
+            let mut recorded = self.adopt(Order { parts: vec![part], steps: allowed, ..Order::default() })?;
+            let result = recorded.results.remove(0);
+            self.windows.extend(result.window.map(Rc::new));
+            self.windows.drain(..self.windows.len().saturating_sub(KEPT_WINDOWS));
+            if self.loaded(item, &steps).is_some() || result.length.is_some_and(|it| it <= *steps.end()) {
+                continue;
+            }
+            match (result.is_full, std::mem::take(&mut is_first)) {
+                (false, _) if recorded.stuck.is_some() => self.launcher.deepen(),
+                (true, true) => {}
+                (true, false) if words < MOST_WORDS => words *= 4,
+                _ => return Err(Trouble::beyond(format!("one step may change {} at most", text::bytes(MOST_WORDS * 2)))),
+            }
+        }
+    }
+
+    /// Records the group of `focus` from its start.
+    pub fn open(&mut self, focus: u64) -> Result<Recorded, Trouble> {
+        let geometry = self.geometry()?;
+        let share = (4 * self.window_words / geometry.group_items()).clamp(8, self.window_words);
+        let words = |item| if item == focus { self.window_words } else { share };
+        let parts = Vec::from_iter(geometry.members(focus).map(|it| Part::new(it, Start::Step(0), words(it))));
+        let mut recorded = self.adopt(Order { parts, ..Order::default() })?;
+        let reach = |it: &recorder::Result| it.window.as_ref().map_or(0, |it| if it.is_last { u64::MAX } else { it.last_epoch });
+        let (group, last_epoch) = (self.group(focus), recorded.results.iter().map(reach).min().unwrap_or(0));
+        let windows = recorded.results.iter_mut().filter_map(|it| it.window.take().map(Rc::new)).collect();
+        self.openings.retain(|it| it.group != group);
+        self.openings.push(Opening { group, windows, last_epoch, shared: OnceCell::new() });
+        self.openings.drain(..self.openings.len().saturating_sub(KEPT_GROUPS));
+        Ok(recorded)
+    }
+
+    /// Also gives a work-item whose course was not that of the earlier runs.
+    fn run(&mut self, mut order: Order) -> Result<(Recorded, Option<u64>), Trouble> {
+        for part in &mut order.parts {
+            part.check = self.furthest.get(&part.item).map_or(0, |it| it.0);
+        }
+        let (launcher, made) = self.recorder()?;
+        let recorded = recorder::record(launcher, made, &order)?;
+        let differs = |it: &&recorder::Result| {
+            let Some(&(step, hash)) = self.furthest.get(&it.item) else { return false };
+            it.checked.is_some_and(|it| it != hash) || it.length.is_some_and(|it| it <= step)
+        };
+        let differing = recorded.results.iter().find(differs).map(|it| it.item);
+        Ok((recorded, differing))
+    }
+
+    fn remember(&mut self, recorded: &Recorded) {
+        for result in &recorded.results {
+            self.lengths.extend(result.length.map(|it| (result.item, it)));
+            if let Some(reached) = result.window.as_ref().map(Window::last_step).zip(result.last_hash) {
+                self.furthest.entry(result.item).and_modify(|it| *it = reached.max(*it)).or_insert(reached);
+            }
+        }
+    }
+
+    /// If the run differs from the earlier ones, it takes their place, and the user is told.
+    fn adopt(&mut self, order: Order) -> Result<Recorded, Trouble> {
+        let (geometry, (recorded, differing)) = (self.geometry()?, self.run(order)?);
+        if let Some(item) = differing {
+            let [x, y, z] = geometry.ids(item).unwrap_or_default().global;
+            self.launcher.tell(News::Warning(format!(
+                "the launch had to be run again, and work-item ({x}, {y}, {z}) did not do the same as before: \
+                 it depends on a race, on the order of atomics or on a value that was never set\n\
+                 from here on, all that is shown of its work-group comes from the new run"
+            )));
+            self.forget(|it| it / geometry.group_items() == item / geometry.group_items());
+        }
+        self.remember(&recorded);
+        Ok(recorded)
+    }
+
+    /// `None` if the run differs from the earlier ones, and so says nothing about them.
+    fn consult(&mut self, from: Position, (site, visit): Point, words: u64, peek: Option<Peek>) -> Result<Option<Recorded>, Trouble> {
+        let parts = self.geometry()?.members(from.item).map(|it| Part::new(it, Start::Visit(site, visit), words));
+        let (last_epoch, steps) = (Some(visit >> 32), from.step.saturating_mul(4));
+        let (recorded, differing) = self.run(Order { parts: parts.collect(), last_epoch, peek, steps, ..Order::default() })?;
+        differing.is_none().then(|| self.remember(&recorded));
+        Ok(differing.is_none().then_some(recorded))
+    }
+
+    /// The first or the last of a work-item's `steps` at a marked site.
+    pub fn seek(&mut self, item: u64, steps: RangeInclusive<u64>, marks: &[usize], is_backward: bool) -> Result<Option<u64>, Trouble> {
+        let (from, to) = steps.into_inner();
+        let part = Part { seek: from..to.saturating_add(1), ..Part::new(item, Start::Never, 0) };
+        let allowed = if to == u64::MAX { from } else { to }.saturating_mul(2);
+        loop {
+            let (parts, marks) = (vec![part.clone()], marks.to_vec());
+            let recorded = self.adopt(Order { parts, marks, is_backward, steps: allowed, ..Order::default() })?;
+            let result = &recorded.results[0];
+            if result.found.is_some() || result.length.is_some() || recorded.stuck.is_none() || to != u64::MAX {
+                return Ok(result.found);
+            }
+            self.launcher.deepen();
+        }
+    }
+
+    /// The step at which `item` comes to a point that `from` is at. The outer `None` is for a run
+    /// that differed.
+    pub fn step_at(&mut self, from: Position, item: u64, point: Point) -> Result<Option<Option<u64>>, Trouble> {
+        if let Some(window) = self.opening(item).and_then(|it| it.of(item)) {
+            let step = window.step_of(point.0, point.1);
+            if step.is_some() || window.is_last || window.last_epoch > point.1 >> 32 {
+                return Ok(Some(step));
+            }
+        }
+        let group = self.group(item);
+        if self.gathered.as_ref().is_none_or(|it| (it.0, it.1) != (group, point)) {
+            let Some(recorded) = self.consult(Position { item, ..from }, point, GLIMPSE_WORDS, None)? else { return Ok(None) };
+            let windows = recorded.results.into_iter().filter_map(|it| it.window.map(Rc::new));
+            self.gathered = Some((group, point, windows.collect()));
+        }
+        let mut windows = self.gathered.iter().flat_map(|it| &it.2);
+        Ok(Some(windows.find(|it| it.item == item).map(|it| it.first_step)))
+    }
+
+    /// The cells of a stretch of memory as the group comes to a point. `None` if the run differed.
+    pub fn peek(&mut self, from: Position, point: Point, peek: Peek) -> Result<Option<Rc<[u32]>>, Trouble> {
+        let key = (self.group(from.item), point, peek);
+        if let Some((_, cells)) = self.peeked.iter().find(|it| it.0 == key) {
+            return Ok(Some(cells.clone()));
+        }
+        let cells = self.consult(from, point, 0, Some(peek))?.map(|it| Rc::<[u32]>::from(it.cells));
+        self.peeked.extend(cells.clone().map(|it| (key, it)));
+        self.peeked.drain(..self.peeked.len().saturating_sub(4 * KEPT_WINDOWS));
+        Ok(cells)
+    }
+}

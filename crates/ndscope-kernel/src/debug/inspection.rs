@@ -1,0 +1,170 @@
+//! One launch under the debugger.
+
+use super::Trouble;
+use super::cursor::Cursor;
+use super::geometry::{Geometry, Position};
+use super::history::History;
+use super::launcher::Launcher;
+use super::outline::{Outline, SiteId};
+use super::questions::Questions;
+use super::workshop::Workshop;
+use crate::runner::Runner;
+use crate::{Instrumenter, check};
+use ndscope_capsule::{Capsule, Naming};
+use ndscope_model::kernel::{Check, Checked, Finding};
+use std::cell::RefCell;
+use std::rc::Rc;
+
+/// An interrupt stops no later than this, since every step before it has to be recorded.
+const LATEST_INTERRUPT: u64 = 1 << 21;
+
+pub struct Inspection {
+    pub(super) history: History,
+    pub(super) questions: Questions,
+    /// The last that was used.
+    cursor: Option<Cursor>,
+    /// A work-item of the group that the last search was busy with.
+    pub(super) busy: Option<u64>,
+}
+
+pub struct Here {
+    /// The step's site, and then those to which each function will return.
+    pub frames: Vec<SiteId>,
+    pub barriers: u64,
+}
+
+impl Inspection {
+    /// It parses the kernel, and runs nothing yet. A workshop's first capsule must be its replayer's.
+    pub fn open(workshop: Rc<RefCell<Workshop>>, capsule: Capsule, naming: Naming) -> Result<Self, Trouble> {
+        let launcher = Launcher::open(workshop, capsule, naming)?;
+        Ok(Self { questions: Questions::new(&launcher), history: History::new(launcher), cursor: None, busy: None })
+    }
+
+    pub fn outline(&self) -> &Outline {
+        &self.history.launcher.analysis.outline
+    }
+
+    pub fn device(&self) -> String {
+        self.history.launcher.workshop.borrow().device().into()
+    }
+
+    /// Where the driver chooses the groups' size, this takes a run.
+    pub fn geometry(&mut self) -> Result<Geometry, Trouble> {
+        self.history.geometry()
+    }
+
+    /// Does `work` at a position. `None` if its work-item ends before it.
+    pub(super) fn try_at<T>(
+        &mut self,
+        position: Position,
+        work: impl FnOnce(&mut Self, &Cursor) -> Result<T, Trouble>,
+    ) -> Result<Option<T>, Trouble> {
+        self.history.geometry()?;
+        let Position { item, step } = position;
+        let Some(window) = self.history.cover(item, step..=step, false)? else { return Ok(None) };
+        let cursor = match self.cursor.take().filter(|it| Rc::ptr_eq(&it.window, &window)) {
+            Some(mut cursor) => {
+                cursor.go(step);
+                cursor
+            }
+            None => Cursor::new(self.history.launcher.analysis.clone(), window, step),
+        };
+        let outcome = work(self, &cursor);
+        self.cursor = Some(cursor);
+        outcome.map(Some)
+    }
+
+    pub(super) fn at<T>(
+        &mut self,
+        position: Position,
+        work: impl FnOnce(&mut Self, &Cursor) -> Result<T, Trouble>,
+    ) -> Result<T, Trouble> {
+        let gone = || Trouble::Wrong("in the latest run of the launch, the work-item ends before this step".into());
+        self.try_at(position, work)?.ok_or_else(gone)
+    }
+
+    pub fn here(&mut self, position: Position) -> Result<Here, Trouble> {
+        self.at(position, |_, cursor| Ok(Here { frames: cursor.frames(), barriers: cursor.epoch }))
+    }
+
+    /// `position`, or its work-item's last step if it ends before that.
+    pub fn clamp(&mut self, mut position: Position) -> Result<Position, Trouble> {
+        self.history.geometry()?;
+        loop {
+            if position.step == u64::MAX && self.history.length(position.item).is_none() {
+                self.history.seek(position.item, 0..=u64::MAX, &[], false)?;
+            }
+            let last = self.history.length(position.item).map(|it| it.saturating_sub(1));
+            position.step = position.step.min(last.unwrap_or(u64::MAX));
+            if self.try_at(position, |_, _| Ok(()))?.is_some() {
+                return Ok(position);
+            }
+            if position.step == 0 {
+                return Err(Trouble::beyond("the work-item took no step"));
+            }
+        }
+    }
+
+    /// Where another work-item comes to the same visit of the same statement, if it does.
+    pub fn counterpart(&mut self, position: Position, item: u64) -> Result<Option<Position>, Trouble> {
+        let point = self.at(position, |_, cursor| Ok((cursor.site(), cursor.visit(cursor.site()))))?;
+        if self.history.opening(item).is_none() {
+            self.history.open(item)?;
+        }
+        Ok(self.history.step_at(position, item, point)?.flatten().map(|step| Position { item, step }))
+    }
+
+    /// A work-item's first step after so many barriers, if that has been recorded.
+    pub fn after_barriers(&self, item: u64, barriers: u64) -> Option<Position> {
+        let mut events = self.history.opening(item)?.of(item)?.events();
+        let (_, step, _) = events.find(|it| it.2 >= barriers && matches!(it.0, super::window::Event::Step(_)))?;
+        Some(Position { item, step })
+    }
+
+    /// Runs `check`. From then on no access can go astray, and its findings can be located.
+    pub fn check(&mut self, checks: &[Check]) -> Result<Checked, Trouble> {
+        self.history.launcher.guard(checks);
+        self.history.start_again();
+        self.history.geometry()?;
+        let launcher = &self.history.launcher;
+        launcher.with(|Instrumenter { builds, .. }, job| {
+            check::check(&mut Runner { subject: &launcher.subject, job, builds, is_cautious: false }, checks)
+        })
+    }
+
+    pub fn is_checked(&self) -> bool {
+        !self.history.launcher.checks.is_empty()
+    }
+
+    /// The step in which a finding happens, and whether that is certain. If it does not happen in
+    /// the recorded run, its work-item's first step in that statement.
+    pub fn locate(&mut self, finding: &Finding) -> Result<(Position, bool), Trouble> {
+        let item = self.history.geometry()?.item(finding.work_item).unwrap_or(0);
+        let first = self.outline().sites.len();
+        let faults = self.history.recorder()?.1.faults.iter().zip(first..);
+        let faults = Vec::from_iter(faults.filter(|it| *it.0 == finding.place).map(|it| it.1));
+        if let Some(step) = self.history.seek(item, 0..=u64::MAX, &faults, false)? {
+            return Ok((Position { item, step }, true));
+        }
+        let sites = self.outline().statements_around(&finding.place.file, finding.place.line);
+        let step = self.history.seek(item, 0..=u64::MAX, &sites, false)?;
+        Ok((Position { item, step: step.unwrap_or(0) }, faults.is_empty()))
+    }
+
+    /// After an interrupt: a step of a work-item that was still at work, if there is one. It lies
+    /// after `from` if it is of the same work-item.
+    pub fn busy_position(&mut self, from: Position) -> Result<Option<Position>, Trouble> {
+        let (focus, launcher) = (self.busy.take().unwrap_or(from.item), &mut self.history.launcher);
+        if launcher.limit.is_none() {
+            launcher.deepen();
+        }
+        let least = from.step.saturating_add(2).saturating_mul(2);
+        let limit = launcher.limit.map_or(0, |it| it.min(2 * LATEST_INTERRUPT)).max(least);
+        launcher.limit = Some(limit);
+        let mut recorded = self.history.open(focus)?;
+        if let (None, Some(spent)) = (recorded.stuck, recorded.spent) {
+            recorded = self.history.open(spent)?;
+        }
+        Ok(recorded.stuck.map(|item| Position { item, step: limit / 2 }))
+    }
+}

@@ -1,0 +1,257 @@
+//! Makes and runs the probes of one launch, and keeps a launch that may never end within bounds.
+
+use super::geometry::Geometry;
+use super::outline::Outline;
+use super::sharing::Sharing;
+use super::slots::{self, Slots};
+use super::tracer::{Analysis, GROUPS_FROM, GROUPS_TO, HEAD, Task, Tracer};
+use super::words::{ITEM_BITS, SHARDS, head};
+use super::workshop::{News, Ticket, Workshop, overwritten};
+use super::Trouble;
+use crate::analysis::jumps;
+use crate::check::{Checker, Knowledge};
+use crate::front::Subject;
+use crate::rewrite::{Frame, Given, Mode, Probe, Rewriter};
+use crate::runner::{Outcome, Runner};
+use crate::syntax::{NodeId, Program};
+use crate::{Error, Instrumenter, Job, STACK_BYTES};
+use ndscope_capsule::{Capsule, Naming};
+use ndscope_device::replay::{Failure, Stage};
+use ndscope_model::kernel::{Check, Place};
+use ndscope_model::text;
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::ops::Range;
+use std::rc::Rc;
+use std::time::Duration;
+
+/// After this time, a launch that is not known to end gets a limit on its steps.
+const FIRST_PATIENCE: Duration = Duration::from_secs(2);
+const FIRST_LIMIT: u64 = 1 << 15;
+
+const RUNS_DIFFER: &str = "this launch does not do the same in every run: its atomics or its reads of \
+    global memory gave other values this time\nwhat is shown of different work-groups may come from different runs";
+
+/// A probe, and what it takes to read its results.
+pub struct Made {
+    pub probe: Probe,
+    pub purpose: &'static str,
+    /// The calls of `printf`, by their numbers in it.
+    pub printing: Vec<NodeId>,
+    /// The places of the checker's sites.
+    pub faults: Vec<Place>,
+}
+
+/// The part of the launch that a run is for.
+#[derive(Clone)]
+pub struct Scope {
+    pub groups: Range<u64>,
+    /// The one work-item of the first group that is wanted.
+    pub only: Option<u64>,
+    /// The steps that a work-item must be allowed.
+    pub steps: u64,
+}
+
+pub struct Ran {
+    pub outcome: Outcome,
+    /// The lowest work-item that was spent.
+    pub spent: Option<u64>,
+    /// In the scope's first group: the last epoch that holds, and a work-item that was spent in it.
+    pub stuck: Option<(u64, u64)>,
+}
+
+pub struct Launcher {
+    pub workshop: Rc<RefCell<Workshop>>,
+    pub ticket: Ticket,
+    pub subject: Subject,
+    pub analysis: Rc<Analysis>,
+    /// With these, the probes are built on `check`'s, and so no access can go astray.
+    pub checks: Vec<Check>,
+    pub geometry: Option<Geometry>,
+    /// Once the launch has taken long.
+    pub limit: Option<u64>,
+    is_cautious: bool,
+    /// By the groups that ran and by which sum it is.
+    sums: FxHashMap<(Range<u64>, usize), u64>,
+    has_differed: bool,
+}
+
+struct Unchanged;
+
+impl Mode<'_> for Unchanged {}
+
+impl Launcher {
+    pub fn open(workshop: Rc<RefCell<Workshop>>, capsule: Capsule, naming: Naming) -> Result<Self, Trouble> {
+        let ticket = workshop.borrow_mut().ticket(capsule, naming);
+        let (subject, analysis) = workshop.borrow_mut().with(&ticket, None, |instrumenter, job| {
+            let subject = instrumenter.front.subject(job)?;
+            let outline = Outline::new(subject.program.clone());
+            let (slots, sharing) = (Slots::new(&outline), Sharing::new(&subject));
+            Ok((subject, Rc::new(Analysis { outline, slots, sharing })))
+        })?;
+        let (checks, geometry, limit, is_cautious, sums, has_differed) = Default::default();
+        let mut own = Self { workshop, ticket, subject, analysis, checks, geometry, limit, is_cautious, sums, has_differed };
+        let local = own.ticket.capsule.manifest.local.as_ref().filter(|it| !it.is_empty());
+        own.geometry = local.map(|it| own.in_groups(it));
+        Ok(own)
+    }
+
+    fn in_groups(&self, local: &[u64]) -> Geometry {
+        let Subject { global, offset, .. } = self.subject;
+        let local = [0, 1, 2].map(|axis| local.get(axis).map_or(1, |&it| it.max(1)));
+        Geometry { dimensions: self.ticket.capsule.manifest.global.len() as u32, global, local, offset }
+    }
+
+    /// Runs no group, but sees which size the driver chooses, and keeps to that.
+    pub fn learn_geometry(&mut self, made: &mut Made) -> Result<(), Trouble> {
+        let nothing = Scope { groups: 0..0, only: None, steps: 0 };
+        let outcome = self.launch(made, &nothing, None)?;
+        let local = outcome.words(HEAD)[head::LOCAL_X..][..self.ticket.capsule.manifest.global.len()].to_vec();
+        self.geometry = Some(self.in_groups(&local));
+        (self.subject.group_items, self.subject.local) = (Some(local.iter().product()), Some(local));
+        Ok(())
+    }
+
+    pub fn tell(&self, news: News) {
+        let listener = self.workshop.borrow().listener.clone();
+        listener(news);
+    }
+
+    pub fn heed(&self) -> Result<(), Trouble> {
+        if self.workshop.borrow().interrupt.is_raised() { Err(Trouble::Interrupted) } else { Ok(()) }
+    }
+
+    pub fn with<T>(
+        &self,
+        work: impl FnOnce(&mut Instrumenter, &mut Job<'_>) -> Result<T, Error>,
+    ) -> Result<T, Trouble> {
+        self.workshop.borrow_mut().with(&self.ticket, None, work)
+    }
+
+    /// Whether the groups that are not looked at can be left out of a run.
+    pub fn may_run_in_parts(&self) -> bool {
+        let Sharing { is_possible, is_meant, .. } = self.analysis.sharing;
+        !is_possible || !is_meant && self.limit.is_some()
+    }
+
+    /// Gives the work-items more steps.
+    pub fn deepen(&mut self) {
+        self.limit = Some(self.limit.map_or(FIRST_LIMIT, |it| it.saturating_mul(8)));
+    }
+
+    /// `program` is the subject's, or that of the latest of the task's questions.
+    pub fn make(&self, program: &Rc<Program>, task: Task<'_>) -> Result<Made, Trouble> {
+        if self.analysis.slots.bytes > slots::MOST_BYTES {
+            let most = text::bytes(slots::MOST_BYTES);
+            return Err(Trouble::beyond(format!("a work-item's private variables may have {most} at most")));
+        }
+        let subject = Subject { program: program.clone(), ..self.subject.clone() };
+        stacker::grow(STACK_BYTES, || {
+            let tracer = Some(Tracer::new(&self.analysis, program, task));
+            if self.checks.is_empty() {
+                return Ok(finish(&Rewriter::traced(program, Unchanged, tracer), Frame::new(&subject), task));
+            }
+            let jumps = jumps(program);
+            let known = Knowledge::new(&subject, &self.checks, &jumps);
+            let mut rewriter = Rewriter::traced(program, Checker::new(&known, true), tracer);
+            if let Some(omission) = rewriter.mode.refusal.take() {
+                return Err(Error::Unsupported(omission).into());
+            }
+            let faults = rewriter.mode.sites.iter().map(|it| program.place(&it.node.span)).collect();
+            Ok(Made { faults, ..finish(&rewriter, rewriter.mode.frame(), task) })
+        })
+    }
+
+    /// `None` if it took too long, and has to be made again, now that there is a limit.
+    pub fn run(&mut self, made: &mut Made, scope: &Scope) -> Result<Option<Ran>, Trouble> {
+        let geometry = self.geometry.expect("the groups' size is learnt first");
+        if geometry.items() >> 32 != 0 || geometry.group_items() >> ITEM_BITS != 0 {
+            let why = "a launch must have under 2^32 work-items, and a group under 8,192";
+            return Err(Trouble::beyond(why));
+        }
+        self.limit = self.limit.map(|it| it.max(scope.steps));
+        let (is_known_to_end, patience) = {
+            let (workshop, captured) = (self.workshop.borrow(), &self.ticket.capsule.manifest.captured);
+            let has_ended = captured.as_ref().is_some_and(|it| it.duration_ns.is_some());
+            (has_ended && workshop.edits.is_empty(), workshop.patience.run)
+        };
+        let is_trial = self.limit.is_none() && !is_known_to_end;
+        let patience = is_trial.then(|| patience.map_or(FIRST_PATIENCE, |it| it.min(FIRST_PATIENCE)));
+        let outcome = match self.launch(made, scope, patience) {
+            Err(Trouble::Failed(Error::Replay(Failure::Hung { stage: Stage::Kernel, .. }))) if is_trial => {
+                self.deepen();
+                return Ok(None);
+            }
+            outcome => outcome?,
+        };
+        let words = outcome.words(HEAD);
+        let inverted = |at: usize| Some(words[at] as u32).filter(|&it| it != 0).map(|it| u64::from(!it));
+        let (spent, stuck) = (inverted(head::SPENT), inverted(head::STUCK));
+        if self.limit.is_none() && spent.or(stuck).is_some() {
+            return Err(overwritten());
+        }
+        if spent.is_none() {
+            self.compare_sums(scope, &words[head::COUNT..], made.purpose == RECORDING);
+        }
+        let stuck = stuck.map(|it| (it >> ITEM_BITS, it % (1 << ITEM_BITS)));
+        Ok(Some(Ran { outcome, spent, stuck }))
+    }
+
+    fn groups_for(&self, scope: &Scope) -> Range<u64> {
+        // The checker needs both ends of a race.
+        let is_partial = self.may_run_in_parts() && !self.checks.contains(&Check::Races);
+        if is_partial || scope.groups.is_empty() { scope.groups.clone() } else { 0..u64::MAX }
+    }
+
+    fn launch(&mut self, made: &mut Made, scope: &Scope, patience: Option<Duration>) -> Result<Outcome, Trouble> {
+        let (groups, mut start) = (self.groups_for(scope), [0; head::COUNT]);
+        start[head::GROUP_ITEMS] = self.geometry.map_or(1, |it| it.group_items());
+        start[head::LIMIT] = self.limit.unwrap_or(u64::MAX);
+        start[head::GROUP] = scope.groups.start;
+        start[head::ONLY] = scope.only.filter(|_| self.checks.is_empty()).map_or(0, |it| it + 1);
+        let Made { probe, purpose, .. } = made;
+        probe.give(Given::buffer(HEAD, (head::COUNT + 2 * SHARDS) as u64, &start, true));
+        probe.give(Given::number(GROUPS_FROM, groups.start));
+        probe.give(Given::number(GROUPS_TO, groups.end));
+        let (subject, is_cautious) = (&self.subject, &mut self.is_cautious);
+        let (mut workshop, kernel) = (self.workshop.borrow_mut(), &subject.program.kernel().name);
+        let listener = workshop.listener.clone();
+        workshop.with(&self.ticket, patience, |Instrumenter { builds, .. }, job| {
+            let mut runner = Runner { subject, job, builds, is_cautious: *is_cautious };
+            if !runner.is_built(probe) {
+                listener(News::Progress(format!("building {kernel} for {purpose}")));
+            }
+            let outcome = runner.run(probe);
+            *is_cautious = runner.is_cautious;
+            outcome
+        })
+    }
+
+    /// Builds differ in how they round, so loads are compared only between runs of the recorder.
+    fn compare_sums(&mut self, scope: &Scope, shards: &[u64], has_loads: bool) {
+        for (which, shards) in shards.chunks(SHARDS).enumerate().take(1 + usize::from(has_loads)) {
+            let sum = shards.iter().fold(0_u64, |sum, it| sum.wrapping_add(*it));
+            let earlier = self.sums.insert((self.groups_for(scope), which), sum);
+            if earlier.is_some_and(|it| it != sum) && !std::mem::replace(&mut self.has_differed, true) {
+                self.tell(News::Warning(RUNS_DIFFER.into()));
+            }
+        }
+    }
+
+    pub fn guard(&mut self, checks: &[Check]) {
+        (self.checks, self.is_cautious) = (checks.to_vec(), false);
+        self.sums.clear();
+    }
+}
+
+const RECORDING: &str = "recording";
+
+fn finish<'a, M: Mode<'a>>(rewriter: &Rewriter<'a, M>, mut frame: Frame, task: Task<'_>) -> Made {
+    rewriter.tracer.iter().for_each(|it| it.frame(&mut frame, rewriter.program.has_generic));
+    Made {
+        probe: rewriter.assemble(frame),
+        purpose: if matches!(task, Task::Record) { RECORDING } else { "a search" },
+        printing: rewriter.printing.sites().iter().map(|it| it.id).collect(),
+        faults: Vec::new(),
+    }
+}
