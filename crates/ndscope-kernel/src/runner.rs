@@ -70,6 +70,7 @@ impl Runner<'_, '_> {
 
     fn may_be_the_compilers(&self, failure: &Failure) -> bool {
         match failure {
+            _ if self.job.replayer.is_interrupted() => false,
             Failure::Crashed { .. } | Failure::Hung { stage: Stage::Compiler, .. } => true,
             // A second wait is worth it only if this same code ended quickly in the program.
             Failure::Hung { stage: Stage::Kernel, .. } => {

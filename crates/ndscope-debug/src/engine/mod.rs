@@ -1,15 +1,27 @@
 //! Breakpoints, motions and values, over one launch after another.
-#![allow(unused_variables)]
+
+mod breakpoints;
+mod course;
+mod hunt;
+mod launch;
+mod motions;
+mod reasons;
+mod sources;
+mod values;
 
 use crate::launches::Launches;
-use crate::{
-    Breakpoint, BreakpointId, Direction, Error, Format, Frame, Function, Halt, Interrupt, Motion,
-    Notice, Shown, Source, Stop, ValueId, Wish, WorkItem,
-};
+use crate::{Error, Interrupt, Notice, Stop, WorkItem};
+use breakpoints::Point;
+use launch::{Kernel, Launch};
 use ndscope_capsule::{Capsule, Edits};
-use ndscope_device::replay::{Failure, Replayer};
+use ndscope_device::replay::{Failure, Replayer, Stage};
+use ndscope_kernel::debug::{Handle, Trouble, Workshop};
 use ndscope_model::kernel::Check;
-use std::ops::Range;
+use reasons::Lost;
+use sources::Sources;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 use std::time::Duration;
 
 /// Opens a capsule on the user's device, or else on the captured one.
@@ -29,132 +41,98 @@ pub struct Setting {
 }
 
 /// It must stay on the thread that made it. Frames count from the innermost, which is 0.
-pub struct Debugger {}
+pub struct Debugger {
+    /// It goes before the launches, whose files it uses.
+    launch: Option<Launch>,
+    setting: Setting,
+    listener: Rc<dyn Fn(Notice)>,
+    /// By the device on which their capsules were captured.
+    workshops: HashMap<Option<String>, Rc<RefCell<Workshop>>>,
+    /// Capsules that have been parsed ahead of `run`. `None` until that is needed.
+    previews: Option<Vec<Launch>>,
+    kernels: Vec<Rc<Kernel>>,
+    /// Kernels that could not be debugged.
+    lost: Vec<Lost>,
+    sources: Sources,
+    points: Vec<Point>,
+    last_point: u32,
+    pin: Option<WorkItem>,
+    run: Option<course::Run>,
+    launches_entered: u64,
+    values: Vec<Option<Handle>>,
+    warnings: HashSet<String>,
+}
 
 impl Debugger {
     pub fn new(setting: Setting, listener: Box<dyn FnMut(Notice)>) -> Self {
-        todo!()
-    }
-
-    pub fn add_breakpoint(&mut self, wish: Wish) -> Result<Breakpoint, Error> {
-        todo!()
-    }
-
-    pub fn delete_breakpoint(&mut self, id: BreakpointId) -> Result<(), Error> {
-        todo!()
-    }
-
-    pub fn enable_breakpoint(&mut self, id: BreakpointId, is_enabled: bool) -> Result<(), Error> {
-        todo!()
-    }
-
-    pub fn set_condition(&mut self, id: BreakpointId, text: Option<String>) -> Result<(), Error> {
-        todo!()
-    }
-
-    pub fn breakpoints(&self) -> Vec<Breakpoint> {
-        todo!()
-    }
-
-    /// From the first launch. With `at_entry`, or with a [pin](Self::pin) and no breakpoints, it
-    /// stops at the first statement.
-    pub fn run(&mut self, at_entry: bool) -> Result<Halt, Error> {
-        todo!()
-    }
-
-    pub fn resume(&mut self, motion: Motion, direction: Direction) -> Result<Halt, Error> {
-        todo!()
-    }
-
-    /// Ends the program. Breakpoints stay.
-    pub fn kill(&mut self) {
-        todo!()
+        let listener = RefCell::new(listener);
+        Self {
+            launch: None,
+            setting,
+            listener: Rc::new(move |notice| listener.borrow_mut()(notice)),
+            workshops: HashMap::new(),
+            previews: None,
+            kernels: Vec::new(),
+            lost: Vec::new(),
+            sources: Sources::default(),
+            points: Vec::new(),
+            last_point: 0,
+            pin: None,
+            run: None,
+            launches_entered: 0,
+            values: Vec::new(),
+            warnings: HashSet::new(),
+        }
     }
 
     /// Between `run` and the end.
     pub fn is_running(&self) -> bool {
-        todo!()
+        self.run.is_some()
     }
 
     /// Breakpoints then hit for this work-item only.
     pub fn pin(&mut self, work_item: Option<WorkItem>) {
-        todo!()
+        self.pin = work_item;
+        self.setting.launches.reconsider();
     }
 
     pub fn pinned(&self) -> Option<WorkItem> {
-        todo!()
-    }
-
-    /// Goes to another work-item of this launch, at the same point if it comes there. A pin follows.
-    pub fn switch(&mut self, work_item: WorkItem) -> Result<Stop, Error> {
-        todo!()
+        self.pin
     }
 
     pub fn stop(&self) -> Option<&Stop> {
-        todo!()
+        self.launch.as_ref()?.stand.as_ref().map(|it| &it.stop)
     }
 
-    /// The present work-group, with x first.
-    pub fn work_items(&self) -> Vec<WorkItem> {
-        todo!()
+    fn begin_request(&self) {
+        self.setting.interrupt.lower();
     }
 
-    pub fn backtrace(&mut self) -> Result<Vec<Frame>, Error> {
-        todo!()
+    fn warn(&self, text: impl Into<String>) {
+        (self.listener)(Notice::Warning(text.into()));
     }
 
-    /// The innermost block's first.
-    pub fn locals(&mut self, frame: usize, format: Format) -> Result<Vec<Shown>, Error> {
-        todo!()
+    fn warn_once(&mut self, text: String) {
+        if self.warnings.insert(text.clone()) {
+            self.warn(text);
+        }
     }
+}
 
-    pub fn arguments(&mut self, frame: usize, format: Format) -> Result<Vec<Shown>, Error> {
-        todo!()
-    }
-
-    /// `A@N` is the N elements from `A` on.
-    pub fn evaluate(&mut self, frame: usize, text: &str, format: Format) -> Result<Shown, Error> {
-        todo!()
-    }
-
-    /// Its text for each work-item of the group, or `None` for one that does not come to this point.
-    pub fn evaluate_all(
-        &mut self,
-        frame: usize,
-        text: &str,
-        format: Format,
-    ) -> Result<Vec<(WorkItem, Option<String>)>, Error> {
-        todo!()
-    }
-
-    /// Members, lanes or elements. The range may reach past the last.
-    pub fn parts(
-        &mut self,
-        id: ValueId,
-        range: Range<u64>,
-        format: Format,
-    ) -> Result<Vec<Shown>, Error> {
-        todo!()
-    }
-
-    /// Those of every kernel that has been seen. For capsules that is so before `run`.
-    pub fn sources(&mut self) -> Vec<Source> {
-        todo!()
-    }
-
-    /// `file` is as in a [`Location`](crate::Location). Without it, the file in which the present
-    /// kernel is defined, or else the first.
-    pub fn source(&mut self, file: Option<&str>) -> Result<Source, Error> {
-        todo!()
-    }
-
-    /// The kernels that have been seen, each before the functions that it calls.
-    pub fn functions(&mut self) -> Vec<Function> {
-        todo!()
-    }
-
-    /// The variables in view, for completion. It never runs anything.
-    pub fn names(&self, frame: usize) -> Vec<String> {
-        todo!()
+impl From<Trouble> for Error {
+    fn from(trouble: Trouble) -> Self {
+        use ndscope_kernel::Error::{Replay, Unsupported};
+        let error = match trouble {
+            Trouble::Interrupted { .. } => return Self::Interrupted,
+            Trouble::Wrong(why) => return Self::Request(why),
+            Trouble::Failed(error) => error,
+        };
+        let text = error.to_string().trim_end().to_owned();
+        Self::Failed(match error {
+            Unsupported(it) => it.place.map(|it| format!("{}:{}: ", it.file, it.line)).unwrap_or_default() + &text,
+            Replay(Failure::Hung { stage: Stage::Compiler, .. }) => text + "\ngive it longer with --build-timeout",
+            Replay(Failure::Hung { stage: Stage::Kernel, .. }) => text + "\ngive it longer with --timeout",
+            _ => text,
+        })
     }
 }

@@ -31,6 +31,7 @@ pub struct Replayer {
     next_id: u64,
     pub(super) notes: Vec<String>,
     pub(super) measured: Measured,
+    interrupt: Interrupt,
 }
 
 /// All that it takes to make a build again.
@@ -87,8 +88,8 @@ impl Replayer {
     ) -> Result<Self, Failure> {
         let (process, target) = open(command(), capsule, device.map(str::to_owned))?;
         let (command, capsule, builds) = (Box::new(command), capsule.clone(), HashMap::new());
-        let (probes, notes, measured) = Default::default();
-        Ok(Self { command, process, capsule, target, builds, probes, next_id: 0, notes, measured })
+        let (probes, notes, measured, interrupt) = Default::default();
+        Ok(Self { command, process, capsule, target, builds, probes, next_id: 0, notes, measured, interrupt })
     }
 
     pub fn target(&self) -> &Target {
@@ -100,9 +101,14 @@ impl Replayer {
         self.target.compute_capability
     }
 
-    /// Until the next restart, whatever takes a while after `interrupt` is raised ends as a hang.
+    /// Whatever takes a while after `interrupt` is raised then ends as a hang.
     pub fn heed(&mut self, interrupt: &Interrupt) {
+        self.interrupt = interrupt.clone();
         self.process.heed(interrupt);
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupt.is_raised()
     }
 
     /// False after a crash or a hang.
@@ -115,6 +121,7 @@ impl Replayer {
     pub fn restart(&mut self) -> Result<(), Failure> {
         let device = Some(self.target.device.index.to_string());
         (self.process, self.target) = open((self.command)(), &self.capsule, device)?;
+        self.process.heed(&self.interrupt);
         self.builds.values_mut().for_each(|order| order.is_in_child = false);
         self.probes.values_mut().for_each(|order| order.is_in_child = false);
         Ok(())

@@ -40,7 +40,7 @@ impl Inspection {
         Ok(Self { questions: Questions::new(&launcher), history: History::new(launcher), cursor: None, busy: None })
     }
 
-    pub fn outline(&self) -> &Outline {
+    pub fn outline(&self) -> &Rc<Outline> {
         &self.history.launcher.analysis.outline
     }
 
@@ -51,6 +51,10 @@ impl Inspection {
     /// Where the driver chooses the groups' size, this takes a run.
     pub fn geometry(&mut self) -> Result<Geometry, Trouble> {
         self.history.geometry()
+    }
+
+    pub fn known_geometry(&self) -> Option<Geometry> {
+        self.history.launcher.geometry
     }
 
     /// Does `work` at a position. `None` if its work-item ends before it.
@@ -130,6 +134,11 @@ impl Inspection {
         launcher.with(|Instrumenter { builds, .. }, job| {
             check::check(&mut Runner { subject: &launcher.subject, job, builds, is_cautious: false }, checks)
         })
+    }
+
+    /// Whether some run has taken so long that the launch may never end.
+    pub fn is_long(&self) -> bool {
+        self.history.launcher.limit.is_some()
     }
 
     pub fn is_checked(&self) -> bool {

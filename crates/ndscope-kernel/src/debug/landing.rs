@@ -20,11 +20,17 @@ pub struct Defined {
     pub name: String,
     pub file: String,
     pub line: u64,
+    pub is_kernel: bool,
     /// `None` if the kernel does not reach it.
     pub first_site: Option<SiteId>,
 }
 
 impl Outline {
+    pub fn is_same(&self, other: &Self) -> bool {
+        let (own, other) = (&self.program, &other.program);
+        std::rc::Rc::ptr_eq(own, other) || own.tokens == other.tokens && own.kernel().name == other.kernel().name
+    }
+
     /// Also those that hold only macros.
     pub fn files(&self) -> impl Iterator<Item = &SourceFile> {
         self.program.files.iter().chain(&self.program.other_files)
@@ -41,7 +47,8 @@ impl Outline {
         let defined = |it: &Declaration| {
             let place = self.program.place(&(it.name..it.name + 1));
             let first_site = self.sites.iter().position(|site| Some(site.function) == it.function);
-            Defined { name: self.program.tokens[it.name].text.to_string(), file: place.file, line: place.line, first_site }
+            let is_kernel = self.program.tokens[it.head.clone()].iter().any(|it| it.text.trim_start_matches('_') == "kernel");
+            Defined { name: self.program.tokens[it.name].text.to_string(), file: place.file, line: place.line, is_kernel, first_site }
         };
         all.into_iter().map(defined).collect()
     }

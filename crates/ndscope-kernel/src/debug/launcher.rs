@@ -85,7 +85,7 @@ impl Launcher {
         let ticket = workshop.borrow_mut().ticket(capsule, naming);
         let (subject, analysis) = workshop.borrow_mut().with(&ticket, None, |instrumenter, job| {
             let subject = instrumenter.front.subject(job)?;
-            let outline = Outline::new(subject.program.clone());
+            let outline = Rc::new(Outline::new(subject.program.clone()));
             let (slots, sharing) = (Slots::new(&outline), Sharing::new(&subject));
             Ok((subject, Rc::new(Analysis { outline, slots, sharing })))
         })?;
@@ -118,7 +118,7 @@ impl Launcher {
     }
 
     pub fn heed(&self) -> Result<(), Trouble> {
-        if self.workshop.borrow().interrupt.is_raised() { Err(Trouble::Interrupted) } else { Ok(()) }
+        if self.workshop.borrow().interrupt.is_raised() { Err(Trouble::Interrupted { is_building: false }) } else { Ok(()) }
     }
 
     pub fn with<T>(

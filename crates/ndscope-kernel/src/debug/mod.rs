@@ -43,7 +43,8 @@ use ndscope_device::replay::Failure;
 
 #[derive(Debug)]
 pub enum Trouble {
-    Interrupted,
+    /// With whether a compiler was at work.
+    Interrupted { is_building: bool },
     /// The user's expression is at fault.
     Wrong(String),
     Failed(Error),

@@ -120,7 +120,7 @@ impl Inspection {
             let (site, program) = (Self::frame(cursor, frame)?, own.outline().program.clone());
             let mut ids = own.outline().variables(site);
             ids.retain(|&it| program.variables[it].is_parameter == are_parameters);
-            let tell = |id| {
+            let tell = |id: usize| {
                 let name = &program.variables[id].name;
                 let expression = (own.outline().lookup(site, name) == Some(id)).then(|| name.clone());
                 own.tell(cursor, name, (Value::variable(&program, id), program.clone()), expression, format)

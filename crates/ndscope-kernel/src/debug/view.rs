@@ -33,7 +33,7 @@ impl From<Trouble> for Unknown {
         match trouble {
             Trouble::Failed(error) => Self::Failed(error),
             Trouble::Wrong(why) => Self::Undefined(why),
-            Trouble::Interrupted => Self::Failed(Failure::Hung { stage: Stage::Kernel, patience: Duration::ZERO }.into()),
+            Trouble::Interrupted { .. } => Self::Failed(Failure::Hung { stage: Stage::Kernel, patience: Duration::ZERO }.into()),
         }
     }
 }

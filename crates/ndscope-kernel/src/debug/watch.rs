@@ -42,6 +42,13 @@ impl Watch {
     pub fn item(&self) -> Option<u64> {
         if let Watched::Term { item, .. } = self.watched { Some(item) } else { None }
     }
+
+    /// Makes it watch the variables of another work-item.
+    pub fn follow(&mut self, to: u64) {
+        if let Watched::Term { item, .. } = &mut self.watched {
+            *item = to;
+        }
+    }
 }
 
 impl Inspection {

@@ -74,7 +74,7 @@ impl Workshop {
         work: impl FnOnce(&mut Instrumenter, &mut Job<'_>) -> Result<T, Error>,
     ) -> Result<T, Trouble> {
         if self.interrupt.is_raised() {
-            return Err(Trouble::Interrupted);
+            return Err(Trouble::Interrupted { is_building: false });
         }
         if std::mem::replace(&mut self.present, 0) != ticket.number {
             self.replayer.switch(&ticket.capsule)?;
@@ -92,7 +92,7 @@ impl Workshop {
             run_patience: run_patience.or(self.patience.run).unwrap_or(Duration::MAX),
         };
         match stacker::grow(STACK_BYTES, || work(&mut self.instrumenter, &mut job)) {
-            Err(Error::Replay(Failure::Hung { .. })) if self.interrupt.is_raised() => Err(Trouble::Interrupted),
+            Err(Error::Replay(Failure::Hung { stage, .. })) if self.interrupt.is_raised() => Err(Trouble::Interrupted { is_building: stage != Stage::Kernel }),
             outcome => Ok(outcome?),
         }
     }

@@ -21,7 +21,7 @@ use std::rc::Rc;
 
 /// What is known of a kernel before any probe of it is made.
 pub struct Analysis {
-    pub outline: Outline,
+    pub outline: Rc<Outline>,
     pub slots: Slots,
     pub sharing: Sharing,
 }
