@@ -21,18 +21,29 @@ impl Kernel {
         let (wanted, line) = match location {
             Location::Function(name) => {
                 let site = self.functions.iter().find(|it| it.name == *name)?.first_site;
-                return Some(site.map_or(Landing::Unreached(name.clone()), |it| Landing::Sites(vec![it])));
+                return Some(
+                    site.map_or(Landing::Unreached(name.clone()), |it| Landing::Sites(vec![it])),
+                );
             }
-            Location::Line { file, line } => (file.as_deref().unwrap_or(&self.functions[0].file), *line),
+            Location::Line { file, line } => {
+                (file.as_deref().unwrap_or(&self.functions[0].file), *line)
+            }
         };
         let matching = sources.matching(wanted);
-        let files = self.files.iter().filter(|it| matching.iter().any(|source| source.name == it.1));
-        files.map(|it| self.outline.landing(&it.0, line)).min_by_key(|it| !matches!(it, Landing::Sites(_)))
+        let files =
+            self.files.iter().filter(|it| matching.iter().any(|source| source.name == it.1));
+        files
+            .map(|it| self.outline.landing(&it.0, line))
+            .min_by_key(|it| !matches!(it, Landing::Sites(_)))
     }
 
     pub fn sites(&self, sources: &Sources, wish: &Wish) -> Vec<SiteId> {
         let Trigger::At(location) = &wish.trigger else { return Vec::new() };
-        if let Some(Landing::Sites(sites)) = self.landing(sources, location) { sites } else { Vec::new() }
+        if let Some(Landing::Sites(sites)) = self.landing(sources, location) {
+            sites
+        } else {
+            Vec::new()
+        }
     }
 }
 
@@ -41,7 +52,9 @@ impl Debugger {
         self.begin_request();
         self.preview()?;
         let watch = match &wish.trigger {
-            Trigger::At(Location::Line { line: 0, .. }) => return Err(Error::Request("lines count from 1".into())),
+            Trigger::At(Location::Line { line: 0, .. }) => {
+                return Err(Error::Request("lines count from 1".into()));
+            }
             Trigger::At(_) => None,
             Trigger::Change { .. } if wish.printed.is_some() => {
                 return Err(Error::Request("a watchpoint cannot print".into()));
@@ -65,7 +78,9 @@ impl Debugger {
         let mut verdict = Ok(());
         for launch in self.launch.iter_mut().chain(self.previews.iter_mut().flatten()) {
             let sites = match (&wish.trigger, &launch.stand) {
-                (Trigger::Change { frame, .. }, Some(stand)) => Vec::from_iter(stand.frames.get(*frame).copied()),
+                (Trigger::Change { frame, .. }, Some(stand)) => {
+                    Vec::from_iter(stand.frames.get(*frame).copied())
+                }
                 _ => launch.kernel.sites(&self.sources, wish),
             };
             if !sites.is_empty() {
@@ -112,15 +127,18 @@ impl Debugger {
     fn standing(&self, wish: &Wish) -> Standing {
         let Trigger::At(location) = &wish.trigger else { return Standing::Watching };
         let present = self.launch.iter().map(|it| &it.kernel);
-        let landed = present.chain(&self.kernels).find_map(|it| Some((it, *it.sites(&self.sources, wish).first()?)));
+        let landed = present
+            .chain(&self.kernels)
+            .find_map(|it| Some((it, *it.sites(&self.sources, wish).first()?)));
         let Some((kernel, site)) = landed else {
             return self.why_idle(location, None).map_or(Standing::Pending, Standing::Idle);
         };
         let crate::Frame { function, place } = kernel.frame(site);
         let note = match *location {
-            Location::Line { line, .. } if line > place.line => {
-                Some(format!("no statement starts on line {line}, so it moved to line {}", place.line))
-            }
+            Location::Line { line, .. } if line > place.line => Some(format!(
+                "no statement starts on line {line}, so it moved to line {}",
+                place.line
+            )),
             Location::Line { line, .. } if line < place.line => {
                 Some(format!("line {line} has no code to run, so it moved to line {}", place.line))
             }
@@ -132,8 +150,12 @@ impl Debugger {
     /// After another kernel has been seen.
     pub(super) fn restate(&mut self) {
         for at in 0..self.points.len() {
-            let (standing, public) = (self.standing(&self.points[at].public.wish), &mut self.points[at].public);
-            let stays = matches!((&public.standing, &standing), (Standing::Placed { note: None, .. }, Standing::Placed { .. }));
+            let (standing, public) =
+                (self.standing(&self.points[at].public.wish), &mut self.points[at].public);
+            let stays = matches!(
+                (&public.standing, &standing),
+                (Standing::Placed { note: None, .. }, Standing::Placed { .. })
+            );
             if !stays && std::mem::replace(&mut public.standing, standing.clone()) != standing {
                 (self.listener)(Notice::Breakpoint(public.clone()));
             }
@@ -142,9 +164,15 @@ impl Debugger {
 }
 
 impl super::launch::Launch {
-    pub fn vet(&mut self, sites: &[SiteId], wish: &Wish) -> Result<(), ndscope_kernel::debug::Trouble> {
+    pub fn vet(
+        &mut self,
+        sites: &[SiteId],
+        wish: &Wish,
+    ) -> Result<(), ndscope_kernel::debug::Trouble> {
         let texts = [(&wish.condition, false), (&wish.printed, true)];
-        let mut texts = texts.into_iter().filter_map(|(text, is_print)| Some((text.as_ref()?, is_print)));
-        texts.try_for_each(|(text, is_print)| self.inspection.check_condition(sites, text, is_print))
+        let mut texts =
+            texts.into_iter().filter_map(|(text, is_print)| Some((text.as_ref()?, is_print)));
+        texts
+            .try_for_each(|(text, is_print)| self.inspection.check_condition(sites, text, is_print))
     }
 }

@@ -35,7 +35,8 @@ impl Debugger {
         }
         self.setting.launches.start().map_err(Error::Failed)?;
         let stops_at_entry = at_entry || self.pin.is_some() && self.has_nothing_to_stop_at();
-        self.run = Some(Run { last_point: self.last_point, stops_at_entry, offered: HashMap::new() });
+        self.run =
+            Some(Run { last_point: self.last_point, stops_at_entry, offered: HashMap::new() });
         self.proceed(Position::start_of(0))
     }
 
@@ -54,7 +55,10 @@ impl Debugger {
     pub(super) fn leave_launch(&mut self) {
         (self.launch, self.values) = (None, Vec::new());
         for mut point in Vec::from_iter(self.points.extract_if(.., |it| it.watch.is_some())) {
-            self.warn(format!("watchpoint {} has been deleted, since its launch has ended", point.public.id));
+            self.warn(format!(
+                "watchpoint {} has been deleted, since its launch has ended",
+                point.public.id
+            ));
             point.public.standing = Standing::Idle("its launch has ended".into());
             (self.listener)(Notice::Breakpoint(point.public));
         }
@@ -64,12 +68,15 @@ impl Debugger {
     pub(super) fn proceed(&mut self, mut from: Position) -> Result<Halt, Error> {
         loop {
             if let Some(launch) = &self.launch {
-                let (name, is_in_program) = (launch.kernel.functions[0].name.clone(), launch.is_temporary);
+                let (name, is_in_program) =
+                    (launch.kernel.functions[0].name.clone(), launch.is_temporary);
                 let (identity, is_fresh) = (launch.kernel.identity, launch.stand.is_none());
                 match self.go_through(from).or_else(|it| self.after_interrupt(it).map(Some)) {
                     Ok(Some(halt)) => return Ok(halt),
                     Ok(None) => self.leave_launch(),
-                    Err(trouble) if is_fresh => self.give_up(name, identity, is_in_program, trouble)?,
+                    Err(trouble) if is_fresh => {
+                        self.give_up(name, identity, is_in_program, trouble)?
+                    }
                     Err(trouble) => return Err(trouble.into()),
                 }
             }
@@ -92,7 +99,8 @@ impl Debugger {
     }
 
     fn enter(&mut self, offer: Offer) -> Result<(), Error> {
-        let (name, identity, is_in_program) = (offer.capsule.manifest.kernel.clone(), offer.identity, offer.is_temporary);
+        let (name, identity, is_in_program) =
+            (offer.capsule.manifest.kernel.clone(), offer.identity, offer.is_temporary);
         // An interrupt must not cost the launch, so it waits until the kernel has been parsed.
         let mut opened = self.open(offer.clone());
         if matches!(opened, Err(Trouble::Interrupted { .. })) {
@@ -109,7 +117,13 @@ impl Debugger {
     }
 
     /// A program's other kernels can still be debugged. For a capsule it is an error.
-    fn give_up(&mut self, name: String, identity: u64, is_in_program: bool, trouble: Trouble) -> Result<(), Error> {
+    fn give_up(
+        &mut self,
+        name: String,
+        identity: u64,
+        is_in_program: bool,
+        trouble: Trouble,
+    ) -> Result<(), Error> {
         let lost = Lost::of(name, trouble)?;
         let (text, is_binary) = (lost.explain(), lost.is_binary());
         self.leave_launch();
@@ -128,22 +142,33 @@ impl Debugger {
     fn go_through(&mut self, from: Position) -> Result<Option<Halt>, Trouble> {
         let (Some(launch), Some(run)) = (&self.launch, &self.run) else { return Ok(None) };
         let (identity, stops_at_entry) = (launch.kernel.identity, run.stops_at_entry);
-        let is_watched = self.last_point == 0 && launch.stand.is_none() && run.offered[&identity] <= WATCHED_LAUNCHES;
-        let must_run = self.setting.checks.is_empty() && (is_watched || launch.inspection.is_long());
-        let lands = |it: &super::Point| it.watch.is_some() || !launch.kernel.sites(&self.sources, &it.public.wish).is_empty();
-        let is_wanted = !self.setting.checks.is_empty() || self.points.iter().any(|it| it.public.is_enabled && lands(it));
+        let is_watched = self.last_point == 0
+            && launch.stand.is_none()
+            && run.offered[&identity] <= WATCHED_LAUNCHES;
+        let must_run =
+            self.setting.checks.is_empty() && (is_watched || launch.inspection.is_long());
+        let lands = |it: &super::Point| {
+            it.watch.is_some() || !launch.kernel.sites(&self.sources, &it.public.wish).is_empty()
+        };
+        let is_wanted = !self.setting.checks.is_empty()
+            || self.points.iter().any(|it| it.public.is_enabled && lands(it));
         if !(stops_at_entry || must_run || is_wanted) {
             self.setting.launches.pass_over(identity);
             return Ok(None);
         }
-        let whole = Stretch { first: from, last: Position::end_of(u32::MAX.into()), is_backward: false };
+        let whole =
+            Stretch { first: from, last: Position::end_of(u32::MAX.into()), is_backward: false };
         let Some(mut stretch) = self.pinned_part(whole)? else { return Ok(None) };
         if stops_at_entry {
             stretch.last = stretch.first;
         }
         self.count_launch();
         let found = self.hunt(None, stretch, must_run && !stops_at_entry)?;
-        let Some((position, cause)) = found.or(stops_at_entry.then_some((stretch.first, Cause::Arrived))) else { return Ok(None) };
+        let Some((position, cause)) =
+            found.or(stops_at_entry.then_some((stretch.first, Cause::Arrived)))
+        else {
+            return Ok(None);
+        };
         let stop = self.arrive(position, cause)?;
         self.run.iter_mut().for_each(|it| it.stops_at_entry = false);
         Ok(Some(Halt::Stopped(stop.into())))
@@ -151,7 +176,8 @@ impl Debugger {
 
     fn count_launch(&mut self) {
         let Some(launch) = &self.launch else { return };
-        for point in self.points.iter_mut().filter(|it| launch.stand.is_none() || it.launches == 0) {
+        for point in self.points.iter_mut().filter(|it| launch.stand.is_none() || it.launches == 0)
+        {
             let lands = !launch.kernel.sites(&self.sources, &point.public.wish).is_empty();
             point.launches += u64::from(point.public.is_enabled && lands);
         }
@@ -159,17 +185,26 @@ impl Debugger {
 
     /// `None` if the launch does not have the pinned work-item.
     pub(super) fn pinned_part(&mut self, stretch: Stretch) -> Result<Option<Stretch>, Trouble> {
-        let (Some(work_item), Some(launch)) = (self.pin, &mut self.launch) else { return Ok(Some(stretch)) };
+        let (Some(work_item), Some(launch)) = (self.pin, &mut self.launch) else {
+            return Ok(Some(stretch));
+        };
         let item = launch.inspection.geometry()?.item(work_item);
         Ok(item.map(|it| stretch.within(Position::start_of(it), Position::end_of(it))))
     }
 
     /// Stops where the kernel was at work.
     pub(super) fn after_interrupt(&mut self, trouble: Trouble) -> Result<Halt, Trouble> {
-        let (Trouble::Interrupted { is_building }, Some(launch)) = (&trouble, &mut self.launch) else { return Err(trouble) };
+        let (Trouble::Interrupted { is_building }, Some(launch)) = (&trouble, &mut self.launch)
+        else {
+            return Err(trouble);
+        };
         self.setting.interrupt.lower();
         let from = launch.stand.as_ref().map(|it| it.position);
-        let busy = if *is_building { None } else { launch.inspection.busy_position(from.unwrap_or(Position::start_of(0)))? };
+        let busy = if *is_building {
+            None
+        } else {
+            launch.inspection.busy_position(from.unwrap_or(Position::start_of(0)))?
+        };
         match busy.or(from).or((!is_building).then_some(Position::start_of(0))) {
             Some(position) => Ok(Halt::Stopped(self.arrive(position, Cause::Interrupted)?.into())),
             None => Ok(Halt::Paused),
@@ -178,9 +213,13 @@ impl Debugger {
 
     fn conclude(&mut self, finish: Finish) -> Ending {
         let unhit = self.points.iter().filter(|it| it.public.is_enabled && it.public.hits == 0);
-        let unhit = unhit.filter_map(|it| Some((it.public.clone(), self.why_unhit(it, &finish)?))).collect();
+        let unhit = unhit
+            .filter_map(|it| Some((it.public.clone(), self.why_unhit(it, &finish)?)))
+            .collect();
         finish.gaps.iter().for_each(|it| self.warn(it));
-        if let Some([x, y, z]) = self.pin.filter(|_| self.run.as_ref().is_some_and(|it| it.stops_at_entry && !it.offered.is_empty())) {
+        if let Some([x, y, z]) = self.pin.filter(|_| {
+            self.run.as_ref().is_some_and(|it| it.stops_at_entry && !it.offered.is_empty())
+        }) {
             self.warn(format!("no launch has a work-item ({x}, {y}, {z})"));
         }
         self.kill();

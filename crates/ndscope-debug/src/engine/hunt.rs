@@ -20,7 +20,13 @@ struct Armed {
 type Found = Option<(Position, Cause)>;
 
 fn is_crash(trouble: &Trouble) -> bool {
-    matches!(trouble, Trouble::Failed(ndscope_kernel::Error::Replay(Failure::Crashed { stage: Stage::Kernel, .. })))
+    matches!(
+        trouble,
+        Trouble::Failed(ndscope_kernel::Error::Replay(Failure::Crashed {
+            stage: Stage::Kernel,
+            ..
+        }))
+    )
 }
 
 impl Debugger {
@@ -30,13 +36,21 @@ impl Debugger {
 
     /// Coming to one of `goal`'s sites is `Cause::Arrived`. With `must_run`, the launch runs even if
     /// nothing can stop it. A kernel that crashes is checked, so that it stops at the cause.
-    pub(super) fn hunt(&mut self, goal: Option<&[SiteId]>, stretch: Stretch, must_run: bool) -> Result<Found, Trouble> {
+    pub(super) fn hunt(
+        &mut self,
+        goal: Option<&[SiteId]>,
+        stretch: Stretch,
+        must_run: bool,
+    ) -> Result<Found, Trouble> {
         if !self.setting.checks.is_empty() && self.present().findings.is_none() {
             self.check(&self.setting.checks.clone())?;
         }
         match self.hunt_once(goal, stretch, must_run) {
             Err(crash) if is_crash(&crash) && !self.present().inspection.is_checked() => {
-                self.warn(format!("{}, so its accesses are now checked, and bad ones are left out", crate::Error::from(crash)));
+                self.warn(format!(
+                    "{}, so its accesses are now checked, and bad ones are left out",
+                    crate::Error::from(crash)
+                ));
                 self.check(&[Check::Bounds])?;
                 self.hunt_once(goal, stretch, must_run)
             }
@@ -50,7 +64,11 @@ impl Debugger {
         let (checked, mut findings) = (self.present().inspection.check(checks)?, Vec::new());
         for omission in checked.omissions {
             let place = omission.place.map(|it| format!(" at {}:{}", it.file, it.line));
-            self.warn_once(format!("{name} was not checked{}: {}", place.unwrap_or_default(), omission.reason));
+            self.warn_once(format!(
+                "{name} was not checked{}: {}",
+                place.unwrap_or_default(),
+                omission.reason
+            ));
         }
         for mut finding in checked.findings {
             let launch = self.present();
@@ -58,7 +76,8 @@ impl Debugger {
             if !is_certain {
                 finding.notes.push("it did not show in the run that was recorded; this is the work-item's first pass here".into());
             }
-            let places = finding.related.iter_mut().map(|it| &mut it.place).chain([&mut finding.place]);
+            let places =
+                finding.related.iter_mut().map(|it| &mut it.place).chain([&mut finding.place]);
             places.for_each(|it: &mut Place| it.file = launch.kernel.source_name(&it.file));
             findings.push((position, finding));
         }
@@ -68,21 +87,32 @@ impl Debugger {
     }
 
     fn arm(&mut self) -> Result<Armed, Trouble> {
-        let (mut armed, launch) = (Armed::default(), self.launch.as_mut().expect("it is armed for a launch"));
+        let (mut armed, launch) =
+            (Armed::default(), self.launch.as_mut().expect("it is armed for a launch"));
         for point in self.points.iter_mut().filter(|it| it.public.is_enabled) {
             let (id, wish) = (point.public.id, &point.public.wish);
-            let (sites, mut condition) = (launch.kernel.sites(&self.sources, wish), wish.condition.clone());
+            let (sites, mut condition) =
+                (launch.kernel.sites(&self.sources, wish), wish.condition.clone());
             if !sites.is_empty() && point.faults.iter().all(|it| it.0 != launch.kernel.identity) {
                 let fault = match launch.vet(&sites, wish) {
                     Err(Trouble::Wrong(why)) => Some(why),
                     verdict => verdict.map(|()| None)?,
                 };
-                let outcome = if wish.printed.is_some() { "prints nothing" } else { "stops without its condition" };
+                let outcome = if wish.printed.is_some() {
+                    "prints nothing"
+                } else {
+                    "stops without its condition"
+                };
                 let name = &launch.kernel.functions[0].name;
-                fault.iter().for_each(|why| (self.listener)(Notice::Warning(format!("breakpoint {id} {outcome} in {name}: {why}"))));
+                fault.iter().for_each(|why| {
+                    (self.listener)(Notice::Warning(format!(
+                        "breakpoint {id} {outcome} in {name}: {why}"
+                    )))
+                });
                 point.faults.push((launch.kernel.identity, fault));
             }
-            let is_faulty = point.faults.iter().any(|it| it.0 == launch.kernel.identity && it.1.is_some());
+            let is_faulty =
+                point.faults.iter().any(|it| it.0 == launch.kernel.identity && it.1.is_some());
             condition.take_if(|_| is_faulty);
             match (&point.watch, wish.printed.clone()) {
                 (Some(watch), _) => armed.traps.push(Trap::Watch(watch.clone())),
@@ -102,15 +132,25 @@ impl Debugger {
         let findings = findings.as_deref().unwrap_or_default();
         let shown = stand.as_ref().and_then(|stand| {
             let Cause::Finding(shown) = &stand.stop.cause else { return None };
-            findings.iter().position(|it| it.1 == **shown).filter(|_| stand.position.after() == stretch.first)
+            findings
+                .iter()
+                .position(|it| it.1 == **shown)
+                .filter(|_| stand.position.after() == stretch.first)
         });
         let beside = shown.and_then(|at| findings.get(at + 1).filter(|it| it.0 == findings[at].0));
-        let mut within = findings.iter().filter(|it| (stretch.first..=stretch.last).contains(&it.0));
-        let nearest = if stretch.is_backward { within.next_back() } else { beside.or(within.next()) };
+        let mut within =
+            findings.iter().filter(|it| (stretch.first..=stretch.last).contains(&it.0));
+        let nearest =
+            if stretch.is_backward { within.next_back() } else { beside.or(within.next()) };
         nearest.map(|(position, finding)| (*position, Cause::Finding(finding.clone().into())))
     }
 
-    fn hunt_once(&mut self, goal: Option<&[SiteId]>, whole: Stretch, must_run: bool) -> Result<Found, Trouble> {
+    fn hunt_once(
+        &mut self,
+        goal: Option<&[SiteId]>,
+        whole: Stretch,
+        must_run: bool,
+    ) -> Result<Found, Trouble> {
         let (mut armed, mut stretch, mut found) = (self.arm()?, whole, self.finding(whole));
         match (&found, stretch.is_backward) {
             (Some((position, _)), true) => stretch.first = position.after(),
@@ -125,7 +165,9 @@ impl Debugger {
             && let Some(hit) = self.present().inspection.find(&armed.traps, stretch)?
         {
             let cause = match (armed.trap_ids.get(hit.trap), &armed.traps[hit.trap]) {
-                (Some(&id), Trap::Watch(watch)) => self.changed(id, watch, hit, stretch.is_backward)?,
+                (Some(&id), Trap::Watch(watch)) => {
+                    self.changed(id, watch, hit, stretch.is_backward)?
+                }
                 (id, _) => Some(id.map_or(Cause::Arrived, |&id| Cause::Breakpoint(id))),
             };
             if let Some(cause) = cause {
@@ -136,7 +178,10 @@ impl Debugger {
             stretch.pass(hit.position);
         }
         if !whole.is_backward && !armed.prints.is_empty() {
-            self.print(&armed, Stretch { last: found.as_ref().map_or(whole.last, |it| it.0), ..whole })?;
+            self.print(
+                &armed,
+                Stretch { last: found.as_ref().map_or(whole.last, |it| it.0), ..whole },
+            )?;
         }
         if let Some((_, Cause::OutOfScope(id))) = found {
             self.points.retain(|it| it.public.id != id);
@@ -154,20 +199,40 @@ impl Debugger {
         let geometry = inspection.geometry()?;
         let outcome = inspection.print(&armed.prints, stretch, &mut |index, item, text| {
             ids[index] += 1;
-            listener(Notice::Printed { work_item: geometry.coordinates(item).unwrap_or_default()[0], text });
+            listener(Notice::Printed {
+                work_item: geometry.coordinates(item).unwrap_or_default()[0],
+                text,
+            });
         });
         for (id, hits) in armed.print_ids.iter().zip(ids) {
-            self.points.iter_mut().filter(|it| it.public.id == *id).for_each(|it| it.public.hits += hits);
+            self.points
+                .iter_mut()
+                .filter(|it| it.public.id == *id)
+                .for_each(|it| it.public.hits += hits);
         }
         outcome
     }
 
     /// `None` if the watchpoint's condition does not hold.
-    fn changed(&mut self, id: BreakpointId, watch: &Watch, hit: Hit, is_backward: bool) -> Result<Option<Cause>, Trouble> {
-        let wish = self.points.iter().find(|it| it.public.id == id).map(|it| it.public.wish.clone());
-        let Some(crate::Wish { trigger: Trigger::Change { expression, .. }, condition, .. }) = wish else { return Ok(None) };
+    fn changed(
+        &mut self,
+        id: BreakpointId,
+        watch: &Watch,
+        hit: Hit,
+        is_backward: bool,
+    ) -> Result<Option<Cause>, Trouble> {
+        let wish =
+            self.points.iter().find(|it| it.public.id == id).map(|it| it.public.wish.clone());
+        let Some(crate::Wish { trigger: Trigger::Change { expression, .. }, condition, .. }) = wish
+        else {
+            return Ok(None);
+        };
         let (inspection, position) = (&mut self.present().inspection, hit.position);
-        let earlier = position.at(if is_backward { position.step + 1 } else { position.step.saturating_sub(1) });
+        let earlier = position.at(if is_backward {
+            position.step + 1
+        } else {
+            position.step.saturating_sub(1)
+        });
         let old = inspection.watched(watch, earlier)?;
         let (old, new) = match (old, inspection.watched(watch, position)?) {
             (Some(old), Some(new)) => (old, new),
@@ -177,9 +242,11 @@ impl Debugger {
         // It may name the variables of a function further out.
         let mut frames = 0..inspection.here(position)?.frames.len();
         let verdict = condition.map(|it| format!("({it}) != 0")).map(|text| {
-            frames.find_map(|frame| match inspection.evaluate(position, frame, &text, Format::Natural) {
-                Err(Trouble::Wrong(_)) => None,
-                told => Some(told.map(|it| !it.text.starts_with('<') && it.text.contains('1'))),
+            frames.find_map(|frame| {
+                match inspection.evaluate(position, frame, &text, Format::Natural) {
+                    Err(Trouble::Wrong(_)) => None,
+                    told => Some(told.map(|it| !it.text.starts_with('<') && it.text.contains('1'))),
+                }
             })
         });
         let holds = verdict.flatten().transpose()?.unwrap_or(true);

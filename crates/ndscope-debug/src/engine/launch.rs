@@ -5,7 +5,9 @@ use super::reasons::Lost;
 use crate::launches::Offer;
 use crate::{Cause, Error, Frame, LaunchInfo, Notice, Stop, WorkItem};
 use ndscope_capsule::Naming;
-use ndscope_kernel::debug::{Defined, Inspection, News, Outline, Patience, Position, SiteId, Trouble, Workshop};
+use ndscope_kernel::debug::{
+    Defined, Inspection, News, Outline, Patience, Position, SiteId, Trouble, Workshop,
+};
 use ndscope_model::kernel::{Finding, Place};
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -71,7 +73,16 @@ impl Launch {
             offset: geometry.offset,
         };
         let frame = self.kernel.frame(here.frames[0]);
-        let stop = Stop { cause, launch, work_item, group, local_id, frame, step: position.step, barriers: here.barriers };
+        let stop = Stop {
+            cause,
+            launch,
+            work_item,
+            group,
+            local_id,
+            frame,
+            step: position.step,
+            barriers: here.barriers,
+        };
         Ok(Stand { position, frames: here.frames, stop })
     }
 
@@ -83,9 +94,16 @@ impl Launch {
             let ([x, y, z], [left, top, front]) = ([0, 1, 2].map(|it| offset[it] + global[it] - 1), offset);
             Error::Request(format!("this launch has no such work-item: its ids go from ({left}, {top}, {front}) to ({x}, {y}, {z})"))
         })?;
-        let same = if item == position.item { Some(position) } else { self.inspection.counterpart(position, item)? };
+        let same = if item == position.item {
+            Some(position)
+        } else {
+            self.inspection.counterpart(position, item)?
+        };
         let there = same.or_else(|| self.inspection.after_barriers(item, stop.barriers));
-        Ok((self.stand_at(there.unwrap_or(Position::start_of(item)), Cause::Arrived)?, same.is_some()))
+        Ok((
+            self.stand_at(there.unwrap_or(Position::start_of(item)), Cause::Arrived)?,
+            same.is_some(),
+        ))
     }
 }
 
@@ -93,7 +111,10 @@ impl Debugger {
     pub(super) fn open(&mut self, offer: Offer) -> Result<Launch, Trouble> {
         let Offer { capsule, identity, number, is_temporary } = offer;
         let setting = &self.setting;
-        let workshop = match self.workshops.entry(capsule.manifest.captured.as_ref().map(|it| it.device.clone())) {
+        let workshop = match self
+            .workshops
+            .entry(capsule.manifest.captured.as_ref().map(|it| it.device.clone()))
+        {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(place) => {
                 let (listener, replayer) = (self.listener.clone(), (setting.open)(&capsule)?);
@@ -101,28 +122,52 @@ impl Debugger {
                     News::Progress(text) => listener(Notice::Progress(text)),
                     News::Warning(text) => listener(Notice::Warning(text)),
                 });
-                let patience = Patience { build: setting.build_patience, run: setting.run_patience };
-                let workshop = Workshop::new(replayer, setting.edits.clone(), patience, setting.interrupt.clone(), tell);
+                let patience =
+                    Patience { build: setting.build_patience, run: setting.run_patience };
+                let workshop = Workshop::new(
+                    replayer,
+                    setting.edits.clone(),
+                    patience,
+                    setting.interrupt.clone(),
+                    tell,
+                );
                 place.insert(Rc::new(RefCell::new(workshop))).clone()
             }
         };
         let naming = if is_temporary { Naming::Shared } else { Naming::Origins };
         let inspection = Inspection::open(workshop, capsule, naming)?;
         let kernel = self.kernel(identity, inspection.outline());
-        Ok(Launch { inspection, kernel, number, is_temporary, serial: 0, stand: None, findings: None })
+        Ok(Launch {
+            inspection,
+            kernel,
+            number,
+            is_temporary,
+            serial: 0,
+            stand: None,
+            findings: None,
+        })
     }
 
     /// A capsule's files may have been edited since it was last opened.
     fn kernel(&mut self, identity: u64, outline: &Rc<Outline>) -> Rc<Kernel> {
         let known = self.kernels.iter().position(|it| it.identity == identity);
-        if let Some(kernel) = known.map(|at| &self.kernels[at]).filter(|it| it.outline.is_same(outline)) {
+        if let Some(kernel) =
+            known.map(|at| &self.kernels[at]).filter(|it| it.outline.is_same(outline))
+        {
             return kernel.clone();
         }
-        let mut kernel = Kernel { identity, outline: outline.clone(), files: Vec::new(), functions: outline.functions() };
+        let mut kernel = Kernel {
+            identity,
+            outline: outline.clone(),
+            files: Vec::new(),
+            functions: outline.functions(),
+        };
         for file in outline.files() {
             let (name, has_changed) = self.sources.enter(file);
             if has_changed {
-                self.warn(format!("{name} is no longer as it was captured; lines are those of the capsule"));
+                self.warn(format!(
+                    "{name} is no longer as it was captured; lines are those of the capsule"
+                ));
             }
             kernel.files.push((file.name.clone(), name));
         }
@@ -142,15 +187,23 @@ impl Debugger {
         if self.previews.is_some() {
             return Ok(());
         }
-        let (mut offers, mut seen, mut previews) = (self.setting.launches.known(), HashSet::new(), Vec::new());
+        let (mut offers, mut seen, mut previews) =
+            (self.setting.launches.known(), HashSet::new(), Vec::new());
         let is_alone = offers.len() == 1;
-        offers.retain(|it| it.number == 1 || is_alone || !seen.contains(&it.capsule.manifest.kernel) && seen.insert(it.capsule.manifest.kernel.clone()));
+        offers.retain(|it| {
+            it.number == 1
+                || is_alone
+                || !seen.contains(&it.capsule.manifest.kernel)
+                    && seen.insert(it.capsule.manifest.kernel.clone())
+        });
         for offer in offers.into_iter().take(MOST_PREVIEWS) {
             let kernel = offer.capsule.manifest.kernel.clone();
             match self.open(offer) {
                 Ok(launch) => previews.push(launch),
                 Err(trouble) => match Lost::of(kernel, trouble)? {
-                    lost if is_alone && !lost.is_binary() => return Err(Error::Failed(lost.explain())),
+                    lost if is_alone && !lost.is_binary() => {
+                        return Err(Error::Failed(lost.explain()));
+                    }
                     lost => _ = self.lose(lost),
                 },
             }
@@ -174,18 +227,30 @@ impl Debugger {
         self.begin_request();
         let launch = self.launch.as_mut().ok_or(Error::NotStopped)?;
         let (stand, is_at_same_point) = launch.beside(work_item)?;
-        self.points.iter_mut().filter_map(|it| it.watch.as_mut()).for_each(|it| it.follow(stand.position.item));
+        self.points
+            .iter_mut()
+            .filter_map(|it| it.watch.as_mut())
+            .for_each(|it| it.follow(stand.position.item));
         let stop = launch.stand.insert(stand).stop.clone();
         if !is_at_same_point {
-            let ([x, y, z], since) = (work_item, if stop.step == 0 { "at its start" } else { "just after the last barrier" });
-            self.warn(format!("work-item ({x}, {y}, {z}) does not come to that point, so it is shown {since}"));
+            let ([x, y, z], since) = (
+                work_item,
+                if stop.step == 0 { "at its start" } else { "just after the last barrier" },
+            );
+            self.warn(format!(
+                "work-item ({x}, {y}, {z}) does not come to that point, so it is shown {since}"
+            ));
         }
         self.pin = self.pin.map(|_| work_item);
         Ok(stop)
     }
 
     /// Does `look` as if after a [switch](Self::switch), and then comes back. `look` must not move.
-    pub fn visit<T>(&mut self, work_item: WorkItem, look: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
+    pub fn visit<T>(
+        &mut self,
+        work_item: WorkItem,
+        look: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         if self.stop().is_some_and(|it| it.work_item == work_item) {
             return look(self);
         }
@@ -199,8 +264,15 @@ impl Debugger {
 
     /// The present work-group, with x first.
     pub fn work_items(&self) -> Vec<WorkItem> {
-        let Some((launch, stand)) = self.launch.as_ref().and_then(|it| Some((it, it.stand.as_ref()?))) else { return Vec::new() };
+        let Some((launch, stand)) =
+            self.launch.as_ref().and_then(|it| Some((it, it.stand.as_ref()?)))
+        else {
+            return Vec::new();
+        };
         let Some(geometry) = launch.inspection.known_geometry() else { return Vec::new() };
-        geometry.members(stand.position.item).filter_map(|it| Some(geometry.coordinates(it)?[0])).collect()
+        geometry
+            .members(stand.position.item)
+            .filter_map(|it| Some(geometry.coordinates(it)?[0]))
+            .collect()
     }
 }

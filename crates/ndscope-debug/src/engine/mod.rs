@@ -129,9 +129,15 @@ impl From<Trouble> for Error {
         };
         let text = error.to_string().trim_end().to_owned();
         Self::Failed(match error {
-            Unsupported(it) => it.place.map(|it| format!("{}:{}: ", it.file, it.line)).unwrap_or_default() + &text,
-            Replay(Failure::Hung { stage: Stage::Compiler, .. }) => text + "\ngive it longer with --build-timeout",
-            Replay(Failure::Hung { stage: Stage::Kernel, .. }) => text + "\ngive it longer with --timeout",
+            Unsupported(it) => {
+                it.place.map(|it| format!("{}:{}: ", it.file, it.line)).unwrap_or_default() + &text
+            }
+            Replay(Failure::Hung { stage: Stage::Compiler, .. }) => {
+                text + "\ngive it longer with --build-timeout"
+            }
+            Replay(Failure::Hung { stage: Stage::Kernel, .. }) => {
+                text + "\ngive it longer with --timeout"
+            }
             _ => text,
         })
     }

@@ -24,7 +24,10 @@ fn is_in_view(outline: &Outline, motion: Motion, frames: &[SiteId], site: SiteId
 }
 
 fn other_lines(outline: &Outline, motion: Motion, frames: &[SiteId]) -> Vec<SiteId> {
-    sites_where(outline, |it| is_in_view(outline, motion, frames, it) && outline.line_key(it) != outline.line_key(frames[0]))
+    sites_where(outline, |it| {
+        is_in_view(outline, motion, frames, it)
+            && outline.line_key(it) != outline.line_key(frames[0])
+    })
 }
 
 /// The work-item's steps beyond a position.
@@ -38,11 +41,17 @@ fn beyond(position: Position, is_backward: bool) -> Stretch {
 impl Debugger {
     pub fn resume(&mut self, motion: Motion, direction: Direction) -> Result<Halt, Error> {
         self.begin_request();
-        let (stand, is_backward) = (self.launch.as_ref().and_then(|it| it.stand.clone()), direction == Direction::Backward);
-        let goes_on = matches!(motion, Motion::Continue | Motion::NextWorkItem | Motion::NextLaunch);
+        let (stand, is_backward) = (
+            self.launch.as_ref().and_then(|it| it.stand.clone()),
+            direction == Direction::Backward,
+        );
+        let goes_on =
+            matches!(motion, Motion::Continue | Motion::NextWorkItem | Motion::NextLaunch);
         let stand = match stand {
             Some(stand) => stand,
-            None if goes_on && !is_backward && self.is_running() => return self.proceed(Position::start_of(0)),
+            None if goes_on && !is_backward && self.is_running() => {
+                return self.proceed(Position::start_of(0));
+            }
             None => return Err(Error::NotStopped),
         };
         if matches!(motion, Motion::Finish(frame) if frame + 1 >= stand.frames.len()) {
@@ -61,7 +70,8 @@ impl Debugger {
             (false, false) => self.step_forward(motion, &stand),
             (false, true) => self.step_backward(motion, &stand),
         };
-        let halt = arrival.and_then(|(position, cause)| Ok(Halt::Stopped(self.arrive(position, cause)?.into())));
+        let halt = arrival
+            .and_then(|(position, cause)| Ok(Halt::Stopped(self.arrive(position, cause)?.into())));
         Ok(halt.or_else(|it| self.after_interrupt(it))?)
     }
 
@@ -72,11 +82,15 @@ impl Debugger {
     /// A watchpoint on a work-item's own variables keeps `continue` within that work-item.
     fn own_watch(&self) -> Option<crate::BreakpointId> {
         let mut watches = self.points.iter().filter(|it| it.public.is_enabled);
-        watches.find(|it| it.watch.as_ref().is_some_and(|it| it.item().is_some())).map(|it| it.public.id)
+        watches
+            .find(|it| it.watch.as_ref().is_some_and(|it| it.item().is_some()))
+            .map(|it| it.public.id)
     }
 
     fn end_of_watch(&mut self, motion: Motion, stand: &Stand) -> Result<Option<Arrival>, Trouble> {
-        let Some(id) = self.own_watch().filter(|_| motion == Motion::Continue) else { return Ok(None) };
+        let Some(id) = self.own_watch().filter(|_| motion == Motion::Continue) else {
+            return Ok(None);
+        };
         let found = self.hunt(None, beyond(stand.position, false), false)?;
         if found.is_none() {
             self.points.retain(|it| it.public.id != id);
@@ -91,9 +105,14 @@ impl Debugger {
             return self.proceed(position.after());
         }
         let geometry = self.present().inspection.geometry()?;
-        let next = (position.item + 1..geometry.items()).find(|&it| geometry.coordinates(it).is_some());
+        let next =
+            (position.item + 1..geometry.items()).find(|&it| geometry.coordinates(it).is_some());
         match next.filter(|_| motion == Motion::NextWorkItem && self.pin.is_none()) {
-            Some(item) => self.points.iter_mut().filter_map(|it| it.watch.as_mut()).for_each(|it| it.follow(item)),
+            Some(item) => self
+                .points
+                .iter_mut()
+                .filter_map(|it| it.watch.as_mut())
+                .for_each(|it| it.follow(item)),
             None => self.leave_launch(),
         }
         self.proceed(Position::start_of(next.unwrap_or(0)))
@@ -110,7 +129,8 @@ impl Debugger {
     }
 
     fn step_forward(&mut self, motion: Motion, stand: &Stand) -> Result<Arrival, Trouble> {
-        let (outline, mut position, mut frames) = (self.outline(), stand.position, stand.frames.clone());
+        let (outline, mut position, mut frames) =
+            (self.outline(), stand.position, stand.frames.clone());
         loop {
             let goal = match motion {
                 Motion::Finish(frame) => vec![frames[frame + 1]],
@@ -141,23 +161,33 @@ impl Debugger {
                 let call = outline.sites[stand.frames[frame + 1]].statement;
                 self.nearest(vec![call], stand.position, true)?
             }
-            Motion::Statement => self.nearest(sites_where(&outline, is_statement), stand.position, true)?,
+            Motion::Statement => {
+                self.nearest(sites_where(&outline, is_statement), stand.position, true)?
+            }
             _ => self.earlier_line(motion, stand)?,
         };
         let first = target.unwrap_or(Position::start_of(stand.position.item));
-        let found = self.hunt(None, beyond(stand.position, true).within(first, stand.position), false)?;
+        let found =
+            self.hunt(None, beyond(stand.position, true).within(first, stand.position), false)?;
         Ok(found.unwrap_or((first, if target.is_some() { Cause::Arrived } else { Cause::Start })))
     }
 
     /// The last step before this one at which the same motion, made forwards, would stop.
     fn earlier_line(&mut self, motion: Motion, stand: &Stand) -> Result<Option<Position>, Trouble> {
-        let (outline, mut position, mut frames) = (self.outline(), stand.position, stand.frames.clone());
-        let in_view = |frames: &[SiteId]| sites_where(&outline, |it| is_in_view(&outline, motion, frames, it));
+        let (outline, mut position, mut frames) =
+            (self.outline(), stand.position, stand.frames.clone());
+        let in_view = |frames: &[SiteId]| {
+            sites_where(&outline, |it| is_in_view(&outline, motion, frames, it))
+        };
         loop {
-            let Some(last) = self.nearest(in_view(&frames), position, true)? else { return Ok(None) };
+            let Some(last) = self.nearest(in_view(&frames), position, true)? else {
+                return Ok(None);
+            };
             frames = self.present().inspection.here(last)?.frames;
             position = match self.nearest(other_lines(&outline, motion, &frames), last, true)? {
-                Some(other) => self.nearest(in_view(&frames), other, false)?.unwrap_or(last).min(last),
+                Some(other) => {
+                    self.nearest(in_view(&frames), other, false)?.unwrap_or(last).min(last)
+                }
                 None => last.at(0),
             };
             frames = self.present().inspection.here(position)?.frames;
@@ -168,7 +198,12 @@ impl Debugger {
     }
 
     /// Breakpoints do not count.
-    fn nearest(&mut self, sites: Vec<SiteId>, from: Position, is_backward: bool) -> Result<Option<Position>, Trouble> {
+    fn nearest(
+        &mut self,
+        sites: Vec<SiteId>,
+        from: Position,
+        is_backward: bool,
+    ) -> Result<Option<Position>, Trouble> {
         let traps = [Trap::Arrival { sites, condition: None }];
         Ok(self.present().inspection.find(&traps, beyond(from, is_backward))?.map(|it| it.position))
     }

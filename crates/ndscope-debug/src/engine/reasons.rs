@@ -38,13 +38,17 @@ impl Lost {
     pub fn explain(&self) -> String {
         match &self.why {
             Some(why) => format!("`{}` cannot be debugged: {why}", self.kernel),
-            None => format!("the program of `{}` was built from a binary, so it has no source\n{CACHES}", self.kernel),
+            None => format!(
+                "the program of `{}` was built from a binary, so it has no source\n{CACHES}",
+                self.kernel
+            ),
         }
     }
 }
 
 fn has_word(file: &SourceFile, word: &str) -> bool {
-    let mut words = file.lines.iter().flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_'));
+    let mut words =
+        file.lines.iter().flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_'));
     words.any(|it| it == word)
 }
 
@@ -59,8 +63,13 @@ impl Debugger {
 
     /// For a location that has landed in no kernel. `None` while a later launch may tell more.
     pub(super) fn why_idle(&self, location: &Location, finish: Option<&Finish>) -> Option<String> {
-        let are_all_known = self.previews.as_ref().is_some_and(|it| !it.is_empty() || !self.lost.is_empty() && self.run.is_none());
-        let landings = Vec::from_iter(self.kernels.iter().filter_map(|it| it.landing(&self.sources, location)));
+        let are_all_known = self
+            .previews
+            .as_ref()
+            .is_some_and(|it| !it.is_empty() || !self.lost.is_empty() && self.run.is_none());
+        let landings = Vec::from_iter(
+            self.kernels.iter().filter_map(|it| it.landing(&self.sources, location)),
+        );
         let is_final = finish.is_some() || are_all_known;
         if let Location::Function(name) = location
             && let Some(lost) = self.lost.iter().find(|it| it.kernel == *name)
@@ -80,13 +89,17 @@ impl Debugger {
         };
         match landings.iter().filter_map(reason).min() {
             Some((_, why)) => Some(why),
-            None => is_final.then(|| self.why_unseen(location, finish.unwrap_or(&Finish::default()))),
+            None => {
+                is_final.then(|| self.why_unseen(location, finish.unwrap_or(&Finish::default())))
+            }
         }
     }
 
     fn launched(&self) -> String {
         let all = self.kernels.iter().map(|it| it.functions[0].name.as_str());
-        let names = std::collections::BTreeSet::from_iter(all.chain(self.lost.iter().map(|it| it.kernel.as_str())));
+        let names = std::collections::BTreeSet::from_iter(
+            all.chain(self.lost.iter().map(|it| it.kernel.as_str())),
+        );
         let more = if names.len() > 8 { ", …" } else { "" };
         match Vec::from_iter(names.into_iter().take(8)).join(", ") {
             names if names.is_empty() => "no kernel was launched".into(),
@@ -100,7 +113,9 @@ impl Debugger {
         }
         let mut all = self.kernels.iter().flat_map(|it| &it.functions);
         match all.any(|it| it.name == name && !it.is_kernel) {
-            true => format!("a kernel that calls `{name}` was never launched ({})", self.launched()),
+            true => {
+                format!("a kernel that calls `{name}` was never launched ({})", self.launched())
+            }
             false => format!("the kernel `{name}` was never launched ({})", self.launched()),
         }
     }
@@ -110,9 +125,10 @@ impl Debugger {
         let mut built = finish.programs.iter().flat_map(|it| &it.files);
         let (what, was_built) = match location {
             Location::Function(name) => (format!("`{name}`"), built.any(|it| has_word(it, name))),
-            Location::Line { file: Some(file), .. } => {
-                (file.clone(), built.any(|it| is_named(&it.name, file) || has_text(file, &it.lines)))
-            }
+            Location::Line { file: Some(file), .. } => (
+                file.clone(),
+                built.any(|it| is_named(&it.name, file) || has_text(file, &it.lines)),
+            ),
             Location::Line { file: None, line } => (format!("line {line}"), built.next().is_some()),
         };
         let has_binary = finish.programs.iter().any(|it| it.files.is_empty());
@@ -120,10 +136,18 @@ impl Debugger {
             (Some(lost), _) if was_built != lost.is_binary() || !was_built => {
                 format!("{what} is in no kernel that could be read; {}", lost.explain())
             }
-            _ if was_built => format!("the program with {what} was built, but its kernel was never launched ({})", self.launched()),
-            _ if has_binary => format!("{what} is in no program's source, and a program was built from a binary\n{CACHES}"),
+            _ if was_built => format!(
+                "the program with {what} was built, but its kernel was never launched ({})",
+                self.launched()
+            ),
+            _ if has_binary => format!(
+                "{what} is in no program's source, and a program was built from a binary\n{CACHES}"
+            ),
             (_, Some(_)) => format!("{what} is in no program, since none was built"),
-            _ => format!("{what} is in no program; the launched kernels' files are {}", self.sources.listed()),
+            _ => format!(
+                "{what} is in no program; the launched kernels' files are {}",
+                self.sources.listed()
+            ),
         }
     }
 
@@ -137,19 +161,30 @@ impl Debugger {
         };
         let is_late = self.run.as_ref().is_some_and(|it| point.public.id > it.last_point);
         let since = if is_late { ", after it was set" } else { "" };
-        let has_landed = self.kernels.iter().any(|it| !it.sites(&self.sources, &point.public.wish).is_empty());
+        let has_landed =
+            self.kernels.iter().any(|it| !it.sites(&self.sources, &point.public.wish).is_empty());
         let failure = self.lost.iter().find(|lost| {
             let mut kernels = self.kernels.iter().filter(|it| it.functions[0].name == lost.kernel);
             kernels.any(|it| !it.sites(&self.sources, &point.public.wish).is_empty())
         });
-        Some(match (point.faults.iter().find_map(|it| it.1.clone()), failure, &point.public.wish.condition) {
-            _ if !has_landed => return self.why_idle(location, Some(finish)),
-            (Some(fault), _, _) => fault,
-            (_, Some(lost), _) => lost.explain(),
-            _ if point.launches == 0 && self.pin.is_some() => format!("no launch of its kernel has a {}", &who["by ".len()..]),
-            _ if point.launches == 0 => format!("its kernel was never launched{since}"),
-            (_, _, Some(condition)) => format!("the line was never reached with `{condition}` true, {who} in {launches}{since}"),
-            _ => format!("the line was never reached {who} in {launches}{since}"),
-        })
+        Some(
+            match (
+                point.faults.iter().find_map(|it| it.1.clone()),
+                failure,
+                &point.public.wish.condition,
+            ) {
+                _ if !has_landed => return self.why_idle(location, Some(finish)),
+                (Some(fault), _, _) => fault,
+                (_, Some(lost), _) => lost.explain(),
+                _ if point.launches == 0 && self.pin.is_some() => {
+                    format!("no launch of its kernel has a {}", &who["by ".len()..])
+                }
+                _ if point.launches == 0 => format!("its kernel was never launched{since}"),
+                (_, _, Some(condition)) => format!(
+                    "the line was never reached with `{condition}` true, {who} in {launches}{since}"
+                ),
+                _ => format!("the line was never reached {who} in {launches}{since}"),
+            },
+        )
     }
 }

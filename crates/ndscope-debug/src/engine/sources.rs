@@ -21,18 +21,23 @@ fn read_lines(path: &Path) -> Option<Vec<String>> {
 /// The compiler is not given some lines, such as an `#include`, and gets others changed.
 fn agrees(compiled: &[String], lines: &[String]) -> bool {
     let is_code = |it: &&str| !it.is_empty() && !it.starts_with('#');
-    let mut code = compiled.iter().map(|it| it.trim()).enumerate().filter(|it| is_code(&it.1)).peekable();
-    code.peek().is_some() && code.all(|(at, line)| lines.get(at).is_some_and(|it| it.trim() == line))
+    let mut code =
+        compiled.iter().map(|it| it.trim()).enumerate().filter(|it| is_code(&it.1)).peekable();
+    code.peek().is_some()
+        && code.all(|(at, line)| lines.get(at).is_some_and(|it| it.trim() == line))
 }
 
 fn resolved(path: &str) -> PathBuf {
-    std::fs::canonicalize(path).or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.into())
+    std::fs::canonicalize(path)
+        .or_else(|_| std::path::absolute(path))
+        .unwrap_or_else(|_| path.into())
 }
 
 /// Whether the user's `wanted` names a file by its path, or by the last parts of that.
 pub fn is_named(name: &str, wanted: &str) -> bool {
     let own = resolved(name);
-    !wanted.is_empty() && (Path::new(name).ends_with(wanted) || own.ends_with(wanted) || own == resolved(wanted))
+    !wanted.is_empty()
+        && (Path::new(name).ends_with(wanted) || own.ends_with(wanted) || own == resolved(wanted))
 }
 
 /// Whether the user's `wanted` has the text of a source that the program only had as a string.
@@ -48,8 +53,10 @@ impl Sources {
         }
         let mut source = Source { name: file.name.clone(), path: None, lines: file.lines.clone() };
         let on_disk = read_lines(Path::new(&file.name));
-        let has_no_code = file.lines.iter().all(|it| it.trim().is_empty() || it.trim().starts_with('#'));
-        let has_changed = on_disk.as_ref().is_some_and(|it| !has_no_code && !agrees(&file.lines, it));
+        let has_no_code =
+            file.lines.iter().all(|it| it.trim().is_empty() || it.trim().starts_with('#'));
+        let has_changed =
+            on_disk.as_ref().is_some_and(|it| !has_no_code && !agrees(&file.lines, it));
         match on_disk {
             Some(lines) => {
                 self.0.retain(|it| it.1.name != file.name);
@@ -80,11 +87,10 @@ impl Sources {
 
     /// A source's own name comes before the last parts of others'.
     pub fn matching(&self, wanted: &str) -> Vec<&Source> {
-        let tests: [&dyn Fn(&Source) -> bool; 3] = [
-            &|it| it.name == wanted,
-            &|it| is_named(&it.name, wanted),
-            &|it| it.path.is_none() && has_text(wanted, &it.lines),
-        ];
+        let tests: [&dyn Fn(&Source) -> bool; 3] =
+            [&|it| it.name == wanted, &|it| is_named(&it.name, wanted), &|it| {
+                it.path.is_none() && has_text(wanted, &it.lines)
+            }];
         let mut found = tests.iter().map(|test| Vec::from_iter(self.all().filter(|it| test(it))));
         found.find(|it| !it.is_empty()).unwrap_or_default()
     }
@@ -109,7 +115,8 @@ impl Debugger {
         self.preview()?;
         let kernel = self.launch.as_ref().map(|it| &it.kernel).or(self.kernels.first());
         let wanted = file.or(kernel.map(|it| it.functions[0].file.as_str()));
-        if let Some(&found) = wanted.map(|it| self.sources.matching(it)).unwrap_or_default().first() {
+        if let Some(&found) = wanted.map(|it| self.sources.matching(it)).unwrap_or_default().first()
+        {
             return Ok(found.clone());
         }
         // Before a program has built it, the user's own file is the best that there is.
@@ -121,7 +128,10 @@ impl Debugger {
                 format!("no kernel so far has a file `{file}`; they have {}", self.sources.listed())
             }
             (_, Some(lost)) => lost.explain(),
-            _ => "no kernel has been launched yet, so no source is known; `start` stops in the first".into(),
+            _ => {
+                "no kernel has been launched yet, so no source is known; `start` stops in the first"
+                    .into()
+            }
         }))
     }
 
@@ -129,7 +139,12 @@ impl Debugger {
     pub fn functions(&mut self) -> Vec<Function> {
         _ = self.preview();
         let mut seen = std::collections::HashSet::new();
-        let all = self.kernels.iter().flat_map(|it| &it.functions).filter(|it| seen.insert((&it.name, &it.file, it.line)));
-        all.map(|it| Function { name: it.name.clone(), file: it.file.clone(), line: it.line }).collect()
+        let all = self
+            .kernels
+            .iter()
+            .flat_map(|it| &it.functions)
+            .filter(|it| seen.insert((&it.name, &it.file, it.line)));
+        all.map(|it| Function { name: it.name.clone(), file: it.file.clone(), line: it.line })
+            .collect()
     }
 }

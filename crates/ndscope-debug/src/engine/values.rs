@@ -50,16 +50,32 @@ impl Debugger {
     }
 
     /// Its text for each work-item of the group, or `None` for one that does not come to this point.
-    pub fn evaluate_all(&mut self, frame: usize, text: &str, format: Format) -> Result<Vec<(WorkItem, Option<String>)>, Error> {
+    pub fn evaluate_all(
+        &mut self,
+        frame: usize,
+        text: &str,
+        format: Format,
+    ) -> Result<Vec<(WorkItem, Option<String>)>, Error> {
         let (inspection, position) = self.stopped()?;
-        let (geometry, all) = (inspection.geometry()?, inspection.evaluate_all(position, frame, text, format)?);
-        Ok(all.into_iter().filter_map(|(item, text)| Some((geometry.coordinates(item)?[0], text))).collect())
+        let (geometry, all) =
+            (inspection.geometry()?, inspection.evaluate_all(position, frame, text, format)?);
+        Ok(all
+            .into_iter()
+            .filter_map(|(item, text)| Some((geometry.coordinates(item)?[0], text)))
+            .collect())
     }
 
     /// Members, lanes or elements. The range may reach past the last.
-    pub fn parts(&mut self, id: ValueId, range: Range<u64>, format: Format) -> Result<Vec<Shown>, Error> {
+    pub fn parts(
+        &mut self,
+        id: ValueId,
+        range: Range<u64>,
+        format: Format,
+    ) -> Result<Vec<Shown>, Error> {
         let handle = self.values.get((id.0 as usize).wrapping_sub(1)).cloned();
-        let Some(handle) = handle.ok_or_else(|| Error::Request("that value is from an earlier stop".into()))? else {
+        let Some(handle) =
+            handle.ok_or_else(|| Error::Request("that value is from an earlier stop".into()))?
+        else {
             return Ok(Vec::new());
         };
         let told = self.stopped()?.0.parts(&handle, range, format)?;
@@ -68,7 +84,10 @@ impl Debugger {
 
     /// The variables in view, for completion. It never runs anything.
     pub fn names(&self, frame: usize) -> Vec<String> {
-        let names = self.launch.as_ref().and_then(|it| Some(it.inspection.names(*it.stand.as_ref()?.frames.get(frame)?)));
+        let names = self
+            .launch
+            .as_ref()
+            .and_then(|it| Some(it.inspection.names(*it.stand.as_ref()?.frames.get(frame)?)));
         names.unwrap_or_default()
     }
 }

@@ -89,7 +89,18 @@ impl Replayer {
         let (process, target) = open(command(), capsule, device.map(str::to_owned))?;
         let (command, capsule, builds) = (Box::new(command), capsule.clone(), HashMap::new());
         let (probes, notes, measured, interrupt) = Default::default();
-        Ok(Self { command, process, capsule, target, builds, probes, next_id: 0, notes, measured, interrupt })
+        Ok(Self {
+            command,
+            process,
+            capsule,
+            target,
+            builds,
+            probes,
+            next_id: 0,
+            notes,
+            measured,
+            interrupt,
+        })
     }
 
     pub fn target(&self) -> &Target {

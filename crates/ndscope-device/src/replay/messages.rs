@@ -60,7 +60,9 @@ pub struct Compiled {
 pub(super) enum Subject {
     /// With the group size, if that is not to be the capsule's.
     Capsule(Vec<Parameter>, Option<Vec<u64>>),
-    Alone { global: u64 },
+    Alone {
+        global: u64,
+    },
 }
 
 /// An [`Extra`](super::Extra), whose contents travel in a file.

@@ -30,7 +30,8 @@ pub struct Knowledge<'a> {
 impl<'a> Knowledge<'a> {
     pub fn new(subject: &'a Subject, checks: &'a [Check], jumps: &'a Jumps<'a>) -> Self {
         let program = &*subject.program;
-        let (provenance, meetings) = (Provenance::new(program, &subject.plan), Meetings::new(program));
+        let (provenance, meetings) =
+            (Provenance::new(program, &subject.plan), Meetings::new(program));
         Self {
             subject,
             checks,

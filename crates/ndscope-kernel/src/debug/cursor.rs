@@ -50,7 +50,8 @@ impl Cursor {
                     self.visits[site] = next_visit(self.visits[site], self.epoch);
                 }
                 Event::Value { slot, bytes, bits } => {
-                    self.image[slot..slot + bytes].copy_from_slice(&bits.to_le_bytes().map(Some)[..bytes]);
+                    self.image[slot..slot + bytes]
+                        .copy_from_slice(&bits.to_le_bytes().map(Some)[..bytes]);
                 }
                 Event::Clear { slot, bytes } => self.image[slot..slot + bytes].fill(None),
                 Event::Barrier => self.epoch += 1,

@@ -1,6 +1,7 @@
 //! Finds the next or the last step at which a trap springs: in the windows at hand where they
 //! suffice, and else on the device.
 
+use super::Trouble;
 use super::geometry::Position;
 use super::inspection::Inspection;
 use super::outline::SiteId;
@@ -8,7 +9,6 @@ use super::scan::Verdict;
 use super::tracer::Errand;
 use super::watch::{Watch, Watched};
 use super::workshop::News;
-use super::Trouble;
 use std::ops::RangeInclusive;
 
 const NOT_IN_RECORD: &str = "the search found a hit here, but the launch was run again to record it, and that \
@@ -17,7 +17,10 @@ const NOT_IN_RECORD: &str = "the search found a hit here, but the launch was run
 #[derive(Clone)]
 pub enum Trap {
     /// It does not spring at a site where its condition cannot be parsed.
-    Arrival { sites: Vec<SiteId>, condition: Option<String> },
+    Arrival {
+        sites: Vec<SiteId>,
+        condition: Option<String>,
+    },
     Watch(Watch),
 }
 
@@ -57,7 +60,8 @@ impl Stretch {
     }
 
     pub(super) fn steps_of(&self, item: u64) -> RangeInclusive<u64> {
-        let Self { first, last, .. } = self.within(Position::start_of(item), Position::end_of(item));
+        let Self { first, last, .. } =
+            self.within(Position::start_of(item), Position::end_of(item));
         first.step..=last.step
     }
 
@@ -71,7 +75,12 @@ impl Stretch {
     }
 
     /// The steps that a window must have for its edge to be judged.
-    pub(super) fn needs(&self, step: u64, compares: bool, length: Option<u64>) -> RangeInclusive<u64> {
+    pub(super) fn needs(
+        &self,
+        step: u64,
+        compares: bool,
+        length: Option<u64>,
+    ) -> RangeInclusive<u64> {
         match self.is_backward {
             _ if !compares => step..=step,
             true => step..=step.saturating_add(1).min(length.map_or(u64::MAX, |it| it - 1)),
@@ -82,12 +91,24 @@ impl Stretch {
 
 impl Inspection {
     /// The sites at which a condition can be parsed. It is an error if there is none.
-    pub fn check_condition(&mut self, sites: &[SiteId], text: &str, is_print: bool) -> Result<(), Trouble> {
+    pub fn check_condition(
+        &mut self,
+        sites: &[SiteId],
+        text: &str,
+        is_print: bool,
+    ) -> Result<(), Trouble> {
         let mut fault = None;
         for &site in sites {
             match self.questions.ask(&self.history.launcher, site, text, is_print)?.question() {
-                Ok(it) if is_print || it.count.is_none() && it.node.ty.is_testable() => return Ok(()),
-                Ok(it) => fault = Some(format!("a condition must be a number or a pointer, not {}", it.node.ty.written)),
+                Ok(it) if is_print || it.count.is_none() && it.node.ty.is_testable() => {
+                    return Ok(());
+                }
+                Ok(it) => {
+                    fault = Some(format!(
+                        "a condition must be a number or a pointer, not {}",
+                        it.node.ty.written
+                    ))
+                }
                 Err(why) => fault = Some(why),
             }
         }
@@ -102,7 +123,11 @@ impl Inspection {
                 Trap::Arrival { sites, condition } => {
                     for &site in sites {
                         let condition = self.condition(site, condition.as_deref())?;
-                        errands.extend(condition.map(|condition| Errand::Hit { site, condition, trap }));
+                        errands.extend(condition.map(|condition| Errand::Hit {
+                            site,
+                            condition,
+                            trap,
+                        }));
                     }
                 }
                 Trap::Watch(Watch { watched: Watched::Memory { address, bytes }, .. }) => {
@@ -126,9 +151,12 @@ impl Inspection {
         });
         let own = Vec::from_iter(own);
         // These are followed a window at a time, so that no other trap can hold them up for ever.
-        while let Some(edge) = stretch.edge().filter(|edge| own.iter().any(|it| it.1 == edge.item)) {
+        while let Some(edge) = stretch.edge().filter(|edge| own.iter().any(|it| it.1 == edge.item))
+        {
             let needed = stretch.needs(edge.step, true, self.history.length(edge.item));
-            let Some(window) = self.history.cover(edge.item, needed, stretch.is_backward)? else { break };
+            let Some(window) = self.history.cover(edge.item, needed, stretch.is_backward)? else {
+                break;
+            };
             let part = stretch.within(edge.at(window.first_step), edge.at(window.last_step()));
             let mut hit = None;
             for &(trap, _, watch) in own.iter().filter(|it| it.1 == edge.item) {
@@ -143,17 +171,26 @@ impl Inspection {
             }
             stretch.pass(if stretch.is_backward { part.first } else { part.last });
         }
-        if errands.is_empty() && !traps.is_empty() { Ok(None) } else { self.find_errands(&errands, stretch) }
+        if errands.is_empty() && !traps.is_empty() {
+            Ok(None)
+        } else {
+            self.find_errands(&errands, stretch)
+        }
     }
 
-    fn find_errands(&mut self, errands: &[Errand], mut stretch: Stretch) -> Result<Option<Hit>, Trouble> {
+    fn find_errands(
+        &mut self,
+        errands: &[Errand],
+        mut stretch: Stretch,
+    ) -> Result<Option<Hit>, Trouble> {
         let plain = |it: &Errand| match *it {
             Errand::Hit { site, condition: None, trap } => Some((site, trap)),
             _ => None,
         };
         let plain: Option<Vec<_>> = errands.iter().map(plain).collect();
         // The next group most likely has the hit, and its record is then needed anyway.
-        let mut may_guess = !errands.is_empty() && (plain.is_some() || stretch.first.item == stretch.last.item);
+        let mut may_guess =
+            !errands.is_empty() && (plain.is_some() || stretch.first.item == stretch.last.item);
         loop {
             if let Some(hit) = self.scan_loaded(errands, &mut stretch)? {
                 return Ok(Some(hit));
@@ -163,7 +200,8 @@ impl Inspection {
                 self.history.open(edge.item)?;
                 continue;
             }
-            if let Some(plain) = plain.as_ref().filter(|_| stretch.first.item == stretch.last.item) {
+            if let Some(plain) = plain.as_ref().filter(|_| stretch.first.item == stretch.last.item)
+            {
                 return self.seek(plain, edge, stretch);
             }
             let Some(hit) = self.search(errands, stretch)? else { return Ok(None) };
@@ -176,20 +214,40 @@ impl Inspection {
     }
 
     /// `plain` has each site with its trap.
-    fn seek(&mut self, plain: &[(SiteId, usize)], edge: Position, stretch: Stretch) -> Result<Option<Hit>, Trouble> {
+    fn seek(
+        &mut self,
+        plain: &[(SiteId, usize)],
+        edge: Position,
+        stretch: Stretch,
+    ) -> Result<Option<Hit>, Trouble> {
         let marks = Vec::from_iter(plain.iter().map(|it| it.0));
-        let found = self.history.seek(edge.item, stretch.steps_of(edge.item), &marks, stretch.is_backward)?;
+        let found = self.history.seek(
+            edge.item,
+            stretch.steps_of(edge.item),
+            &marks,
+            stretch.is_backward,
+        )?;
         let Some(step) = found else { return Ok(None) };
-        let site = self.history.cover(edge.item, step..=step, stretch.is_backward)?.map(|it| it.site(step));
+        let site = self
+            .history
+            .cover(edge.item, step..=step, stretch.is_backward)?
+            .map(|it| it.site(step));
         // The user has been told if that run differed.
-        let trap = plain.iter().find(|it| Some(it.0) == site).or(plain.first()).map_or(0, |it| it.1);
+        let trap =
+            plain.iter().find(|it| Some(it.0) == site).or(plain.first()).map_or(0, |it| it.1);
         Ok(Some(Hit { position: edge.at(step), trap }))
     }
 
     /// For a hit that its record does not have: one that it does have, if there is one.
-    fn instead_of(&mut self, errands: &[Errand], hit: Hit, stretch: Stretch) -> Result<Hit, Trouble> {
+    fn instead_of(
+        &mut self,
+        errands: &[Errand],
+        hit: Hit,
+        stretch: Stretch,
+    ) -> Result<Hit, Trouble> {
         let members = Vec::from_iter(self.history.geometry()?.members(hit.position.item));
-        let (first, last) = (Position::start_of(members[0]), Position::end_of(members[members.len() - 1]));
+        let (first, last) =
+            (Position::start_of(members[0]), Position::end_of(members[members.len() - 1]));
         let other = self.scan_loaded(errands, &mut stretch.within(first, last))?;
         if other.is_none() {
             self.history.launcher.tell(News::Warning(NOT_IN_RECORD.into()));
@@ -200,6 +258,8 @@ impl Inspection {
 
 impl crate::syntax::Type {
     fn is_testable(&self) -> bool {
-        self.number().is_some() || self.target().is_some() || self.shape == crate::syntax::Shape::Bool
+        self.number().is_some()
+            || self.target().is_some()
+            || self.shape == crate::syntax::Shape::Bool
     }
 }

@@ -65,7 +65,8 @@ impl Geometry {
     }
 
     fn size_of(&self, group: [u64; 3]) -> [u64; 3] {
-        [0, 1, 2].map(|axis| self.local[axis].min(self.global[axis] - group[axis] * self.local[axis]))
+        [0, 1, 2]
+            .map(|axis| self.local[axis].min(self.global[axis] - group[axis] * self.local[axis]))
     }
 
     /// `None` if the launch has no work-item with this global id.
@@ -95,7 +96,8 @@ impl Geometry {
         let local = spread(item % self.group_items(), local_size);
         (local[2] < local_size[2]).then(|| Ids {
             dimensions: self.dimensions,
-            global: [0, 1, 2].map(|axis| self.offset[axis] + group[axis] * self.local[axis] + local[axis]),
+            global: [0, 1, 2]
+                .map(|axis| self.offset[axis] + group[axis] * self.local[axis] + local[axis]),
             local,
             group,
             global_size: self.global,
@@ -112,8 +114,10 @@ mod tests {
 
     #[test]
     fn every_work_item_has_one_number_also_where_groups_are_uneven() {
-        let geometry = Geometry { dimensions: 3, global: [7, 5, 3], local: [4, 2, 2], offset: [1, 0, 9] };
-        let found = (0..geometry.items() + 20).filter_map(|it| Some((it, geometry.ids(it)?.global)));
+        let geometry =
+            Geometry { dimensions: 3, global: [7, 5, 3], local: [4, 2, 2], offset: [1, 0, 9] };
+        let found =
+            (0..geometry.items() + 20).filter_map(|it| Some((it, geometry.ids(it)?.global)));
         let found = Vec::from_iter(found);
         assert_eq!(found.len(), 7 * 5 * 3);
         assert!(found.iter().all(|&(item, id)| geometry.item(id) == Some(item)));

@@ -67,7 +67,17 @@ impl History {
         let words = std::env::var("NDSCOPE_WINDOW_WORDS").ok().and_then(|it| it.parse().ok());
         let window_words = words.unwrap_or(WINDOW_WORDS).clamp(8, MOST_WORDS / 8);
         let (recorder, openings, windows, gathered, peeked, furthest, lengths) = Default::default();
-        Self { launcher, recorder, openings, windows, gathered, peeked, furthest, lengths, window_words }
+        Self {
+            launcher,
+            recorder,
+            openings,
+            windows,
+            gathered,
+            peeked,
+            furthest,
+            lengths,
+            window_words,
+        }
     }
 
     /// After a change of the probes.
@@ -126,7 +136,12 @@ impl History {
     }
 
     /// A window with these steps, and more in the direction given. `None` if the work-item ends first.
-    pub fn cover(&mut self, item: u64, steps: RangeInclusive<u64>, is_backward: bool) -> Result<Option<Rc<Window>>, Trouble> {
+    pub fn cover(
+        &mut self,
+        item: u64,
+        steps: RangeInclusive<u64>,
+        is_backward: bool,
+    ) -> Result<Option<Rc<Window>>, Trouble> {
         let (mut words, mut is_first) = (self.window_words, true);
         loop {
             if let Some(window) = self.loaded(item, &steps) {
@@ -135,27 +150,43 @@ impl History {
             if self.length(item).is_some_and(|it| it <= *steps.end()) {
                 return Ok(None);
             }
-            if self.opening(item).is_none() && !self.furthest.contains_key(&item) || *steps.end() == 0 && is_first {
+            if self.opening(item).is_none() && !self.furthest.contains_key(&item)
+                || *steps.end() == 0 && is_first
+            {
                 self.open(item)?;
                 is_first = *steps.end() != 0;
                 continue;
             }
             let usual = self.windows.last().map_or(words / 4, |it| it.sites.len() as u64);
-            let margin = if !is_first { 0 } else if is_backward { usual * 3 / 4 } else { usual / 8 };
+            let margin = if !is_first {
+                0
+            } else if is_backward {
+                usual * 3 / 4
+            } else {
+                usual / 8
+            };
             let part = Part::new(item, Start::Step(steps.start().saturating_sub(margin)), words);
             let allowed = steps.end().saturating_add(words);
-            let mut recorded = self.adopt(Order { parts: vec![part], steps: allowed, ..Order::default() })?;
+            let mut recorded =
+                self.adopt(Order { parts: vec![part], steps: allowed, ..Order::default() })?;
             let result = recorded.results.remove(0);
             self.windows.extend(result.window.map(Rc::new));
             self.windows.drain(..self.windows.len().saturating_sub(KEPT_WINDOWS));
-            if self.loaded(item, &steps).is_some() || result.length.is_some_and(|it| it <= *steps.end()) {
+            if self.loaded(item, &steps).is_some()
+                || result.length.is_some_and(|it| it <= *steps.end())
+            {
                 continue;
             }
             match (result.is_full, std::mem::take(&mut is_first)) {
                 (false, _) if recorded.stuck.is_some() => self.launcher.deepen(),
                 (true, true) => {}
                 (true, false) if words < MOST_WORDS => words *= 4,
-                _ => return Err(Trouble::beyond(format!("one step may change {} at most", text::bytes(MOST_WORDS * 2)))),
+                _ => {
+                    return Err(Trouble::beyond(format!(
+                        "one step may change {} at most",
+                        text::bytes(MOST_WORDS * 2)
+                    )));
+                }
             }
         }
     }
@@ -165,11 +196,17 @@ impl History {
         let geometry = self.geometry()?;
         let share = (4 * self.window_words / geometry.group_items()).clamp(8, self.window_words);
         let words = |item| if item == focus { self.window_words } else { share };
-        let parts = Vec::from_iter(geometry.members(focus).map(|it| Part::new(it, Start::Step(0), words(it))));
+        let parts = Vec::from_iter(
+            geometry.members(focus).map(|it| Part::new(it, Start::Step(0), words(it))),
+        );
         let mut recorded = self.adopt(Order { parts, ..Order::default() })?;
-        let reach = |it: &recorder::Result| it.window.as_ref().map_or(0, |it| if it.is_last { u64::MAX } else { it.last_epoch });
-        let (group, last_epoch) = (self.group(focus), recorded.results.iter().map(reach).min().unwrap_or(0));
-        let windows = recorded.results.iter_mut().filter_map(|it| it.window.take().map(Rc::new)).collect();
+        let reach = |it: &recorder::Result| {
+            it.window.as_ref().map_or(0, |it| if it.is_last { u64::MAX } else { it.last_epoch })
+        };
+        let (group, last_epoch) =
+            (self.group(focus), recorded.results.iter().map(reach).min().unwrap_or(0));
+        let windows =
+            recorded.results.iter_mut().filter_map(|it| it.window.take().map(Rc::new)).collect();
         self.openings.retain(|it| it.group != group);
         self.openings.push(Opening { group, windows, last_epoch, shared: OnceCell::new() });
         self.openings.drain(..self.openings.len().saturating_sub(KEPT_GROUPS));
@@ -194,8 +231,13 @@ impl History {
     fn remember(&mut self, recorded: &Recorded) {
         for result in &recorded.results {
             self.lengths.extend(result.length.map(|it| (result.item, it)));
-            if let Some(reached) = result.window.as_ref().map(Window::last_step).zip(result.last_hash) {
-                self.furthest.entry(result.item).and_modify(|it| *it = reached.max(*it)).or_insert(reached);
+            if let Some(reached) =
+                result.window.as_ref().map(Window::last_step).zip(result.last_hash)
+            {
+                self.furthest
+                    .entry(result.item)
+                    .and_modify(|it| *it = reached.max(*it))
+                    .or_insert(reached);
             }
         }
     }
@@ -217,24 +259,55 @@ impl History {
     }
 
     /// `None` if the run differs from the earlier ones, and so says nothing about them.
-    fn consult(&mut self, from: Position, (site, visit): Point, words: u64, peek: Option<Peek>) -> Result<Option<Recorded>, Trouble> {
-        let parts = self.geometry()?.members(from.item).map(|it| Part::new(it, Start::Visit(site, visit), words));
+    fn consult(
+        &mut self,
+        from: Position,
+        (site, visit): Point,
+        words: u64,
+        peek: Option<Peek>,
+    ) -> Result<Option<Recorded>, Trouble> {
+        let parts = self
+            .geometry()?
+            .members(from.item)
+            .map(|it| Part::new(it, Start::Visit(site, visit), words));
         let (last_epoch, steps) = (Some(visit >> 32), from.step.saturating_mul(4));
-        let (recorded, differing) = self.run(Order { parts: parts.collect(), last_epoch, peek, steps, ..Order::default() })?;
+        let (recorded, differing) = self.run(Order {
+            parts: parts.collect(),
+            last_epoch,
+            peek,
+            steps,
+            ..Order::default()
+        })?;
         differing.is_none().then(|| self.remember(&recorded));
         Ok(differing.is_none().then_some(recorded))
     }
 
     /// The first or the last of a work-item's `steps` at a marked site.
-    pub fn seek(&mut self, item: u64, steps: RangeInclusive<u64>, marks: &[usize], is_backward: bool) -> Result<Option<u64>, Trouble> {
+    pub fn seek(
+        &mut self,
+        item: u64,
+        steps: RangeInclusive<u64>,
+        marks: &[usize],
+        is_backward: bool,
+    ) -> Result<Option<u64>, Trouble> {
         let (from, to) = steps.into_inner();
         let part = Part { seek: from..to.saturating_add(1), ..Part::new(item, Start::Never, 0) };
         let allowed = if to == u64::MAX { from } else { to }.saturating_mul(2);
         loop {
             let (parts, marks) = (vec![part.clone()], marks.to_vec());
-            let recorded = self.adopt(Order { parts, marks, is_backward, steps: allowed, ..Order::default() })?;
+            let recorded = self.adopt(Order {
+                parts,
+                marks,
+                is_backward,
+                steps: allowed,
+                ..Order::default()
+            })?;
             let result = &recorded.results[0];
-            if result.found.is_some() || result.length.is_some() || recorded.stuck.is_none() || to != u64::MAX {
+            if result.found.is_some()
+                || result.length.is_some()
+                || recorded.stuck.is_none()
+                || to != u64::MAX
+            {
                 return Ok(result.found);
             }
             self.launcher.deepen();
@@ -243,7 +316,12 @@ impl History {
 
     /// The step at which `item` comes to a point that `from` is at. The outer `None` is for a run
     /// that differed.
-    pub fn step_at(&mut self, from: Position, item: u64, point: Point) -> Result<Option<Option<u64>>, Trouble> {
+    pub fn step_at(
+        &mut self,
+        from: Position,
+        item: u64,
+        point: Point,
+    ) -> Result<Option<Option<u64>>, Trouble> {
         if let Some(window) = self.opening(item).and_then(|it| it.of(item)) {
             let step = window.step_of(point.0, point.1);
             if step.is_some() || window.is_last || window.last_epoch > point.1 >> 32 {
@@ -252,7 +330,11 @@ impl History {
         }
         let group = self.group(item);
         if self.gathered.as_ref().is_none_or(|it| (it.0, it.1) != (group, point)) {
-            let Some(recorded) = self.consult(Position { item, ..from }, point, GLIMPSE_WORDS, None)? else { return Ok(None) };
+            let Some(recorded) =
+                self.consult(Position { item, ..from }, point, GLIMPSE_WORDS, None)?
+            else {
+                return Ok(None);
+            };
             let windows = recorded.results.into_iter().filter_map(|it| it.window.map(Rc::new));
             self.gathered = Some((group, point, windows.collect()));
         }
@@ -261,7 +343,12 @@ impl History {
     }
 
     /// The cells of a stretch of memory as the group comes to a point. `None` if the run differed.
-    pub fn peek(&mut self, from: Position, point: Point, peek: Peek) -> Result<Option<Rc<[u32]>>, Trouble> {
+    pub fn peek(
+        &mut self,
+        from: Position,
+        point: Point,
+        peek: Peek,
+    ) -> Result<Option<Rc<[u32]>>, Trouble> {
         let key = (self.group(from.item), point, peek);
         if let Some((_, cells)) = self.peeked.iter().find(|it| it.0 == key) {
             return Ok(Some(cells.clone()));

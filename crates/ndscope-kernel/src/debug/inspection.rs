@@ -35,9 +35,18 @@ pub struct Here {
 
 impl Inspection {
     /// It parses the kernel, and runs nothing yet. A workshop's first capsule must be its replayer's.
-    pub fn open(workshop: Rc<RefCell<Workshop>>, capsule: Capsule, naming: Naming) -> Result<Self, Trouble> {
+    pub fn open(
+        workshop: Rc<RefCell<Workshop>>,
+        capsule: Capsule,
+        naming: Naming,
+    ) -> Result<Self, Trouble> {
         let launcher = Launcher::open(workshop, capsule, naming)?;
-        Ok(Self { questions: Questions::new(&launcher), history: History::new(launcher), cursor: None, busy: None })
+        Ok(Self {
+            questions: Questions::new(&launcher),
+            history: History::new(launcher),
+            cursor: None,
+            busy: None,
+        })
     }
 
     pub fn outline(&self) -> &Rc<Outline> {
@@ -83,7 +92,11 @@ impl Inspection {
         position: Position,
         work: impl FnOnce(&mut Self, &Cursor) -> Result<T, Trouble>,
     ) -> Result<T, Trouble> {
-        let gone = || Trouble::Wrong("in the latest run of the launch, the work-item ends before this step".into());
+        let gone = || {
+            Trouble::Wrong(
+                "in the latest run of the launch, the work-item ends before this step".into(),
+            )
+        };
         self.try_at(position, work)?.ok_or_else(gone)
     }
 
@@ -110,18 +123,28 @@ impl Inspection {
     }
 
     /// Where another work-item comes to the same visit of the same statement, if it does.
-    pub fn counterpart(&mut self, position: Position, item: u64) -> Result<Option<Position>, Trouble> {
-        let point = self.at(position, |_, cursor| Ok((cursor.site(), cursor.visit(cursor.site()))))?;
+    pub fn counterpart(
+        &mut self,
+        position: Position,
+        item: u64,
+    ) -> Result<Option<Position>, Trouble> {
+        let point =
+            self.at(position, |_, cursor| Ok((cursor.site(), cursor.visit(cursor.site()))))?;
         if self.history.opening(item).is_none() {
             self.history.open(item)?;
         }
-        Ok(self.history.step_at(position, item, point)?.flatten().map(|step| Position { item, step }))
+        Ok(self
+            .history
+            .step_at(position, item, point)?
+            .flatten()
+            .map(|step| Position { item, step }))
     }
 
     /// A work-item's first step after so many barriers, if that has been recorded.
     pub fn after_barriers(&self, item: u64, barriers: u64) -> Option<Position> {
         let mut events = self.history.opening(item)?.of(item)?.events();
-        let (_, step, _) = events.find(|it| it.2 >= barriers && matches!(it.0, super::window::Event::Step(_)))?;
+        let (_, step, _) =
+            events.find(|it| it.2 >= barriers && matches!(it.0, super::window::Event::Step(_)))?;
         Some(Position { item, step })
     }
 
@@ -132,7 +155,10 @@ impl Inspection {
         self.history.geometry()?;
         let launcher = &self.history.launcher;
         launcher.with(|Instrumenter { builds, .. }, job| {
-            check::check(&mut Runner { subject: &launcher.subject, job, builds, is_cautious: false }, checks)
+            check::check(
+                &mut Runner { subject: &launcher.subject, job, builds, is_cautious: false },
+                checks,
+            )
         })
     }
 

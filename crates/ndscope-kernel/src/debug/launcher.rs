@@ -1,5 +1,6 @@
 //! Makes and runs the probes of one launch, and keeps a launch that may never end within bounds.
 
+use super::Trouble;
 use super::geometry::Geometry;
 use super::outline::Outline;
 use super::sharing::Sharing;
@@ -7,7 +8,6 @@ use super::slots::{self, Slots};
 use super::tracer::{Analysis, GROUPS_FROM, GROUPS_TO, HEAD, Task, Tracer};
 use super::words::{ITEM_BITS, SHARDS, head};
 use super::workshop::{News, Ticket, Workshop, overwritten};
-use super::Trouble;
 use crate::analysis::jumps;
 use crate::check::{Checker, Knowledge};
 use crate::front::Subject;
@@ -81,16 +81,32 @@ struct Unchanged;
 impl Mode<'_> for Unchanged {}
 
 impl Launcher {
-    pub fn open(workshop: Rc<RefCell<Workshop>>, capsule: Capsule, naming: Naming) -> Result<Self, Trouble> {
+    pub fn open(
+        workshop: Rc<RefCell<Workshop>>,
+        capsule: Capsule,
+        naming: Naming,
+    ) -> Result<Self, Trouble> {
         let ticket = workshop.borrow_mut().ticket(capsule, naming);
-        let (subject, analysis) = workshop.borrow_mut().with(&ticket, None, |instrumenter, job| {
-            let subject = instrumenter.front.subject(job)?;
-            let outline = Rc::new(Outline::new(subject.program.clone()));
-            let (slots, sharing) = (Slots::new(&outline), Sharing::new(&subject));
-            Ok((subject, Rc::new(Analysis { outline, slots, sharing })))
-        })?;
+        let (subject, analysis) =
+            workshop.borrow_mut().with(&ticket, None, |instrumenter, job| {
+                let subject = instrumenter.front.subject(job)?;
+                let outline = Rc::new(Outline::new(subject.program.clone()));
+                let (slots, sharing) = (Slots::new(&outline), Sharing::new(&subject));
+                Ok((subject, Rc::new(Analysis { outline, slots, sharing })))
+            })?;
         let (checks, geometry, limit, is_cautious, sums, has_differed) = Default::default();
-        let mut own = Self { workshop, ticket, subject, analysis, checks, geometry, limit, is_cautious, sums, has_differed };
+        let mut own = Self {
+            workshop,
+            ticket,
+            subject,
+            analysis,
+            checks,
+            geometry,
+            limit,
+            is_cautious,
+            sums,
+            has_differed,
+        };
         let local = own.ticket.capsule.manifest.local.as_ref().filter(|it| !it.is_empty());
         own.geometry = local.map(|it| own.in_groups(it));
         Ok(own)
@@ -99,16 +115,24 @@ impl Launcher {
     fn in_groups(&self, local: &[u64]) -> Geometry {
         let Subject { global, offset, .. } = self.subject;
         let local = [0, 1, 2].map(|axis| local.get(axis).map_or(1, |&it| it.max(1)));
-        Geometry { dimensions: self.ticket.capsule.manifest.global.len() as u32, global, local, offset }
+        Geometry {
+            dimensions: self.ticket.capsule.manifest.global.len() as u32,
+            global,
+            local,
+            offset,
+        }
     }
 
     /// Runs no group, but sees which size the driver chooses, and keeps to that.
     pub fn learn_geometry(&mut self, made: &mut Made) -> Result<(), Trouble> {
         let nothing = Scope { groups: 0..0, only: None, steps: 0 };
         let outcome = self.launch(made, &nothing, None)?;
-        let local = outcome.words(HEAD)[head::LOCAL_X..][..self.ticket.capsule.manifest.global.len()].to_vec();
+        let local = outcome.words(HEAD)[head::LOCAL_X..]
+            [..self.ticket.capsule.manifest.global.len()]
+            .to_vec();
         self.geometry = Some(self.in_groups(&local));
-        (self.subject.group_items, self.subject.local) = (Some(local.iter().product()), Some(local));
+        (self.subject.group_items, self.subject.local) =
+            (Some(local.iter().product()), Some(local));
         Ok(())
     }
 
@@ -118,7 +142,11 @@ impl Launcher {
     }
 
     pub fn heed(&self) -> Result<(), Trouble> {
-        if self.workshop.borrow().interrupt.is_raised() { Err(Trouble::Interrupted { is_building: false }) } else { Ok(()) }
+        if self.workshop.borrow().interrupt.is_raised() {
+            Err(Trouble::Interrupted { is_building: false })
+        } else {
+            Ok(())
+        }
     }
 
     pub fn with<T>(
@@ -143,13 +171,19 @@ impl Launcher {
     pub fn make(&self, program: &Rc<Program>, task: Task<'_>) -> Result<Made, Trouble> {
         if self.analysis.slots.bytes > slots::MOST_BYTES {
             let most = text::bytes(slots::MOST_BYTES);
-            return Err(Trouble::beyond(format!("a work-item's private variables may have {most} at most")));
+            return Err(Trouble::beyond(format!(
+                "a work-item's private variables may have {most} at most"
+            )));
         }
         let subject = Subject { program: program.clone(), ..self.subject.clone() };
         stacker::grow(STACK_BYTES, || {
             let tracer = Some(Tracer::new(&self.analysis, program, task));
             if self.checks.is_empty() {
-                return Ok(finish(&Rewriter::traced(program, Unchanged, tracer), Frame::new(&subject), task));
+                return Ok(finish(
+                    &Rewriter::traced(program, Unchanged, tracer),
+                    Frame::new(&subject),
+                    task,
+                ));
             }
             let jumps = jumps(program);
             let known = Knowledge::new(&subject, &self.checks, &jumps);
@@ -157,7 +191,8 @@ impl Launcher {
             if let Some(omission) = rewriter.mode.refusal.take() {
                 return Err(Error::Unsupported(omission).into());
             }
-            let faults = rewriter.mode.sites.iter().map(|it| program.place(&it.node.span)).collect();
+            let faults =
+                rewriter.mode.sites.iter().map(|it| program.place(&it.node.span)).collect();
             Ok(Made { faults, ..finish(&rewriter, rewriter.mode.frame(), task) })
         })
     }
@@ -171,21 +206,26 @@ impl Launcher {
         }
         self.limit = self.limit.map(|it| it.max(scope.steps));
         let (is_known_to_end, patience) = {
-            let (workshop, captured) = (self.workshop.borrow(), &self.ticket.capsule.manifest.captured);
+            let (workshop, captured) =
+                (self.workshop.borrow(), &self.ticket.capsule.manifest.captured);
             let has_ended = captured.as_ref().is_some_and(|it| it.duration_ns.is_some());
             (has_ended && workshop.edits.is_empty(), workshop.patience.run)
         };
         let is_trial = self.limit.is_none() && !is_known_to_end;
-        let patience = is_trial.then(|| patience.map_or(FIRST_PATIENCE, |it| it.min(FIRST_PATIENCE)));
+        let patience =
+            is_trial.then(|| patience.map_or(FIRST_PATIENCE, |it| it.min(FIRST_PATIENCE)));
         let outcome = match self.launch(made, scope, patience) {
-            Err(Trouble::Failed(Error::Replay(Failure::Hung { stage: Stage::Kernel, .. }))) if is_trial => {
+            Err(Trouble::Failed(Error::Replay(Failure::Hung { stage: Stage::Kernel, .. })))
+                if is_trial =>
+            {
                 self.deepen();
                 return Ok(None);
             }
             outcome => outcome?,
         };
         let words = outcome.words(HEAD);
-        let inverted = |at: usize| Some(words[at] as u32).filter(|&it| it != 0).map(|it| u64::from(!it));
+        let inverted =
+            |at: usize| Some(words[at] as u32).filter(|&it| it != 0).map(|it| u64::from(!it));
         let (spent, stuck) = (inverted(head::SPENT), inverted(head::STUCK));
         if self.limit.is_none() && spent.or(stuck).is_some() {
             return Err(overwritten());
@@ -203,7 +243,12 @@ impl Launcher {
         if is_partial || scope.groups.is_empty() { scope.groups.clone() } else { 0..u64::MAX }
     }
 
-    fn launch(&mut self, made: &mut Made, scope: &Scope, patience: Option<Duration>) -> Result<Outcome, Trouble> {
+    fn launch(
+        &mut self,
+        made: &mut Made,
+        scope: &Scope,
+        patience: Option<Duration>,
+    ) -> Result<Outcome, Trouble> {
         let (groups, mut start) = (self.groups_for(scope), [0; head::COUNT]);
         start[head::GROUP_ITEMS] = self.geometry.map_or(1, |it| it.group_items());
         start[head::LIMIT] = self.limit.unwrap_or(u64::MAX);
@@ -232,7 +277,9 @@ impl Launcher {
         for (which, shards) in shards.chunks(SHARDS).enumerate().take(1 + usize::from(has_loads)) {
             let sum = shards.iter().fold(0_u64, |sum, it| sum.wrapping_add(*it));
             let earlier = self.sums.insert((self.groups_for(scope), which), sum);
-            if earlier.is_some_and(|it| it != sum) && !std::mem::replace(&mut self.has_differed, true) {
+            if earlier.is_some_and(|it| it != sum)
+                && !std::mem::replace(&mut self.has_differed, true)
+            {
                 self.tell(News::Warning(RUNS_DIFFER.into()));
             }
         }

@@ -44,7 +44,9 @@ use ndscope_device::replay::Failure;
 #[derive(Debug)]
 pub enum Trouble {
     /// With whether a compiler was at work.
-    Interrupted { is_building: bool },
+    Interrupted {
+        is_building: bool,
+    },
     /// The user's expression is at fault.
     Wrong(String),
     Failed(Error),

@@ -158,7 +158,14 @@ impl Walk<'_> {
     }
 
     /// Makes a step before `carrier`, which is shown as `span`.
-    fn step(&mut self, carrier: &Node, join: Join, span: Span, form: Form, before: Before) -> Before {
+    fn step(
+        &mut self,
+        carrier: &Node,
+        join: Join,
+        span: Span,
+        form: Form,
+        before: Before,
+    ) -> Before {
         let token = if form == Form::Operand { carrier.span.start } else { span.start };
         self.statement = self.site(span, Spot { token, form }, before);
         self.outline.before.insert(carrier.id, (self.statement, join));
@@ -209,7 +216,8 @@ impl Walk<'_> {
             (Kind::Empty, _) => before,
             (Kind::Block, statements) => {
                 let outer = std::mem::replace(&mut self.block, span);
-                let last = statements.iter().fold(before, |it, node| self.statement(node, it, true));
+                let last =
+                    statements.iter().fold(before, |it, node| self.statement(node, it, true));
                 self.block = outer;
                 last
             }
@@ -229,7 +237,8 @@ impl Walk<'_> {
                 line
             }
             (Kind::While, [condition, body]) => {
-                let line = self.operand(condition, span.start..condition.span.end, Form::Operand, None);
+                let line =
+                    self.operand(condition, span.start..condition.span.end, Form::Operand, None);
                 self.statement(body, line, false);
                 line
             }
@@ -268,9 +277,12 @@ impl Walk<'_> {
                     entered = self.operand(&start.children[0], head, Form::Statement, before);
                 }
                 (_, Some(first)) if takes_comma(first) => {
-                    entered = self.step(&first.children[0], Join::Comma, head, Form::Statement, before);
+                    entered =
+                        self.step(&first.children[0], Join::Comma, head, Form::Statement, before);
                 }
-                (_, Some(_)) => entered = self.step(node, Join::Braces, head, Form::Statement, before),
+                (_, Some(_)) => {
+                    entered = self.step(node, Join::Braces, head, Form::Statement, before)
+                }
                 _ => {}
             }
             if start.kind == Kind::Declarations {
@@ -282,7 +294,12 @@ impl Walk<'_> {
         let first = self.outline.sites.len();
         let step_line = parts.step.map(|it| self.line(&it.span));
         let tested = node.condition().and_then(|it| {
-            self.operand(it, it.span.clone(), Form::Operand, entered.filter(|_| step_line.is_some()))
+            self.operand(
+                it,
+                it.span.clone(),
+                Form::Operand,
+                entered.filter(|_| step_line.is_some()),
+            )
         });
         let is_tested_each_turn = tested.is_some() && self.outline.sites[first].is_leading;
         let in_body = self.outline.sites.len();

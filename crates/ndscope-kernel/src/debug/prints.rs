@@ -10,7 +10,7 @@ use super::search::Terms;
 use super::tracer::Errand;
 use super::view::View;
 use super::workshop::News;
-use crate::expression::{Unknown, printed};
+use crate::expression::{Unknown, printed, printed_by_probe};
 use crate::rewrite::Printing;
 use ndscope_model::text::counted;
 use std::ops::ControlFlow;
@@ -27,14 +27,25 @@ type Output<'a> = dyn FnMut(usize, u64, String) + 'a;
 
 impl Inspection {
     /// In the order of the work-items and their steps.
-    pub fn print(&mut self, prints: &[Print], mut stretch: Stretch, output: &mut Output<'_>) -> Result<(), Trouble> {
-        let (geometry, mut errands, mut indexes) = (self.history.geometry()?, Vec::new(), Vec::new());
+    pub fn print(
+        &mut self,
+        prints: &[Print],
+        mut stretch: Stretch,
+        output: &mut Output<'_>,
+    ) -> Result<(), Trouble> {
+        let (geometry, mut errands, mut indexes) =
+            (self.history.geometry()?, Vec::new(), Vec::new());
         stretch.last = stretch.last.min(Position::end_of(geometry.items().saturating_sub(1)));
         self.questions.tidy(&self.history.launcher);
         for (index, print) in prints.iter().enumerate() {
             for &site in &print.sites {
-                let call = self.questions.ask(&self.history.launcher, site, &print.arguments, true)?.question();
-                if let Some((call, condition)) = call.ok().zip(self.condition(site, print.condition.as_deref())?) {
+                let call = self
+                    .questions
+                    .ask(&self.history.launcher, site, &print.arguments, true)?
+                    .question();
+                if let Some((call, condition)) =
+                    call.ok().zip(self.condition(site, print.condition.as_deref())?)
+                {
                     indexes.push((call.node.id, index));
                     errands.push(Errand::Print { site, call, condition });
                 }
@@ -45,22 +56,32 @@ impl Inspection {
             return Ok(());
         }
         let mut made = self.searcher(&errands)?;
-        let node = |id: &usize| errands.iter().flat_map(Errand::questions).map(|it| &it.node).find(|it| it.id == *id);
+        let node = |id: &usize| {
+            errands.iter().flat_map(Errand::questions).map(|it| &it.node).find(|it| it.id == *id)
+        };
         let printing = Printing::of(made.printing.iter().filter_map(node).collect());
-        let subject = crate::front::Subject { program: self.questions.program.clone(), ..self.history.launcher.subject.clone() };
+        let subject = crate::front::Subject {
+            program: self.questions.program.clone(),
+            ..self.history.launcher.subject.clone()
+        };
         let mut lost = 0;
         self.in_parts::<()>(&mut made, stretch, Terms::default(), |ran| {
             let (mut calls, refused) = printing.calls(&subject, &ran.outcome);
             calls.sort_by_key(|it| geometry.item(it.work_item));
             for call in calls {
                 let index = indexes.iter().find(|it| it.0 == call.node.id).map_or(0, |it| it.1);
-                output(index, geometry.item(call.work_item).unwrap_or(0), call.printed().text);
+                output(
+                    index,
+                    geometry.item(call.work_item).unwrap_or(0),
+                    printed_by_probe(&subject.program, &call),
+                );
             }
             lost += refused;
             ControlFlow::Continue(())
         })?;
         if lost != 0 {
-            let why = format!("{} found no room; give the dprintf a condition", counted(lost, "print"));
+            let why =
+                format!("{} found no room; give the dprintf a condition", counted(lost, "print"));
             self.history.launcher.tell(News::Warning(why));
         }
         Ok(())
@@ -79,7 +100,9 @@ impl Inspection {
                 stretch.pass(Position::end_of(edge.item));
                 continue;
             }
-            let Some(window) = self.history.loaded(edge.item, &(edge.step..=edge.step)) else { break };
+            let Some(window) = self.history.loaded(edge.item, &(edge.step..=edge.step)) else {
+                break;
+            };
             let mut texts = Vec::new();
             for (errand, &(_, index)) in errands.iter().zip(indexes) {
                 let Errand::Print { site, call, condition } = errand else { continue };
@@ -88,11 +111,20 @@ impl Inspection {
                 }
                 self.history.launcher.heed()?;
                 let text = self.at(edge, |own, cursor| {
-                    Ok(match condition.as_deref().map_or(Verdict::Holds, |it| own.judge(it, cursor)) {
-                        Verdict::Holds => printed(call, &mut View { history: &mut own.history, cursor, may_run: false }).map(Some),
-                        Verdict::Fails | Verdict::Unassigned => Ok(None),
-                        Verdict::Unknown => Err(Unknown::NeedsLaunch),
-                    })
+                    Ok(
+                        match condition
+                            .as_deref()
+                            .map_or(Verdict::Holds, |it| own.judge(it, cursor))
+                        {
+                            Verdict::Holds => printed(
+                                call,
+                                &mut View { history: &mut own.history, cursor, may_run: false },
+                            )
+                            .map(Some),
+                            Verdict::Fails | Verdict::Unassigned => Ok(None),
+                            Verdict::Unknown => Err(Unknown::NeedsLaunch),
+                        },
+                    )
                 })?;
                 let Ok(text) = text else { return Ok(()) };
                 texts.extend(text.map(|it| (index, it)));

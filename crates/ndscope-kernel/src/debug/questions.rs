@@ -23,7 +23,9 @@ impl Asked {
     pub fn question(self) -> Result<Rc<Question>, String> {
         match self {
             Self::Question(question) => Ok(question),
-            Self::Early(name) => Err(format!("`{name}` has no value yet there; choose a later line")),
+            Self::Early(name) => {
+                Err(format!("`{name}` has no value yet there; choose a later line"))
+            }
             Self::Wrong(why) => Err(why),
         }
     }
@@ -48,7 +50,13 @@ impl Questions {
     }
 
     /// With `is_print`, `text` is `printf`'s arguments.
-    pub fn ask(&mut self, launcher: &Launcher, site: SiteId, text: &str, is_print: bool) -> Result<Asked, Trouble> {
+    pub fn ask(
+        &mut self,
+        launcher: &Launcher,
+        site: SiteId,
+        text: &str,
+        is_print: bool,
+    ) -> Result<Asked, Trouble> {
         let outline = &launcher.analysis.outline;
         let key = (outline.sites[site].spot, text.to_owned(), is_print);
         if let Some(known) = self.known.get(&key) {
@@ -56,15 +64,24 @@ impl Questions {
         }
         let ask = if is_print { expression::ask_to_print } else { expression::ask };
         let asked = launcher.with(|instrumenter, job| {
-            Ok(match ask(&mut instrumenter.front, job, &launcher.subject, &self.program, key.0, text) {
-                Ok(question) => Asked::Question(question.into()),
-                Err(Refusal::Failed(error)) => return Err(error),
-                Err(Refusal::Wrong(why)) => Asked::Wrong(why),
-                Err(Refusal::Undeclared(name)) => match outline.lookup(site, &name) {
-                    Some(_) => Asked::Early(name),
-                    None => Asked::Wrong(format!("nothing here is named `{name}`")),
+            Ok(
+                match ask(
+                    &mut instrumenter.front,
+                    job,
+                    &launcher.subject,
+                    &self.program,
+                    key.0,
+                    text,
+                ) {
+                    Ok(question) => Asked::Question(question.into()),
+                    Err(Refusal::Failed(error)) => return Err(error),
+                    Err(Refusal::Wrong(why)) => Asked::Wrong(why),
+                    Err(Refusal::Undeclared(name)) => match outline.lookup(site, &name) {
+                        Some(_) => Asked::Early(name),
+                        None => Asked::Wrong(format!("nothing here is named `{name}`")),
+                    },
                 },
-            })
+            )
         })?;
         if let Asked::Question(question) = &asked {
             self.program = question.program.clone();

@@ -143,7 +143,14 @@ impl Layout {
     }
 
     /// `None` if the kernel has written over the buffer.
-    fn result(&self, analysis: &Analysis, item: u64, at: usize, words: &[u64], horizon: u64) -> Option<Result> {
+    fn result(
+        &self,
+        analysis: &Analysis,
+        item: u64,
+        at: usize,
+        words: &[u64],
+        horizon: u64,
+    ) -> Option<Result> {
         let (Analysis { outline, slots, .. }, given) = (analysis, &self.start[at..]);
         let state = &words[at..at + self.start[orders::STATE_WORDS] as usize];
         let is_intact = [state::OWN, state::END].iter().all(|&it| state[it] == given[it])
@@ -161,7 +168,9 @@ impl Layout {
             first_epoch: state[state::FIRST_EPOCH],
             image: cells.map(|cell| (cell > 255).then_some(cell as u8)).collect(),
             visits: stretch(state::VISITS, outline.sites.len()).to_vec(),
-            words: is_intact.then(|| words[given[state::CURSOR] as usize..state[state::CURSOR] as usize].to_vec())?,
+            words: is_intact.then(|| {
+                words[given[state::CURSOR] as usize..state[state::CURSOR] as usize].to_vec()
+            })?,
             is_last: has_ended && state[state::PHASE] == phase::LOGGING as u64,
             bases: state[state::COUNT..].as_chunks().0.to_vec(),
             ..Window::default()
@@ -181,14 +190,20 @@ impl Layout {
     }
 }
 
-pub fn record(launcher: &mut Launcher, made: &mut Made, order: &Order) -> std::result::Result<Recorded, Trouble> {
+pub fn record(
+    launcher: &mut Launcher,
+    made: &mut Made,
+    order: &Order,
+) -> std::result::Result<Recorded, Trouble> {
     let items = launcher.geometry.map_or(1, |it| it.group_items());
     let group = order.parts[0].item / items;
     let only = (order.parts.len() == 1).then_some(order.parts[0].item % items);
     let (layout, ran) = loop {
         let layout = Layout::new(launcher, made, order, items);
         made.probe.give(Given::buffer(RECORD, layout.words, &layout.start, true));
-        if let Some(ran) = launcher.run(made, &Scope { groups: group..group + 1, only, steps: order.steps })? {
+        if let Some(ran) =
+            launcher.run(made, &Scope { groups: group..group + 1, only, steps: order.steps })?
+        {
             break (layout, ran);
         }
     };
@@ -196,7 +211,8 @@ pub fn record(launcher: &mut Launcher, made: &mut Made, order: &Order) -> std::r
     let result = |&Part { item, .. }: &Part| {
         layout.result(&launcher.analysis, item, layout.state(item % items), words, horizon)
     };
-    let cells = &words[layout.start[orders::CELLS] as usize..][..layout.start[orders::PEEK_BYTES] as usize];
+    let cells =
+        &words[layout.start[orders::CELLS] as usize..][..layout.start[orders::PEEK_BYTES] as usize];
     Ok(Recorded {
         results: order.parts.iter().map(result).collect::<Option<_>>().ok_or_else(overwritten)?,
         stuck: ran.stuck.map(|it| group * items + it.1),

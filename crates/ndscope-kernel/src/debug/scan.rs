@@ -28,7 +28,11 @@ struct Undecided;
 
 impl Inspection {
     /// The outer `None` is for a condition that cannot be parsed there.
-    pub(super) fn condition(&mut self, site: SiteId, text: Option<&str>) -> Result<Option<Option<Rc<Question>>>, Trouble> {
+    pub(super) fn condition(
+        &mut self,
+        site: SiteId,
+        text: Option<&str>,
+    ) -> Result<Option<Option<Rc<Question>>>, Trouble> {
         let Some(text) = text else { return Ok(Some(None)) };
         Ok(self.questions.ask(&self.history.launcher, site, text, false)?.question().ok().map(Some))
     }
@@ -44,7 +48,11 @@ impl Inspection {
     }
 
     /// Shortens `stretch` by all that is known to have no hit.
-    pub(super) fn scan_loaded(&mut self, errands: &[Errand], stretch: &mut Stretch) -> Result<Option<Hit>, Trouble> {
+    pub(super) fn scan_loaded(
+        &mut self,
+        errands: &[Errand],
+        stretch: &mut Stretch,
+    ) -> Result<Option<Hit>, Trouble> {
         let compares = errands.iter().any(|it| matches!(it, Errand::Watch { .. }));
         while let Some(edge) = stretch.edge() {
             self.history.launcher.heed()?;
@@ -53,7 +61,11 @@ impl Inspection {
                 stretch.pass(edge.at(if stretch.is_backward { length } else { u64::MAX }));
                 continue;
             }
-            let Some(window) = self.history.loaded(edge.item, &stretch.needs(edge.step, compares, length)) else { break };
+            let Some(window) =
+                self.history.loaded(edge.item, &stretch.needs(edge.step, compares, length))
+            else {
+                break;
+            };
             let part = stretch.within(edge.at(window.first_step), edge.at(window.last_step()));
             match self.scan(errands, &window, part) {
                 Ok(None) => stretch.pass(if stretch.is_backward { part.first } else { part.last }),
@@ -65,7 +77,12 @@ impl Inspection {
     }
 
     /// `part` lies within the window.
-    fn scan(&mut self, errands: &[Errand], window: &Rc<Window>, part: Stretch) -> Result<Option<Hit>, Undecided> {
+    fn scan(
+        &mut self,
+        errands: &[Errand],
+        window: &Rc<Window>,
+        part: Stretch,
+    ) -> Result<Option<Hit>, Undecided> {
         let mut by_site = vec![Vec::new(); self.outline().sites.len()];
         let (mut best, steps) = (None, part.steps_of(window.item));
         let hit = |step, trap| Some(Hit { position: Position { item: window.item, step }, trap });
@@ -73,7 +90,8 @@ impl Inspection {
             match *errand {
                 Errand::Hit { site, ref condition, trap } => by_site[site].push((condition, trap)),
                 Errand::Watch { address, bytes, trap } => {
-                    let step = self.scan_stores(address, bytes, window, &steps, part.is_backward)?;
+                    let step =
+                        self.scan_stores(address, bytes, window, &steps, part.is_backward)?;
                     best = part.nearer(best, step.and_then(|it| hit(it, trap)));
                 }
                 Errand::Print { .. } | Errand::Answer { .. } => {}
@@ -87,12 +105,15 @@ impl Inspection {
             for &(condition, trap) in &by_site[window.site(step)] {
                 let verdict = condition.as_deref().map_or(Verdict::Holds, |condition| {
                     let analysis = &self.history.launcher.analysis;
-                    let cursor = cursor.get_or_insert_with(|| Cursor::new(analysis.clone(), window.clone(), step));
+                    let cursor = cursor
+                        .get_or_insert_with(|| Cursor::new(analysis.clone(), window.clone(), step));
                     cursor.go(step);
                     self.judge(condition, cursor)
                 });
                 match verdict {
-                    Verdict::Holds if !part.is_backward => return Ok(part.nearer(best, hit(step, trap))),
+                    Verdict::Holds if !part.is_backward => {
+                        return Ok(part.nearer(best, hit(step, trap)));
+                    }
                     Verdict::Holds => best = part.nearer(best, hit(step, trap)),
                     Verdict::Fails | Verdict::Unassigned => {}
                     Verdict::Unknown => return Err(Undecided),
@@ -110,21 +131,27 @@ impl Inspection {
         steps: &RangeInclusive<u64>,
         is_backward: bool,
     ) -> Result<Option<u64>, Undecided> {
-        let (analysis, program) = (self.history.launcher.analysis.clone(), &self.history.launcher.subject.program);
+        let (analysis, program) =
+            (self.history.launcher.analysis.clone(), &self.history.launcher.subject.program);
         let number = analysis.slots.number(address.object).ok_or(Undecided)?;
         let realm = program.realm(analysis.slots.objects[number].space);
         let start = window.bases[number][0].wrapping_add_signed(address.offset);
         let stores = window.accesses().filter(|it| {
-            let overlaps = it.access.realm == realm && it.access.within(start, bytes).next().is_some();
+            let overlaps =
+                it.access.realm == realm && it.access.within(start, bytes).next().is_some();
             it.access.is_store && overlaps && it.step < window.last_step()
         });
-        let (mut found, mut cursor) = (None, Cursor::new(analysis, window.clone(), window.first_step));
+        let (mut found, mut cursor) =
+            (None, Cursor::new(analysis, window.clone(), window.first_step));
         let mut stores = Vec::from_iter(stores.map(|it| it.step));
         stores.dedup();
-        for step in stores.into_iter().filter(|it| steps.contains(&(it + u64::from(!is_backward)))) {
+        for step in stores.into_iter().filter(|it| steps.contains(&(it + u64::from(!is_backward))))
+        {
             let [before, after] = [step, step + 1].map(|step| {
                 cursor.go(step);
-                View { history: &mut self.history, cursor: &cursor, may_run: false }.read(address, bytes).ok()
+                View { history: &mut self.history, cursor: &cursor, may_run: false }
+                    .read(address, bytes)
+                    .ok()
             });
             if before.ok_or(Undecided)? != after.ok_or(Undecided)? {
                 found = Some(step + u64::from(!is_backward));
@@ -137,12 +164,19 @@ impl Inspection {
     }
 
     /// Records a hit that a search has found, and looks whether it is there too.
-    pub(super) fn confirm(&mut self, errands: &[Errand], hit: Hit, is_backward: bool) -> Result<Verdict, Trouble> {
+    pub(super) fn confirm(
+        &mut self,
+        errands: &[Errand],
+        hit: Hit,
+        is_backward: bool,
+    ) -> Result<Verdict, Trouble> {
         let Position { item, step } = hit.position;
         self.history.cover(item, step..=step, is_backward)?;
         let verdict = self.try_at(hit.position, |own, cursor| {
             let judged = errands.iter().find_map(|errand| match errand {
-                Errand::Hit { site, condition, trap } if (*site, *trap) == (cursor.site(), hit.trap) => {
+                Errand::Hit { site, condition, trap }
+                    if (*site, *trap) == (cursor.site(), hit.trap) =>
+                {
                     Some(condition.as_deref().map_or(Verdict::Holds, |it| own.judge(it, cursor)))
                 }
                 Errand::Watch { trap, .. } if *trap == hit.trap => Some(Verdict::Unknown),

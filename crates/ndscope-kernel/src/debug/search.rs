@@ -37,16 +37,25 @@ impl Inspection {
         self.history.launcher.make(&self.questions.program, Task::Search(errands))
     }
 
-    pub(super) fn search(&mut self, errands: &[Errand], mut stretch: Stretch) -> Result<Option<Hit>, Trouble> {
+    pub(super) fn search(
+        &mut self,
+        errands: &[Errand],
+        mut stretch: Stretch,
+    ) -> Result<Option<Hit>, Trouble> {
         let mut made = self.searcher(errands)?;
         let terms = Terms { is_thorough: !stretch.is_backward, ..Terms::default() };
         loop {
             let best = self.in_parts(&mut made, stretch, terms, |ran| {
                 let words = ran.outcome.words(QUEST);
                 let rank = words[quest::BEST] as u32;
-                let item = u64::from(if stretch.is_backward { rank.wrapping_sub(1) } else { !rank });
+                let item =
+                    u64::from(if stretch.is_backward { rank.wrapping_sub(1) } else { !rank });
                 let row = &words[quest::COUNT + 3 * (item as usize % HIT_ROWS)..];
-                if rank == 0 { ControlFlow::Continue(()) } else { ControlFlow::Break((item, [row[0], row[1], row[2]])) }
+                if rank == 0 {
+                    ControlFlow::Continue(())
+                } else {
+                    ControlFlow::Break((item, [row[0], row[1], row[2]]))
+                }
             })?;
             let Some((item, [seal, step, trap])) = best else { return Ok(None) };
             let own = stretch.within(Position::start_of(item), Position::end_of(item));
@@ -74,19 +83,27 @@ impl Inspection {
     ) -> Result<Option<T>, Trouble> {
         let (geometry, Stretch { first, last, is_backward }) = (self.history.geometry()?, stretch);
         let items = geometry.group_items();
-        let (mut left, mut groups) = (first.item / items..last.item / items + 1, FIRST_ITEMS.div_ceil(items));
+        let (mut left, mut groups) =
+            (first.item / items..last.item / items + 1, FIRST_ITEMS.div_ceil(items));
         let mut start = [0; quest::COUNT];
         start[..quest::WANTS_LAST].copy_from_slice(&[first.item, first.step, last.item, last.step]);
         (start[quest::WANTS_LAST], start[quest::VISIT]) = (is_backward.into(), terms.visit);
         made.probe.give(Given::buffer(QUEST, ANSWERS as u64 + terms.answer_words, &start, true));
-        let steps = first.step.max(if last.step == u64::MAX { 0 } else { last.step }).saturating_mul(2);
+        let steps =
+            first.step.max(if last.step == u64::MAX { 0 } else { last.step }).saturating_mul(2);
         let only = (first.item == last.item).then_some(first.item % items);
         while !left.is_empty() && stretch.edge().is_some() {
             let launcher = &mut self.history.launcher;
-            let size = if launcher.may_run_in_parts() { groups.min(left.end - left.start) } else { left.end - left.start };
-            let part: Range<u64> = if is_backward { left.end - size..left.end } else { left.start..left.start + size };
+            let size = if launcher.may_run_in_parts() {
+                groups.min(left.end - left.start)
+            } else {
+                left.end - left.start
+            };
+            let part: Range<u64> =
+                if is_backward { left.end - size..left.end } else { left.start..left.start + size };
             self.busy = Some(part.start * items);
-            let Some(ran) = launcher.run(made, &Scope { groups: part.clone(), only, steps })? else {
+            let Some(ran) = launcher.run(made, &Scope { groups: part.clone(), only, steps })?
+            else {
                 groups = 1;
                 continue;
             };
@@ -96,7 +113,9 @@ impl Inspection {
             if let Some(spent) = ran.spent.filter(|_| terms.is_thorough && last.step == u64::MAX) {
                 let [x, y, z] = geometry.ids(spent).unwrap_or_default().global;
                 let limit = count(launcher.limit.unwrap_or(0));
-                launcher.tell(News::Progress(format!("work-item ({x}, {y}, {z}) is still running after {limit} steps")));
+                launcher.tell(News::Progress(format!(
+                    "work-item ({x}, {y}, {z}) is still running after {limit} steps"
+                )));
                 launcher.deepen();
                 (left.start, groups) = ((spent / items).clamp(part.start, part.end - 1), 1);
                 continue;

@@ -54,6 +54,10 @@ impl Shared {
             }
         }
         // What a load finds in local memory that nobody has written is no value.
-        *bytes = latest.into_iter().zip(is_written).map(|(byte, is_written)| byte.filter(|_| is_written)).collect();
+        *bytes = latest
+            .into_iter()
+            .zip(is_written)
+            .map(|(byte, is_written)| byte.filter(|_| is_written))
+            .collect();
     }
 }

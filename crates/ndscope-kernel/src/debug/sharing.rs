@@ -32,7 +32,8 @@ impl Sharing {
             own.is_meant |= is_unknown || node.kind == Kind::Assembly && !node.children.is_empty();
         });
         let class = |it: &Touch<'_>| provenance.class(it.root);
-        let written: FxHashSet<Class> = all.iter().filter(|it| it.usage.writes()).filter_map(class).collect();
+        let written: FxHashSet<Class> =
+            all.iter().filter(|it| it.usage.writes()).filter_map(class).collect();
         for touch in all.iter().filter(|it| it.usage.reads()) {
             let space = provenance.space(touch.root, touch.space).unwrap_or(Space::Global);
             if space.is_shared() && class(touch).is_some_and(|it| written.contains(&it)) {

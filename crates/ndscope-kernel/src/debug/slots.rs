@@ -60,7 +60,11 @@ impl Slots {
         for (at, &id) in program.kernel().parameters.iter().enumerate() {
             let variable = &program.variables[id];
             if let (Shape::Pointer(to), false) = (&variable.ty.shape, variable.name.is_empty()) {
-                own.objects.push(Based { object: Object::Argument(at), space: to.space, slots: None });
+                own.objects.push(Based {
+                    object: Object::Argument(at),
+                    space: to.space,
+                    slots: None,
+                });
             }
         }
         own
@@ -73,12 +77,17 @@ impl Slots {
         // Parameters have the lowest ids of their function.
         for id in all {
             let variable = &program.variables[id];
-            if variable.ty.space == Space::Private && !variable.is_static && has_bytes(&variable.ty) {
+            if variable.ty.space == Space::Private && !variable.is_static && has_bytes(&variable.ty)
+            {
                 let slot = self.take(variable.ty.bytes);
                 self.variables[id] = Some(slot);
                 if variable.is_address_taken {
                     let slots = Some((self.take(8), slot..slot + variable.ty.bytes));
-                    self.objects.push(Based { object: Object::Variable(id), space: Space::Private, slots });
+                    self.objects.push(Based {
+                        object: Object::Variable(id),
+                        space: Space::Private,
+                        slots,
+                    });
                 }
             }
             locals = if variable.is_parameter { self.bytes } else { locals.start }..self.bytes;

@@ -64,7 +64,11 @@ impl Term {
 
 impl Inspection {
     pub(super) fn frame(cursor: &Cursor, frame: usize) -> Result<SiteId, Trouble> {
-        cursor.frames().get(frame).copied().ok_or_else(|| Trouble::Wrong(format!("there is no frame {frame}")))
+        cursor
+            .frames()
+            .get(frame)
+            .copied()
+            .ok_or_else(|| Trouble::Wrong(format!("there is no frame {frame}")))
     }
 
     pub(super) fn term(&mut self, site: SiteId, text: &str) -> Result<Term, Trouble> {
@@ -89,7 +93,13 @@ impl Inspection {
         }
     }
 
-    fn describe(&mut self, cursor: &Cursor, name: &str, handle: Handle, format: Format) -> Result<Told, Unknown> {
+    fn describe(
+        &mut self,
+        cursor: &Cursor,
+        name: &str,
+        handle: Handle,
+        format: Format,
+    ) -> Result<Told, Unknown> {
         let mut view = View { history: &mut self.history, cursor, may_run: true };
         let Handle { program, value, expression, .. } = &handle;
         let (text, parts) = (value.text(program, &mut view, format)?, value.parts(&mut view));
@@ -99,10 +109,24 @@ impl Inspection {
 
     fn unknown(&self, name: &str, type_name: String, unknown: Unknown) -> Result<Told, Trouble> {
         let text = self.reason(unknown)?;
-        Ok(Told { name: name.into(), type_name, text, parts: Parts::None, expression: None, handle: None })
+        Ok(Told {
+            name: name.into(),
+            type_name,
+            text,
+            parts: Parts::None,
+            expression: None,
+            handle: None,
+        })
     }
 
-    fn tell(&mut self, cursor: &Cursor, name: &str, value: (Value, Rc<Program>), expression: Option<String>, format: Format) -> Result<Told, Trouble> {
+    fn tell(
+        &mut self,
+        cursor: &Cursor,
+        name: &str,
+        value: (Value, Rc<Program>),
+        expression: Option<String>,
+        format: Format,
+    ) -> Result<Told, Trouble> {
         let (type_name, (value, program)) = (value.0.type_name(), value);
         let handle = Handle { position: cursor.position(), program, value, expression };
         self.describe(cursor, name, handle, format).or_else(|it| self.unknown(name, type_name, it))
@@ -111,19 +135,36 @@ impl Inspection {
     /// The names in view at a site.
     pub fn names(&self, site: SiteId) -> Vec<String> {
         let outline = self.outline();
-        outline.variables(site).into_iter().map(|it| outline.program.variables[it].name.clone()).collect()
+        outline
+            .variables(site)
+            .into_iter()
+            .map(|it| outline.program.variables[it].name.clone())
+            .collect()
     }
 
     /// A frame's parameters, or else its other variables.
-    pub fn variables(&mut self, position: Position, frame: usize, are_parameters: bool, format: Format) -> Result<Vec<Told>, Trouble> {
+    pub fn variables(
+        &mut self,
+        position: Position,
+        frame: usize,
+        are_parameters: bool,
+        format: Format,
+    ) -> Result<Vec<Told>, Trouble> {
         self.at(position, |own, cursor| {
             let (site, program) = (Self::frame(cursor, frame)?, own.outline().program.clone());
             let mut ids = own.outline().variables(site);
             ids.retain(|&it| program.variables[it].is_parameter == are_parameters);
             let tell = |id: usize| {
                 let name = &program.variables[id].name;
-                let expression = (own.outline().lookup(site, name) == Some(id)).then(|| name.clone());
-                own.tell(cursor, name, (Value::variable(&program, id), program.clone()), expression, format)
+                let expression =
+                    (own.outline().lookup(site, name) == Some(id)).then(|| name.clone());
+                own.tell(
+                    cursor,
+                    name,
+                    (Value::variable(&program, id), program.clone()),
+                    expression,
+                    format,
+                )
             };
             ids.into_iter().map(tell).collect()
         })
@@ -132,23 +173,36 @@ impl Inspection {
     /// What a function has just returned, if the position is there and it returns anything.
     pub fn result(&mut self, position: Position) -> Result<Option<Told>, Trouble> {
         self.at(position, |own, cursor| {
-            let (analysis, program) = (own.history.launcher.analysis.clone(), own.outline().program.clone());
+            let (analysis, program) =
+                (own.history.launcher.analysis.clone(), own.outline().program.clone());
             let callee = analysis.outline.sites[cursor.site()].callee;
-            let Some(callee) = callee.filter(|&it| has_bytes(&program.functions[it].result)) else { return Ok(None) };
-            let (function, slot) = (&program.functions[callee], analysis.slots.functions[callee].result);
+            let Some(callee) = callee.filter(|&it| has_bytes(&program.functions[it].result)) else {
+                return Ok(None);
+            };
+            let (function, slot) =
+                (&program.functions[callee], analysis.slots.functions[callee].result);
             let bytes = cursor.image[slot as usize..][..function.result.bytes as usize].to_vec();
             let value = (Value::held(function.result.clone(), bytes), program.clone());
             own.tell(cursor, &function.name, value, None, Format::Natural).map(Some)
         })
     }
 
-    pub fn parts(&mut self, handle: &Handle, range: Range<u64>, format: Format) -> Result<Vec<Told>, Trouble> {
+    pub fn parts(
+        &mut self,
+        handle: &Handle,
+        range: Range<u64>,
+        format: Format,
+    ) -> Result<Vec<Told>, Trouble> {
         self.at(handle.position, |own, cursor| {
-            let parts = match handle.value.open(&mut View { history: &mut own.history, cursor, may_run: true }, range) {
+            let parts = match handle
+                .value
+                .open(&mut View { history: &mut own.history, cursor, may_run: true }, range)
+            {
                 Ok(parts) => parts,
                 Err(unknown) => return Err(Trouble::Wrong(own.reason(unknown)?)),
             };
-            let is_word = |it: &str| it.chars().all(|it| it.is_alphanumeric() || "_.[]".contains(it));
+            let is_word =
+                |it: &str| it.chars().all(|it| it.is_alphanumeric() || "_.[]".contains(it));
             let whole = handle.expression.as_ref().filter(|it| !it.contains('@'));
             let whole = whole.map(|it| if is_word(it) { it.clone() } else { format!("({it})") });
             let tell = |crate::expression::Part { name, suffix, value }| {
@@ -159,21 +213,39 @@ impl Inspection {
         })
     }
 
-    pub fn evaluate(&mut self, position: Position, frame: usize, text: &str, format: Format) -> Result<Told, Trouble> {
+    pub fn evaluate(
+        &mut self,
+        position: Position,
+        frame: usize,
+        text: &str,
+        format: Format,
+    ) -> Result<Told, Trouble> {
         let mut told = self.evaluate_for(position, &[Some(position)], frame, text, format)?;
         told.pop().flatten().ok_or_else(|| Trouble::Wrong(RUN_DIFFERED.into()))
     }
 
     /// For each work-item of the group, or `None` for one that does not come to this point.
-    pub fn evaluate_all(&mut self, position: Position, frame: usize, text: &str, format: Format) -> Result<Vec<(u64, Option<String>)>, Trouble> {
-        let (point, frames) = self.at(position, |_, it| Ok(((it.site(), it.visit(it.site())), it.frames())))?;
-        let (members, mut positions) = (Vec::from_iter(self.history.geometry()?.members(position.item)), Vec::new());
+    pub fn evaluate_all(
+        &mut self,
+        position: Position,
+        frame: usize,
+        text: &str,
+        format: Format,
+    ) -> Result<Vec<(u64, Option<String>)>, Trouble> {
+        let (point, frames) =
+            self.at(position, |_, it| Ok(((it.site(), it.visit(it.site())), it.frames())))?;
+        let (members, mut positions) =
+            (Vec::from_iter(self.history.geometry()?.members(position.item)), Vec::new());
         for &item in &members {
-            let step = self.history.step_at(position, item, point)?.ok_or_else(|| Trouble::Wrong(RUN_DIFFERED.into()))?;
+            let step = self
+                .history
+                .step_at(position, item, point)?
+                .ok_or_else(|| Trouble::Wrong(RUN_DIFFERED.into()))?;
             let there = step.map(|step| Position { item, step });
             // Through other calls, it is another point.
             let its = there.map(|it| self.here(it)).transpose()?;
-            positions.push(there.filter(|_| its.is_some_and(|it| frame == 0 || it.frames == frames)));
+            positions
+                .push(there.filter(|_| its.is_some_and(|it| frame == 0 || it.frames == frames)));
         }
         let told = self.evaluate_for(position, &positions, frame, text, format)?;
         Ok(members.into_iter().zip(told.into_iter().map(|it| it.map(|it| it.text))).collect())
@@ -194,7 +266,8 @@ impl Inspection {
             own.history.launcher.heed()?;
             let value = term.value(&mut View { history: &mut own.history, cursor, may_run: true });
             let (position, expression) = (cursor.position(), Some(text.trim().to_owned()));
-            let handle = value.map(|(value, program)| Handle { position, program, value, expression });
+            let handle =
+                value.map(|(value, program)| Handle { position, program, value, expression });
             match handle.and_then(|it| own.describe(cursor, text, it, format)) {
                 Err(Unknown::NeedsLaunch) => {}
                 told => return told.or_else(|it| own.unknown(text, String::new(), it)).map(Some),
@@ -212,33 +285,52 @@ impl Inspection {
 
     /// Runs the launch with the expression in it, at the start of the statement of `site`. Gives
     /// its value for each work-item of the group.
-    fn ask_kernel(&mut self, cursor: &Cursor, site: SiteId, text: &str) -> Result<Vec<Option<Value>>, Trouble> {
+    fn ask_kernel(
+        &mut self,
+        cursor: &Cursor,
+        site: SiteId,
+        text: &str,
+    ) -> Result<Vec<Option<Value>>, Trouble> {
         let site = self.outline().sites[site].statement;
-        let question = self.questions.ask(&self.history.launcher, site, text, false)?.question().map_err(Trouble::Wrong)?;
+        let question = self
+            .questions
+            .ask(&self.history.launcher, site, text, false)?
+            .question()
+            .map_err(Trouble::Wrong)?;
         let ty: Arc<Type> = match question.count.as_ref().map(|it| question.program.value(it)) {
             None => question.node.ty.clone(),
             Some(Some(count @ 1..)) => Type::array_of(&question.node.ty, count as u64).into(),
-            Some(_) => return Err(Trouble::Wrong("here, the count after `@` must be a constant above 0".into())),
+            Some(_) => {
+                return Err(Trouble::Wrong(
+                    "here, the count after `@` must be a constant above 0".into(),
+                ));
+            }
         };
         let (items, item) = (self.history.geometry()?.group_items(), cursor.window.item);
         if !has_bytes(&ty) {
             return Err(Trouble::Wrong(format!("a value of type {} cannot be shown", ty.written)));
         } else if ty.bytes > MOST_ANSWERED_BYTES / items {
             let most = text::bytes(MOST_ANSWERED_BYTES / items);
-            return Err(Trouble::Wrong(format!("it may have {most} at most; take a part with `@`")));
+            return Err(Trouble::Wrong(format!(
+                "it may have {most} at most; take a part with `@`"
+            )));
         }
         let words = 1 + ty.bytes.div_ceil(8);
-        let terms = Terms { visit: cursor.visit(site), answer_words: items * words, is_thorough: false };
+        let terms =
+            Terms { visit: cursor.visit(site), answer_words: items * words, is_thorough: false };
         let first = item - item % items;
         let last = Position { item: first + items - 1, step: cursor.step.saturating_mul(2) };
         let mut made = self.searcher(&[Errand::Answer { site, question, bytes: ty.bytes }])?;
         let stretch = Stretch { first: Position::start_of(first), last, is_backward: false };
         let answers = self.in_parts(&mut made, stretch, terms, |ran| {
             let value = |answer: &[u64]| {
-                let bytes = answer[1..].iter().flat_map(|it| it.to_le_bytes()).take(ty.bytes as usize);
+                let bytes =
+                    answer[1..].iter().flat_map(|it| it.to_le_bytes()).take(ty.bytes as usize);
                 (answer[0] != 0).then(|| Value::held(ty.clone(), bytes.map(Some).collect()))
             };
-            ControlFlow::Break(ran.outcome.words(QUEST)[ANSWERS..].chunks(words as usize).map(value).collect())
+            ControlFlow::Break(
+                ran.outcome.words(QUEST)[ANSWERS..].chunks(words as usize).map(value).collect(),
+            )
         })?;
         Ok(answers.unwrap_or_else(|| vec![None; items as usize]))
     }

@@ -19,7 +19,8 @@ const PAGE_BYTES: i64 = 64 << 10;
 /// A pointer this far from an object is still shown by it.
 const NEAR_BYTES: i64 = 4096;
 
-pub const RUN_DIFFERED: &str = "unknown: it takes another run of the launch, and that took another course";
+pub const RUN_DIFFERED: &str =
+    "unknown: it takes another run of the launch, and that took another course";
 
 pub struct View<'a> {
     pub history: &'a mut History,
@@ -33,7 +34,9 @@ impl From<Trouble> for Unknown {
         match trouble {
             Trouble::Failed(error) => Self::Failed(error),
             Trouble::Wrong(why) => Self::Undefined(why),
-            Trouble::Interrupted { .. } => Self::Failed(Failure::Hung { stage: Stage::Kernel, patience: Duration::ZERO }.into()),
+            Trouble::Interrupted { .. } => Self::Failed(
+                Failure::Hung { stage: Stage::Kernel, patience: Duration::ZERO }.into(),
+            ),
         }
     }
 }
@@ -44,7 +47,9 @@ impl View<'_> {
         let outline = &self.history.launcher.analysis.outline;
         let Some(Some(scoped)) = outline.scopes.get(id) else { return true };
         let is_its = |&site: &usize| outline.sites[site].function == scoped.function;
-        let site = Some(self.cursor.site()).filter(is_its).or_else(|| self.cursor.frames().into_iter().find(is_its));
+        let site = Some(self.cursor.site())
+            .filter(is_its)
+            .or_else(|| self.cursor.frames().into_iter().find(is_its));
         site.is_some_and(|it| outline.is_declared(id, it))
     }
 
@@ -59,30 +64,51 @@ impl View<'_> {
 
     fn input(&self, argument: usize, offsets: Range<i64>) -> Result<Bytes, Unknown> {
         let (launcher, length) = (&self.history.launcher, (offsets.end - offsets.start) as usize);
-        let Passed::Memory(view) = &launcher.subject.plan.arguments[argument] else { return Ok(vec![None; length]) };
+        let Passed::Memory(view) = &launcher.subject.plan.arguments[argument] else {
+            return Ok(vec![None; length]);
+        };
         let block = &launcher.subject.plan.blocks[view.block];
-        let [start, end] = [offsets.start, offsets.end].map(|it| view.range.start.wrapping_add_signed(it));
+        let [start, end] =
+            [offsets.start, offsets.end].map(|it| view.range.start.wrapping_add_signed(it));
         let source = Source::open(&launcher.ticket.capsule, block, block.memory.before.as_ref());
-        let bytes = source.and_then(|mut it| it.read_at(start..end, block.element.map_or(1, Element::bytes)));
-        Ok(bytes.map_err(|it| Unknown::Failed(Failure::from(it).into()))?.into_iter().map(Some).collect())
+        let bytes = source
+            .and_then(|mut it| it.read_at(start..end, block.element.map_or(1, Element::bytes)));
+        Ok(bytes
+            .map_err(|it| Unknown::Failed(Failure::from(it).into()))?
+            .into_iter()
+            .map(Some)
+            .collect())
     }
 
     /// Brings the input up to this step.
-    fn update(&mut self, Address { object, offset }: Address, bytes: &mut Bytes) -> Result<(), Unknown> {
+    fn update(
+        &mut self,
+        Address { object, offset }: Address,
+        bytes: &mut Bytes,
+    ) -> Result<(), Unknown> {
         let (Cursor { step, epoch, window, .. }, launcher) = (self.cursor, &self.history.launcher);
         let number = launcher.analysis.slots.number(object).ok_or(Unknown::NeedsLaunch)?;
         let realm = launcher.subject.program.realm(launcher.analysis.slots.objects[number].space);
-        if let Some(opening) = self.history.opening(window.item).filter(|it| it.last_epoch >= *epoch)
+        if let Some(opening) =
+            self.history.opening(window.item).filter(|it| it.last_epoch >= *epoch)
             && let Some(own) = opening.of(window.item).filter(|it| it.covers(&(*step..=*step)))
         {
             let from = Viewpoint { item: window.item, step: *step, epoch: *epoch };
-            opening.shared().apply(from, realm, own.bases[number][0].wrapping_add_signed(offset), bytes);
+            opening.shared().apply(
+                from,
+                realm,
+                own.bases[number][0].wrapping_add_signed(offset),
+                bytes,
+            );
             return Ok(());
         }
         self.fetch(object, number, offset, bytes)?;
-        let (start, length) = (window.bases[number][0].wrapping_add_signed(offset), bytes.len() as u64);
+        let (start, length) =
+            (window.bases[number][0].wrapping_add_signed(offset), bytes.len() as u64);
         let known = window.accesses().take_while(|it| it.step <= *step);
-        for timed in known.filter(|it| it.epoch == *epoch && it.access.realm == realm && it.is_known_at(*step)) {
+        for timed in known
+            .filter(|it| it.epoch == *epoch && it.access.realm == realm && it.is_known_at(*step))
+        {
             for (at, byte) in timed.access.within(start, length) {
                 bytes[at] = Some(byte).filter(|_| timed.access.is_store || bytes[at].is_some());
             }
@@ -91,11 +117,18 @@ impl View<'_> {
     }
 
     /// By running the launch again.
-    fn fetch(&mut self, object: Object, number: usize, offset: i64, bytes: &mut Bytes) -> Result<(), Unknown> {
+    fn fetch(
+        &mut self,
+        object: Object,
+        number: usize,
+        offset: i64,
+        bytes: &mut Bytes,
+    ) -> Result<(), Unknown> {
         if !self.may_run {
             return Err(Unknown::NeedsLaunch);
         }
-        let (position, site, end) = (self.cursor.position(), self.cursor.site(), offset + bytes.len() as i64);
+        let (position, site, end) =
+            (self.cursor.position(), self.cursor.site(), offset + bytes.len() as i64);
         let own = position.item % self.history.geometry()?.group_items() + 1;
         for page in (offset.div_euclid(PAGE_BYTES) * PAGE_BYTES..end).step_by(PAGE_BYTES as usize) {
             let length = PAGE_BYTES.min(self.extent(object).end - page);
@@ -116,7 +149,11 @@ impl View<'_> {
 
 impl State for View<'_> {
     fn ids(&self) -> Ids {
-        self.history.launcher.geometry.and_then(|it| it.ids(self.cursor.window.item)).unwrap_or_default()
+        self.history
+            .launcher
+            .geometry
+            .and_then(|it| it.ids(self.cursor.window.item))
+            .unwrap_or_default()
     }
 
     fn read(&mut self, address: Address, length: u64) -> Result<Bytes, Unknown> {
@@ -126,14 +163,20 @@ impl State for View<'_> {
             return Err(Unknown::Undefined("it lies outside its object".into()));
         };
         let mut bytes = match address.object {
-            Object::Variable(id) if !self.is_declared(id) => return Ok(vec![None; length as usize]),
+            Object::Variable(id) if !self.is_declared(id) => {
+                return Ok(vec![None; length as usize]);
+            }
             Object::Variable(id) => match launcher.analysis.slots.variables.get(id) {
                 Some(&Some(slot)) => {
-                    return Ok(self.cursor.image[(slot as i64 + address.offset) as usize..][..length as usize].to_vec());
+                    return Ok(self.cursor.image[(slot as i64 + address.offset) as usize..]
+                        [..length as usize]
+                        .to_vec());
                 }
                 _ => vec![None; length as usize],
             },
-            Object::Argument(at) if launcher.analysis.sharing.written.contains(&at) => self.input(at, address.offset..end)?,
+            Object::Argument(at) if launcher.analysis.sharing.written.contains(&at) => {
+                self.input(at, address.offset..end)?
+            }
             Object::Argument(at) => return self.input(at, address.offset..end),
         };
         self.update(address, &mut bytes)?;
@@ -144,10 +187,15 @@ impl State for View<'_> {
         let subject = &self.history.launcher.subject;
         match object {
             // One that only an expression reaches is left to the kernel.
-            Object::Variable(id) => 0..subject.program.variables.get(id).map_or(i64::MAX, |it| it.ty.bytes as i64),
+            Object::Variable(id) => {
+                0..subject.program.variables.get(id).map_or(i64::MAX, |it| it.ty.bytes as i64)
+            }
             Object::Argument(at) => match &subject.plan.arguments[at] {
-                Passed::Memory(view) if subject.plan.blocks[view.block].memory.storage == Storage::Svm => {
-                    -(view.range.start as i64)..(subject.plan.blocks[view.block].bytes - view.range.start) as i64
+                Passed::Memory(view)
+                    if subject.plan.blocks[view.block].memory.storage == Storage::Svm =>
+                {
+                    -(view.range.start as i64)
+                        ..(subject.plan.blocks[view.block].bytes - view.range.start) as i64
                 }
                 Passed::Memory(view) => 0..(view.range.end - view.range.start) as i64,
                 Passed::Local(bytes) => 0..*bytes as i64,
@@ -158,16 +206,27 @@ impl State for View<'_> {
 
     fn locate(&self, space: Space, bits: u64) -> Option<Address> {
         let objects = self.history.launcher.analysis.slots.objects.iter().enumerate();
-        let candidates = objects.filter(|(_, it)| it.space == space || space == Space::Generic).filter_map(|(number, it)| {
-            let base = self.bases(number)?[usize::from(space != Space::Generic)];
-            let (offset, extent) = (bits.wrapping_sub(base) as i64, self.extent(it.object));
-            let distance = extent.start.saturating_sub(offset).max(offset.saturating_sub(extent.end - 1)).max(0);
-            // Only local and private memory may start at address 0.
-            let is_null = bits == 0 && (offset != 0 || !matches!(it.space, Space::Local | Space::Private));
-            let reach = if it.space == Space::Private { 1 } else { NEAR_BYTES };
-            let is_near = !extent.is_empty() && !is_null && distance <= reach;
-            is_near.then_some((distance, offset.unsigned_abs(), Address { object: it.object, offset }))
-        });
+        let candidates = objects
+            .filter(|(_, it)| it.space == space || space == Space::Generic)
+            .filter_map(|(number, it)| {
+                let base = self.bases(number)?[usize::from(space != Space::Generic)];
+                let (offset, extent) = (bits.wrapping_sub(base) as i64, self.extent(it.object));
+                let distance = extent
+                    .start
+                    .saturating_sub(offset)
+                    .max(offset.saturating_sub(extent.end - 1))
+                    .max(0);
+                // Only local and private memory may start at address 0.
+                let is_null = bits == 0
+                    && (offset != 0 || !matches!(it.space, Space::Local | Space::Private));
+                let reach = if it.space == Space::Private { 1 } else { NEAR_BYTES };
+                let is_near = !extent.is_empty() && !is_null && distance <= reach;
+                is_near.then_some((
+                    distance,
+                    offset.unsigned_abs(),
+                    Address { object: it.object, offset },
+                ))
+            });
         candidates.min_by_key(|it| (it.0, it.1)).map(|it| it.2)
     }
 
@@ -176,9 +235,26 @@ impl State for View<'_> {
         Some(bases[1].wrapping_add_signed(address.offset))
     }
 
-    fn calculate(&mut self, code: &str, operands: &[(Number, Vec<u8>)], result: Number) -> Result<Vec<u8>, Unknown> {
+    fn calculate(
+        &mut self,
+        code: &str,
+        operands: &[(Number, Vec<u8>)],
+        result: Number,
+    ) -> Result<Vec<u8>, Unknown> {
         let launcher = &self.history.launcher;
-        let options = launcher.subject.program.units.first().filter(|_| self.may_run).ok_or(Unknown::NeedsLaunch)?;
-        Ok(launcher.workshop.borrow_mut().calculate(&launcher.ticket, &options.options, code, operands, result)?)
+        let options = launcher
+            .subject
+            .program
+            .units
+            .first()
+            .filter(|_| self.may_run)
+            .ok_or(Unknown::NeedsLaunch)?;
+        Ok(launcher.workshop.borrow_mut().calculate(
+            &launcher.ticket,
+            &options.options,
+            code,
+            operands,
+            result,
+        )?)
     }
 }

@@ -52,7 +52,12 @@ impl Watch {
 }
 
 impl Inspection {
-    pub fn watch(&mut self, position: Position, frame: usize, text: &str) -> Result<Watch, Trouble> {
+    pub fn watch(
+        &mut self,
+        position: Position,
+        frame: usize,
+        text: &str,
+    ) -> Result<Watch, Trouble> {
         self.at(position, |own, cursor| {
             let site = Self::frame(cursor, frame)?;
             let term = own.term(site, text)?;
@@ -66,9 +71,15 @@ impl Inspection {
                     (Value::held(it.node.ty.clone(), Vec::new()), it.program.clone())
                 }
                 (Err(Unknown::NeedsLaunch), _) => {
-                    return Err(Trouble::Wrong("what calls a function or reads an image cannot be watched".into()));
+                    return Err(Trouble::Wrong(
+                        "what calls a function or reads an image cannot be watched".into(),
+                    ));
                 }
-                (Err(unknown), _) => return Err(Trouble::Wrong(own.reason(unknown)?.trim_matches(['<', '>']).into())),
+                (Err(unknown), _) => {
+                    return Err(Trouble::Wrong(
+                        own.reason(unknown)?.trim_matches(['<', '>']).into(),
+                    ));
+                }
             };
             let is_shared = |it: &(Address, u64)| match it.0.object {
                 Object::Argument(_) => true,
@@ -84,34 +95,54 @@ impl Inspection {
             let mut named = Vec::new();
             match &term {
                 Term::Variable(id) => named.push(*id),
-                Term::Question(it) => it.node.visit(&mut |it| named.extend(if let Kind::Variable(id) = it.kind { Some(id) } else { None })),
+                Term::Question(it) => it.node.visit(&mut |it| {
+                    named.extend(if let Kind::Variable(id) = it.kind { Some(id) } else { None })
+                }),
                 Term::Early(_) => {}
             }
             let function = outline.sites[site].function;
-            let blocks = named.iter().filter_map(|&id| Some(&outline.scopes.get(id)?.as_ref()?.block));
-            let block = blocks.min_by_key(|it| it.len()).unwrap_or(&program.functions[function].body.span).clone();
-            Ok(Watch { watched: Watched::Term { term, item: position.item, function, block }, value })
+            let blocks =
+                named.iter().filter_map(|&id| Some(&outline.scopes.get(id)?.as_ref()?.block));
+            let block = blocks
+                .min_by_key(|it| it.len())
+                .unwrap_or(&program.functions[function].body.span)
+                .clone();
+            Ok(Watch {
+                watched: Watched::Term { term, item: position.item, function, block },
+                value,
+            })
         })
     }
 
     /// Its value in words. `None` outside its block.
-    pub fn watched(&mut self, watch: &Watch, position: Position) -> Result<Option<String>, Trouble> {
+    pub fn watched(
+        &mut self,
+        watch: &Watch,
+        position: Position,
+    ) -> Result<Option<String>, Trouble> {
         self.at(position, |own, cursor| {
             let mut view = View { history: &mut own.history, cursor, may_run: true };
             let Some(value) = present(watch, &mut view) else { return Ok(None) };
-            let text = value.and_then(|(value, program)| value.text(&program, &mut view, Format::Natural));
+            let text =
+                value.and_then(|(value, program)| value.text(&program, &mut view, Format::Natural));
             text.or_else(|it| own.reason(it)).map(Some)
         })
     }
 
     /// `part` lies within the window, which also has the step on the near side of it.
-    pub(super) fn scan_changes(&mut self, watch: &Watch, window: &Rc<Window>, part: Stretch) -> Result<Option<u64>, Trouble> {
+    pub(super) fn scan_changes(
+        &mut self,
+        watch: &Watch,
+        window: &Rc<Window>,
+        part: Stretch,
+    ) -> Result<Option<u64>, Trouble> {
         let (first, last) = part.steps_of(window.item).into_inner();
         let steps = match part.is_backward {
             true => first..=window.last_step().min(last + 1),
             false => first.saturating_sub(1).max(window.first_step)..=last,
         };
-        let mut cursor = Cursor::new(self.history.launcher.analysis.clone(), window.clone(), *steps.start());
+        let mut cursor =
+            Cursor::new(self.history.launcher.analysis.clone(), window.clone(), *steps.start());
         let (mut found, mut before) = (None, None);
         for step in steps {
             self.history.launcher.heed()?;
@@ -141,9 +172,13 @@ impl Inspection {
 
 /// `None` outside its block.
 fn present(watch: &Watch, view: &mut View<'_>) -> Option<Result<(Value, Rc<Program>), Unknown>> {
-    let Watched::Term { term, item, function, block } = &watch.watched else { return Some(Ok(watch.value.clone())) };
+    let Watched::Term { term, item, function, block } = &watch.watched else {
+        return Some(Ok(watch.value.clone()));
+    };
     let sites = &view.history.launcher.analysis.outline.sites;
-    let is_within = |&site: &usize| sites[site].function == *function && block.contains(&sites[site].span.start);
+    let is_within = |&site: &usize| {
+        sites[site].function == *function && block.contains(&sites[site].span.start)
+    };
     let is_in_scope = is_within(&view.cursor.site()) || view.cursor.frames().iter().any(is_within);
     (is_in_scope && view.cursor.window.item == *item).then(|| term.value(view))
 }

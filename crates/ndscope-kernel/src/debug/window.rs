@@ -32,11 +32,22 @@ impl Event {
         let (bytes, operand) = ((head as u32 >> 8) as usize, (head >> 32) as usize);
         Some(match head as usize & 15 {
             event::STEP => (Self::Step(operand), 1),
-            event::VALUE if bytes <= 8 => (Self::Value { slot: operand, bytes, bits: *words.get(1)? }, 2),
+            event::VALUE if bytes <= 8 => {
+                (Self::Value { slot: operand, bytes, bits: *words.get(1)? }, 2)
+            }
             event::CLEAR => (Self::Clear { slot: operand, bytes }, 1),
             kind @ (event::STORE | event::SEEN) if bytes <= 8 => {
                 let (address, bits, is_store) = (*words.get(2)?, words[1], kind == event::STORE);
-                (Self::Access(Access { realm: operand as u64, address, bytes: bytes as u64, bits, is_store }), 3)
+                (
+                    Self::Access(Access {
+                        realm: operand as u64,
+                        address,
+                        bytes: bytes as u64,
+                        bits,
+                        is_store,
+                    }),
+                    3,
+                )
             }
             event::TICKET => (Self::Ticket(operand as u64), 1),
             event::BARRIER => (Self::Barrier, 1),
@@ -122,7 +133,8 @@ impl Window {
     }
 
     pub fn covers(&self, steps: &RangeInclusive<u64>) -> bool {
-        self.first_step <= *steps.start() && *steps.end() < self.first_step + self.sites.len() as u64
+        self.first_step <= *steps.start()
+            && *steps.end() < self.first_step + self.sites.len() as u64
     }
 
     pub fn site(&self, step: u64) -> SiteId {
@@ -162,7 +174,8 @@ impl Window {
     pub fn step_of(&self, site: SiteId, visit: u64) -> Option<u64> {
         let mut last = self.visits.get(site).copied().unwrap_or(0);
         self.events().find_map(|(event, step, epoch)| {
-            matches!(event, Event::Step(it) if it == site).then(|| last = next_visit(last, epoch))?;
+            matches!(event, Event::Step(it) if it == site)
+                .then(|| last = next_visit(last, epoch))?;
             (last == visit).then_some(step)
         })
     }

@@ -54,7 +54,17 @@ impl Workshop {
         listener: Rc<dyn Fn(News)>,
     ) -> Self {
         let (instrumenter, calculators) = Default::default();
-        Self { replayer, instrumenter, edits, patience, interrupt, listener, tickets: 0, present: 1, calculators }
+        Self {
+            replayer,
+            instrumenter,
+            edits,
+            patience,
+            interrupt,
+            listener,
+            tickets: 0,
+            present: 1,
+            calculators,
+        }
     }
 
     pub fn device(&self) -> &str {
@@ -92,7 +102,9 @@ impl Workshop {
             run_patience: run_patience.or(self.patience.run).unwrap_or(Duration::MAX),
         };
         match stacker::grow(STACK_BYTES, || work(&mut self.instrumenter, &mut job)) {
-            Err(Error::Replay(Failure::Hung { stage, .. })) if self.interrupt.is_raised() => Err(Trouble::Interrupted { is_building: stage != Stage::Kernel }),
+            Err(Error::Replay(Failure::Hung { stage, .. })) if self.interrupt.is_raised() => {
+                Err(Trouble::Interrupted { is_building: stage != Stage::Kernel })
+            }
             outcome => Ok(outcome?),
         }
     }
@@ -108,7 +120,10 @@ impl Workshop {
     ) -> Result<Vec<u8>, Trouble> {
         let (mut source, mut start) = (String::new(), vec![0; LARGEST_NUMBER]);
         for extension in ["cl_khr_fp16", "cl_khr_fp64"] {
-            _ = writeln!(source, "#ifdef {extension}\n#pragma OPENCL EXTENSION {extension} : enable\n#endif");
+            _ = writeln!(
+                source,
+                "#ifdef {extension}\n#pragma OPENCL EXTENSION {extension} : enable\n#endif"
+            );
         }
         source += "kernel void ndscope_calculate(global uchar *room) {\n";
         for (at, (number, bytes)) in operands.iter().enumerate() {
@@ -121,10 +136,12 @@ impl Workshop {
         let (mut known, bytes) = (self.calculators.get(&key).copied(), start.len() as u64);
         let room = [Extra::Buffer { bytes, start, read: result.bytes() as u64 }];
         let outcome = self.with(ticket, None, |_, Job { replayer, build_patience, .. }| {
-            let recipe = Recipe { code: Code::Source(key.0.clone().into()), options: key.1.clone() };
+            let recipe =
+                Recipe { code: Code::Source(key.0.clone().into()), options: key.1.clone() };
             let id = match known {
                 Some(id) => id,
-                None => *known.insert(replayer.compile(&recipe, "ndscope_calculate", *build_patience)?.id),
+                None => *known
+                    .insert(replayer.compile(&recipe, "ndscope_calculate", *build_patience)?.id),
             };
             Ok(replayer.probe_alone(id, 1, &room, *build_patience)?.buffers.remove(0))
         });

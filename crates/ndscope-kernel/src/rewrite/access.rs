@@ -124,7 +124,9 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             }
             _ => {
                 let loaded = self.declare_if(object, &value, condition.as_deref(), &target);
-                format!("({{ {declarations}{assignments}{before} {loaded} if ({holds}) {{ {seen}}} {value}; }})")
+                format!(
+                    "({{ {declarations}{assignments}{before} {loaded} if ({holds}) {{ {seen}}} {value}; }})"
+                )
             }
         }
     }
@@ -254,7 +256,9 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
     fn call_and_result(&mut self, call: &'a Node, condition: Option<&str>) -> (String, String) {
         let (text, name) = (self.copy(call), format!("__nd_v{}", call.id));
         match call.ty.shape {
-            Shape::Void => (format!(" if ({}) {text};", condition.unwrap_or("1")), "(void)0".into()),
+            Shape::Void => {
+                (format!(" if ({}) {text};", condition.unwrap_or("1")), "(void)0".into())
+            }
             _ => (format!(" {}", self.declare_if(call, &name, condition, &text)), name),
         }
     }

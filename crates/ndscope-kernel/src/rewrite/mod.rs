@@ -79,8 +79,17 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
     pub fn traced(program: &'a Program, mode: M, tracer: Option<Tracer<'a>>) -> Self {
         let (top, replaced, printing, bodies) = Default::default();
         let meetings = Meetings::new(program);
-        let mut own =
-            Self { program, mode, function: KERNEL, top, replaced, printing, tracer, meetings, bodies };
+        let mut own = Self {
+            program,
+            mode,
+            function: KERNEL,
+            top,
+            replaced,
+            printing,
+            tracer,
+            meetings,
+            bodies,
+        };
         for (id, function) in program.functions.iter().enumerate() {
             own.function = id;
             let statements = M::body(&mut own, &function.body);

@@ -53,22 +53,28 @@ impl Tracer<'_> {
         frame.exit += EXIT;
         let Sharing { has_meetings, observing, .. } = &self.analysis.sharing;
         if !has_meetings && observing.is_empty() {
-            entry += "if (__nd_head[__nd_ONLY] && __nd_head[__nd_ONLY] != __nd->member + 1) return;\n";
+            entry +=
+                "if (__nd_head[__nd_ONLY] && __nd_head[__nd_ONLY] != __nd->member + 1) return;\n";
         }
         // A spent work-item matters if its own steps are sought, or if others wait for it.
         let matters = if *has_meetings || self.records() { "1" } else { "__nd->to" };
         frame.define("is_missed", format!("(!__nd_goes_on && {matters})"));
         if self.records() {
             frame.define("IMAGE_BYTES", slots.bytes);
-            frame.define("PRIVATE_OBJECTS", slots.objects.iter().filter(|it| it.slots.is_some()).count());
-            let seek = format!("__nd_seek(__nd->state, {} + site)", self.analysis.outline.sites.len());
+            frame.define(
+                "PRIVATE_OBJECTS",
+                slots.objects.iter().filter(|it| it.slots.is_some()).count(),
+            );
+            let seek =
+                format!("__nd_seek(__nd->state, {} + site)", self.analysis.outline.sites.len());
             frame.define("note_fault(site)", format!("(__nd->state ? {seek} : (void)0)"));
             frame.members += "__global ulong *state;";
             functions += include_str!("record.cl");
             entry += RECORDER_ENTRY;
             frame.exit += "if (__nd->state) __nd->state[__nd_HAS_ENDED] = 1;\n";
         } else {
-            frame.members += "__global ulong *quest; ulong from, to, found, visit; uint trap, wants_last;";
+            frame.members +=
+                "__global ulong *quest; ulong from, to, found, visit; uint trap, wants_last;";
             functions += include_str!("search.cl");
             entry += SEARCH_ENTRY;
             frame.exit += "if (__nd->found) __nd_publish(__nd_quest, __nd_own_item, __nd->found - 1, __nd->trap);\n";

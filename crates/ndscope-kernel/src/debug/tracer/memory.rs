@@ -19,7 +19,9 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
     /// The space that `__nd_byte_at` takes, and the address in its realm.
     pub(super) fn in_realm(&self, pointer: &str, space: Space) -> (u8, String) {
         match self.program.has_generic && space != Space::Constant {
-            true => (Space::Generic as u8, format!("(__nd_ulong)(const volatile void *)({pointer})")),
+            true => {
+                (Space::Generic as u8, format!("(__nd_ulong)(const volatile void *)({pointer})"))
+            }
             false => (space as u8, format!("(__nd_ulong)({pointer})")),
         }
     }
@@ -30,7 +32,10 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         match tracer.records() {
             _ if touch.node.is_copy() => false,
             true => touch.usage.writes() || self.is_observing(touch),
-            false => touch.is_atomic || touch.usage.writes() && touch.space != Space::Private && is_watched(),
+            false => {
+                touch.is_atomic
+                    || touch.usage.writes() && touch.space != Space::Private && is_watched()
+            }
         }
     }
 
@@ -64,15 +69,23 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         }
         match touch.root {
             _ if !touch.usage.writes() => {}
-            _ if !self.is_recorded() => self.watch(&mut notes, touch, space, &address, &touch.hull().1.to_string()),
+            _ if !self.is_recorded() => {
+                self.watch(&mut notes, touch, space, &address, &touch.hull().1.to_string())
+            }
             Root::Variable(id) if touch.space == Space::Private => {
                 let whole = format!("&{}", self.program.variables[id].name);
                 let offset = format!("({} + {shift})", distance(&whole, object));
-                let note = |slot: u64| self.note_part(slot << 32 | event::VALUE as u64, &offset, value, node);
+                let note = |slot: u64| {
+                    self.note_part(slot << 32 | event::VALUE as u64, &offset, value, node)
+                };
                 notes.stored = self.slot(id).map(note).unwrap_or_default() + "; ";
             }
             Root::Temporary(_) => {}
-            _ => notes.stored = self.note_part(self.head(event::STORE, touch.space), &address, value, node) + "; ",
+            _ => {
+                notes.stored =
+                    self.note_part(self.head(event::STORE, touch.space), &address, value, node)
+                        + "; "
+            }
         }
         notes
     }
@@ -87,7 +100,10 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         let (address, bytes) = (format!("({address} + {shift})"), touch.bytes());
         let result = format!("__nd_v{}", call.id);
         let read_back = |kind| {
-            format!("__nd_note_bytes({}UL, {address}, {space}, {address}, {bytes}); ", self.head(kind, touch.space))
+            format!(
+                "__nd_note_bytes({}UL, {address}, {space}, {address}, {bytes}); ",
+                self.head(kind, touch.space)
+            )
         };
         if touch.is_atomic {
             notes.loaded = fold("atomics", &result, call);
@@ -108,14 +124,22 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             notes.loaded += &read_back(event::SEEN);
         }
         if touch.usage.writes() {
-            let ticket = if touch.is_atomic { "__nd_if_on(__nd_on_atomic(__nd->state)); " } else { "" };
+            let ticket =
+                if touch.is_atomic { "__nd_if_on(__nd_on_atomic(__nd->state)); " } else { "" };
             notes.stored = ticket.to_owned() + &read_back(event::STORE);
         }
         let compares = matches!(&call.kind, Kind::Builtin(name) if name.starts_with("atomic_compare_exchange"));
-        if let Some(expected) = call.children.get(1).and_then(|it| it.ty.target()).filter(|_| compares) {
-            let (head, (space, address)) =
-                (self.head(event::STORE, expected.space), self.in_realm(&arguments[1], expected.space));
-            _ = write!(notes.stored, "__nd_note_bytes({head}UL, {address}, {space}, {address}, {bytes}); ");
+        if let Some(expected) =
+            call.children.get(1).and_then(|it| it.ty.target()).filter(|_| compares)
+        {
+            let (head, (space, address)) = (
+                self.head(event::STORE, expected.space),
+                self.in_realm(&arguments[1], expected.space),
+            );
+            _ = write!(
+                notes.stored,
+                "__nd_note_bytes({head}UL, {address}, {space}, {address}, {bytes}); "
+            );
         }
         notes
     }
@@ -123,7 +147,9 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
     /// Compares each watched stretch before and after a store.
     fn watch(&self, notes: &mut Notes, touch: &Touch<'a>, space: u8, address: &str, bytes: &str) {
         for (trap, watched_bytes) in self.watches(touch.space) {
-            let look = format!("__nd_look({space}, {address}, {bytes}, __nd->watched{trap}, {watched_bytes})");
+            let look = format!(
+                "__nd_look({space}, {address}, {bytes}, __nd->watched{trap}, {watched_bytes})"
+            );
             let name = format!("__nd_old{}_{trap}", touch.node.id);
             _ = write!(notes.before_store, "__nd_ulong {name} = {look}; ");
             _ = write!(notes.stored, "if ({name} != {look}) (void)__nd_changed({trap}); ");
@@ -156,7 +182,9 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         let ((_, target), (space, source)) =
             (self.in_realm(&names[0], to.space), self.in_realm(&names[1], from.space));
         let [to_step, from_step] = [to, from].map(|it| match names.get(3) {
-            Some(stride) if it.space != Space::Local => format!("(__nd_ulong){stride} * {}", it.bytes),
+            Some(stride) if it.space != Space::Local => {
+                format!("(__nd_ulong){stride} * {}", it.bytes)
+            }
             _ => it.bytes.to_string(),
         });
         let count = &names[2];
@@ -184,10 +212,13 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
 /// Statements that mix a number's lanes into one of the context's sums.
 fn fold(sum: &str, value: &str, node: &Node) -> String {
     let lanes = match node.ty.shape {
-        Shape::Number(it) if it.lanes > 1 => Vec::from_iter((0..it.lanes).map(|it| format!("{value}.s{it:x}"))),
+        Shape::Number(it) if it.lanes > 1 => {
+            Vec::from_iter((0..it.lanes).map(|it| format!("{value}.s{it:x}")))
+        }
         Shape::Number(_) | Shape::Bool => vec![value.to_owned()],
         _ => Vec::new(),
     };
-    let mix = |lane: String| format!("__nd->{sum} = __nd_mix(__nd->{sum}, {}); ", bits(&lane, &node.ty));
+    let mix =
+        |lane: String| format!("__nd->{sum} = __nd_mix(__nd->{sum}, {}); ", bits(&lane, &node.ty));
     lanes.into_iter().map(mix).collect()
 }

@@ -32,9 +32,12 @@ impl Limits {
             (None, _) if node.is_loop() => {
                 own.bodies.insert(node.body().id, test(meetings.within(node)));
             }
-            (_, Some(label)) if matches!(node.kind, Kind::Goto(_)) && label.span.start <= node.span.start => {
+            (_, Some(label))
+                if matches!(node.kind, Kind::Goto(_)) && label.span.start <= node.span.start =>
+            {
                 let between = label.span.start..node.span.start;
-                let meets = program.any(|it| between.contains(&it.span.start) && meetings.at(program, it));
+                let meets =
+                    program.any(|it| between.contains(&it.span.start) && meetings.at(program, it));
                 own.gotos.insert(node.id, test(meets));
             }
             _ => {}
@@ -113,7 +116,9 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         match (&call.kind, &call.ty.shape) {
             (&Kind::Call(callee), shape) if *shape != Shape::Void => {
                 let slot = self.tracer().analysis.slots.functions.get(callee).map(|it| it.result);
-                let note = slot.filter(|_| self.is_recorded()).map(|it| self.note_value(&name, &call.ty, it, "0"));
+                let note = slot
+                    .filter(|_| self.is_recorded())
+                    .map(|it| self.note_value(&name, &call.ty, it, "0"));
                 let held = self.declare_if(call, &name, None, text);
                 format!("({{ {held} {}; {step}; {name}; }})", note.unwrap_or_default())
             }
@@ -153,7 +158,8 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         match node.ty.lanes() {
             1 => format!("__nd_is_sought && ({text}) != 0"),
             lanes => {
-                let each = Vec::from_iter((0..lanes).map(|lane| format!("({text}).s{lane:x} != 0")));
+                let each =
+                    Vec::from_iter((0..lanes).map(|lane| format!("({text}).s{lane:x} != 0")));
                 format!("__nd_is_sought && ({})", each.join(" || "))
             }
         }

@@ -35,11 +35,12 @@ impl Declared {
             for declare in &node.children {
                 let Kind::Declare(id) = declare.kind else { continue };
                 if takes_comma(declare) && !fresh.is_empty() {
-                    own.before_initializer.insert(declare.children[0].id, std::mem::take(&mut fresh));
+                    own.before_initializer
+                        .insert(declare.children[0].id, std::mem::take(&mut fresh));
                 }
                 fresh.push((id, !declare.children.is_empty()));
-                let is_whole = !declare.children.is_empty()
-                    || &*program.tokens[declare.span.end].text == ";";
+                let is_whole =
+                    !declare.children.is_empty() || &*program.tokens[declare.span.end].text == ";";
                 if start == Some(node.id) && is_whole && has_bytes(&declare.ty) {
                     own.after_declarator.insert(declare.id, std::mem::take(&mut fresh));
                 }
@@ -72,7 +73,8 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
     pub(super) fn trace_variables(&mut self, node: &'a Node, text: String) -> String {
         let declared = &self.tracer().declared;
         let notes = |all: &FxHashMap<NodeId, Fresh>| {
-            let notes = all.get(&node.id)?.iter().flat_map(|&(id, is_set)| self.note_fresh(id, is_set));
+            let notes =
+                all.get(&node.id)?.iter().flat_map(|&(id, is_set)| self.note_fresh(id, is_set));
             Some(Vec::from_iter(notes).join(", ")).filter(|it| !it.is_empty())
         };
         let text = match &node.kind {
@@ -81,7 +83,9 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
                 None => text,
             },
             Kind::Declare(_) => match notes(&declared.after_declarator) {
-                Some(notes) => format!("{text}, *__nd_d{0} = ({notes}, (__typeof__(__nd_d{0}))0)", node.id),
+                Some(notes) => {
+                    format!("{text}, *__nd_d{0} = ({notes}, (__typeof__(__nd_d{0}))0)", node.id)
+                }
                 None => text,
             },
             Kind::Assign(_) | Kind::Step => self.note_assignment(node, text),
@@ -136,7 +140,9 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         let Some(number) = slots.number(object) else { return Vec::new() };
         let (_, address) = self.in_realm(pointer, slots.objects[number].space);
         if tracer.records() {
-            let call = format!("__nd_on_object(__nd->state, {number}, {address}, (__nd_ulong)({pointer}))");
+            let call = format!(
+                "__nd_on_object(__nd->state, {number}, {address}, (__nd_ulong)({pointer}))"
+            );
             // Shared memory is there also for a work-item that waits.
             return vec![format!("(__nd->state ? {call} : (void)0)")];
         }
@@ -204,7 +210,8 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
     }
 
     fn note(&self, head: u64, address: &str, value: &str, ty: &Type) -> String {
-        let (head, bytes) = (if ty.number().is_some() { hashed(head) } else { head }, ty.used_bytes());
+        let (head, bytes) =
+            (if ty.number().is_some() { hashed(head) } else { head }, ty.used_bytes());
         match ty.shape {
             _ if !has_bytes(ty) => "(void)0".into(),
             Shape::Array(..) => {
