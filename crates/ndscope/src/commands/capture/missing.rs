@@ -62,6 +62,7 @@ pub fn explain(
             )
         }
         _ if launches >= wanted.launch && uses_cuda => {
+            let name = wanted.kernel.as_deref().unwrap_or("its kernels");
             format!(
                 "the program launches {name} through CUDA, and only OpenCL's launches can be captured"
             )

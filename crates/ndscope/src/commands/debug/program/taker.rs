@@ -55,6 +55,7 @@ impl Taker {
             return Some(self.offer(held));
         }
         finish.silence.take_if(|_| self.has_seen_launch);
+        finish.gaps.retain(|gap| !finish.silence.as_ref().is_some_and(|it| it.contains(gap)));
         for files in self.holder.builds().take_while(|_| self.is_wanted()) {
             match files {
                 Ok(files) => finish.programs.push(BuiltProgram { files }),
@@ -84,9 +85,7 @@ impl Taker {
             Ok(summary) => {
                 let ending = missing::ending(summary, None);
                 let silence = self.silence(summary, &ending);
-                // The silence has them already.
-                let gaps = missing::gaps(summary).into_iter().filter(|_| self.has_seen_launch);
-                (ending, silence, gaps.collect())
+                (ending, silence, missing::gaps(summary))
             }
             Err(error) => (missing::UNKNOWN_ENDING.into(), format!("{error:#}"), Vec::new()),
         };
