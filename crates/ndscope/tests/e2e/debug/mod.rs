@@ -1,5 +1,7 @@
 //! `ndscope debug`, driven by scripts of commands.
 
+mod programs;
+
 use crate::support::{NDSCOPE, Outcome, Running, Sandbox};
 use serde_json::{Value, json};
 
