@@ -1,6 +1,6 @@
 /* one_launch SOURCE KERNEL N GLOBAL_X GLOBAL_Y LOCAL_X LOCAL_Y FLOATS…: launches the kernel once on
- * Oclgrind, with the int N and then a buffer of each size. SOURCE is the text itself. Prints the
- * nanoseconds from the enqueue to the launch's end. */
+ * Oclgrind, or on the platform that LAUNCH_PLATFORM names, with the int N and then a buffer of each
+ * size. SOURCE is the text itself. Prints the nanoseconds from the enqueue to the launch's end. */
 #include "../crates/ndscope/tests/programs/captured.h"
 
 enum { FIRST_BUFFER = 8 };
@@ -14,7 +14,8 @@ static double now_ns(void) {
 int main(int argc, char **argv) {
   REQUIRE(argc > FIRST_BUFFER);
   // Any other platform would be timed in its place without a word.
-  REQUIRE(setenv("TEST_PLATFORM", "Oclgrind", 1) == 0);
+  const char *platform = getenv("LAUNCH_PLATFORM");
+  REQUIRE(setenv("TEST_PLATFORM", platform ? platform : "Oclgrind", 1) == 0);
   Bench bench = open_bench_with(argv[1], 0);
   cl_kernel kernel = kernel_of(bench.program, argv[2]);
   int n = atoi(argv[3]);
