@@ -2,7 +2,7 @@
 """Hold the debugger's record against what kernels really do.
 
 It takes the kernels of corpus/cases, or the capsules under FOLDER. In a correct kernel,
-each word that the plain run leaves in memory must be in the view of some work-item at
+each byte that the plain run leaves in memory must be in the view of some work-item at
 its end. A kernel with a bug must stop `debug --check` at a line that its comments name.
 Prints a line for each failure, and exits with 1 if there is one.
 """
@@ -47,16 +47,16 @@ def debug(arguments: argparse.Namespace, commands: list[str], *words: str) -> st
     return done.stdout
 
 
-def saved_words(path: Path) -> list[int]:
+def saved_bytes(path: Path) -> bytes:
     data = path.read_bytes()
     start = 10 + int.from_bytes(data[8:10], "little")
-    ends = range(start + 4, min(len(data), start + 4 * WORDS) + 1, 4)
-    return [int.from_bytes(data[end - 4 : end], "little") for end in ends]
+    return data[start : start + min(4 * WORDS, (len(data) - start) // 4 * 4)]
 
 
-def shown_words(text: str) -> list[int]:
+def shown_bytes(text: str) -> bytes:
     runs = re.findall(r"(\d+)(?: <repeats ([\d,]+) times>)?", text)
-    return [int(word) for word, n in runs for _ in range(int(n.replace(",", "") or 1))]
+    words = ((int(word), int(times.replace(",", "") or 1)) for word, times in runs)
+    return b"".join(word.to_bytes(4, "little") * times for word, times in words)
 
 
 def work_items(capsule: Path) -> list[str]:
@@ -82,23 +82,30 @@ def output_faults(
     outputs = {}
     for name in names:
         before, after = (scratch / f"plain/{name}.{it}.npy" for it in ["before", "after"])
-        if after.exists() and saved_words(before) != saved_words(after):
-            outputs[name] = saved_words(after)
+        if after.exists() and saved_bytes(before) != saved_bytes(after):
+            outputs[name] = saved_bytes(after)
     looks = [f"print {name}" for name in outputs] + [
-        f"print *(global uint *){name}@{len(words)}" for name, words in outputs.items()
+        f"print *(global uint *){name}@{len(it) // 4}" for name, it in outputs.items()
     ]
     commands = ["start", TO_THE_END, "info locals"]
+    for name in outputs:
+        commands += [f"print sizeof(*{name})", f"whatis *{name}"]
     for item in items:
         commands += [f"work-item {item}", TO_THE_END, *looks]
     said = debug(arguments, commands, str(capsule))
-    for name, words in outputs.items():
+    for name, output in outputs.items():
         if said.count(f"\n{name} = &{name}[0]\n") < len(items):
             continue
+        element = re.search(rf"^sizeof\(\*{name}\) = (\d+)\ntype = (.*)", said, re.M)
+        # The saved file leaves out the padding of a vector of three.
+        size = int(element[1]) if element and element[2].endswith("3") else 1 << 30
+        places = (at for at in range(len(output)) if at % size < size * 3 // 4)
+        wanted = zip(places, output, strict=False)
         views = re.findall(rf"^\*\(global uint \*\){name}@\d+ = (.*)$", said, re.M)
-        seen = {it for view in views for it in enumerate(shown_words(view))}
-        for at, word in [it for it in enumerate(words) if it not in seen][:1]:
+        seen = {it for view in views for it in enumerate(shown_bytes(view))}
+        for at, byte in [it for it in wanted if it not in seen][:1]:
             others = sorted(other for place, other in seen if place == at)[:5]
-            yield f"word {at} of {name} is {word}, but the work-items see {others}"
+            yield f"byte {at} of {name} is {byte}, but the work-items see {others}"
 
 
 def finding_faults(

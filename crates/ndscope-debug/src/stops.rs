@@ -122,7 +122,7 @@ pub struct Stop {
     pub local_id: [u64; 3],
     /// The innermost.
     pub frame: Frame,
-    /// The statements that this work-item has begun before this one.
+    /// This work-item's steps before this one: statements, and returns from calls.
     pub step: u64,
     /// Those that it has passed.
     pub barriers: u64,

@@ -4,11 +4,29 @@ use super::Debugger;
 use super::reasons::Lost;
 use crate::launches::{Finish, Next, Offer};
 use crate::{BreakpointId, Cause, Ending, Error, Halt, Notice, Standing};
+use ndscope_device::replay::{Failure, Stage};
 use ndscope_kernel::debug::{Position, Stretch, Trouble};
 use std::collections::HashMap;
 
 /// With no breakpoint at all, so many launches of each kernel are run to see if they hang or crash.
 const WATCHED_LAUNCHES: u64 = 16;
+
+/// After so many launches in a row that could not be debugged, a kernel is passed over.
+const MOST_FAILURES: u64 = 64;
+
+fn is_launchs_own(trouble: &Trouble) -> bool {
+    use Failure::{Crashed, Hung, Mismatch, Refused, Unusable};
+    matches!(
+        trouble,
+        Trouble::Failed(ndscope_kernel::Error::Replay(
+            Refused { .. }
+                | Mismatch(_)
+                | Unusable(_)
+                | Crashed { stage: Stage::Kernel, .. }
+                | Hung { stage: Stage::Kernel, .. }
+        ))
+    )
+}
 
 /// From `run` to the end.
 pub struct Run {
@@ -18,6 +36,7 @@ pub struct Run {
     pub stops_at_entry: bool,
     /// By identity.
     offered: HashMap<u64, u64>,
+    failures: HashMap<u64, u64>,
 }
 
 impl Debugger {
@@ -35,8 +54,12 @@ impl Debugger {
         }
         self.setting.launches.start().map_err(Error::Failed)?;
         let stops_at_entry = at_entry || self.pin.is_some() && self.has_nothing_to_stop_at();
-        self.run =
-            Some(Run { last_point: self.last_point, stops_at_entry, offered: HashMap::new() });
+        self.run = Some(Run {
+            last_point: self.last_point,
+            stops_at_entry,
+            offered: HashMap::new(),
+            failures: HashMap::new(),
+        });
         self.proceed(Position::start_of(0))
     }
 
@@ -124,10 +147,18 @@ impl Debugger {
         is_in_program: bool,
         trouble: Trouble,
     ) -> Result<(), Error> {
+        let failures = self.run.as_mut().map(|it| it.failures.entry(identity).or_default());
+        // Its sizes or its input may be at fault, and the next launch's not.
+        let count = failures.map_or(0, |count| {
+            *count += 1;
+            *count
+        });
+        if count >= MOST_FAILURES || !is_launchs_own(&trouble) {
+            self.setting.launches.pass_over(identity);
+        }
         let lost = Lost::of(name, trouble)?;
         let (text, is_binary) = (lost.explain(), lost.is_binary());
         self.leave_launch();
-        self.setting.launches.pass_over(identity);
         let is_new = self.lose(lost);
         let is_explained_later = is_binary && !self.points.is_empty();
         match is_in_program {
@@ -162,8 +193,9 @@ impl Debugger {
         if stops_at_entry {
             stretch.last = stretch.first;
         }
-        self.count_launch();
         let found = self.hunt(None, stretch, must_run && !stops_at_entry)?;
+        self.count_launch();
+        self.run.iter_mut().for_each(|it| _ = it.failures.remove(&identity));
         let Some((position, cause)) =
             found.or(stops_at_entry.then_some((stretch.first, Cause::Arrived)))
         else {

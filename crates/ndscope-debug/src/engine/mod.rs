@@ -46,6 +46,8 @@ pub struct Debugger {
     launch: Option<Launch>,
     setting: Setting,
     listener: Rc<dyn Fn(Notice)>,
+    /// The warnings of the present request, each of which is given once.
+    said: Rc<RefCell<HashSet<String>>>,
     /// By the device on which their capsules were captured.
     workshops: HashMap<Option<String>, Rc<RefCell<Workshop>>>,
     /// Capsules that have been parsed ahead of `run`. `None` until that is needed.
@@ -65,11 +67,15 @@ pub struct Debugger {
 
 impl Debugger {
     pub fn new(setting: Setting, listener: Box<dyn FnMut(Notice)>) -> Self {
-        let listener = RefCell::new(listener);
+        let (listener, said) = (RefCell::new(listener), Rc::<RefCell<HashSet<_>>>::default());
         Self {
             launch: None,
             setting,
-            listener: Rc::new(move |notice| listener.borrow_mut()(notice)),
+            said: said.clone(),
+            listener: Rc::new(move |notice| match &notice {
+                Notice::Warning(text) if !said.borrow_mut().insert(text.clone()) => {}
+                _ => listener.borrow_mut()(notice),
+            }),
             workshops: HashMap::new(),
             previews: None,
             kernels: Vec::new(),
@@ -106,6 +112,7 @@ impl Debugger {
 
     fn begin_request(&self) {
         self.setting.interrupt.lower();
+        self.said.borrow_mut().clear();
     }
 
     fn warn(&self, text: impl Into<String>) {

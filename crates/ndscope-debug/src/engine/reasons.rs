@@ -160,13 +160,14 @@ impl Debugger {
             None => "by any work-item".into(),
         };
         let is_late = self.run.as_ref().is_some_and(|it| point.public.id > it.last_point);
-        let since = if is_late { ", after it was set" } else { "" };
         let has_landed =
             self.kernels.iter().any(|it| !it.sites(&self.sources, &point.public.wish).is_empty());
         let failure = self.lost.iter().find(|lost| {
             let mut kernels = self.kernels.iter().filter(|it| it.functions[0].name == lost.kernel);
             kernels.any(|it| !it.sites(&self.sources, &point.public.wish).is_empty())
         });
+        let since = String::from(if is_late { ", after it was set" } else { "" })
+            + if failure.is_some() { "; other launches could not be debugged" } else { "" };
         Some(
             match (
                 point.faults.iter().find_map(|it| it.1.clone()),
@@ -175,7 +176,7 @@ impl Debugger {
             ) {
                 _ if !has_landed => return self.why_idle(location, Some(finish)),
                 (Some(fault), _, _) => fault,
-                (_, Some(lost), _) => lost.explain(),
+                (_, Some(lost), _) if point.launches == 0 => lost.explain(),
                 _ if point.launches == 0 && self.pin.is_some() => {
                     format!("no launch of its kernel has a {}", &who["by ".len()..])
                 }

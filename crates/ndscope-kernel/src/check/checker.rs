@@ -17,6 +17,7 @@ pub type Checking<'a> = Rewriter<'a, Checker<'a>>;
 /// What the quick and the detailed probe share.
 pub struct Knowledge<'a> {
     pub subject: &'a Subject,
+    /// With none, the probe only leads each group through its barriers.
     pub checks: &'a [Check],
     pub provenance: Provenance<'a>,
     pub jumps: &'a Jumps<'a>,
@@ -174,7 +175,7 @@ impl<'a> Mode<'a> for Checker<'a> {
     }
 
     fn watches(&self, touch: &Touch<'a>) -> bool {
-        !bounds::is_sure(&self.known.subject.program, touch)
+        !self.known.checks.is_empty() && !bounds::is_sure(&self.known.subject.program, touch)
     }
 
     fn guard(rewriter: &mut Checking<'a>, access: &Access<'a>) -> Guard {

@@ -19,7 +19,7 @@ use crate::analysis::jumps;
 use crate::rewrite::Rewriter;
 use crate::runner::Runner;
 pub use checker::{Checker, Knowledge};
-use log::Log;
+pub use log::{Fault, Log};
 use ndscope_device::replay::Failure;
 use ndscope_model::kernel::{Check, Checked, Omission};
 

@@ -23,7 +23,7 @@ fn lanes(node: &Node, name: &str) -> Vec<String> {
 
 /// What must be settled before the children of `node` are rewritten.
 pub fn prepare<'a>(rewriter: &mut Checking<'a>, node: &'a Node) {
-    match operator(node) {
+    match operator(node).filter(|_| !rewriter.mode.known.checks.is_empty()) {
         Some("/" | "%") if node.operand_type().is_some_and(|it| !it.scalar.is_float()) => {
             guard_divisor(rewriter, node)
         }

@@ -3,7 +3,8 @@
 
 use super::Trouble;
 use super::geometry::{Geometry, Position};
-use super::launcher::{Launcher, Made};
+use super::launcher::Launcher;
+use super::made::Made;
 use super::outline::SiteId;
 use super::recorder::{self, Order, Part, Peek, Recorded, Start};
 use super::shared::Shared;

@@ -2,23 +2,21 @@
 
 use super::Trouble;
 use super::geometry::Geometry;
+use super::made::Made;
 use super::outline::Outline;
 use super::sharing::Sharing;
-use super::slots::{self, Slots};
-use super::tracer::{Analysis, GROUPS_FROM, GROUPS_TO, HEAD, Task, Tracer};
+use super::slots::Slots;
+use super::tracer::{Analysis, GROUPS_FROM, GROUPS_TO, HEAD, Task};
 use super::words::{ITEM_BITS, SHARDS, head};
 use super::workshop::{News, Ticket, Workshop, overwritten};
-use crate::analysis::jumps;
-use crate::check::{Checker, Knowledge};
 use crate::front::Subject;
-use crate::rewrite::{Frame, Given, Mode, Probe, Rewriter};
+use crate::rewrite::Given;
 use crate::runner::{Outcome, Runner};
-use crate::syntax::{NodeId, Program};
+use crate::syntax::Program;
 use crate::{Error, Instrumenter, Job, STACK_BYTES};
 use ndscope_capsule::{Capsule, Naming};
 use ndscope_device::replay::{Failure, Stage};
-use ndscope_model::kernel::{Check, Place};
-use ndscope_model::text;
+use ndscope_model::kernel::Check;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::ops::Range;
@@ -32,15 +30,8 @@ const FIRST_LIMIT: u64 = 1 << 15;
 const RUNS_DIFFER: &str = "this launch does not do the same in every run: its atomics or its reads of \
     global memory gave other values this time\nwhat is shown of different work-groups may come from different runs";
 
-/// A probe, and what it takes to read its results.
-pub struct Made {
-    pub probe: Probe,
-    pub purpose: &'static str,
-    /// The calls of `printf`, by their numbers in it.
-    pub printing: Vec<NodeId>,
-    /// The places of the checker's sites.
-    pub faults: Vec<Place>,
-}
+const DIVERGES: &str = "only a part of a work-group comes to this barrier, and what the device does then \
+    is undefined\nhere, each work-item goes on as it is written; `debug --check` stops there";
 
 /// The part of the launch that a run is for.
 #[derive(Clone)]
@@ -74,11 +65,8 @@ pub struct Launcher {
     /// By the groups that ran and by which sum it is.
     sums: FxHashMap<(Range<u64>, usize), u64>,
     has_differed: bool,
+    has_diverged: bool,
 }
-
-struct Unchanged;
-
-impl Mode<'_> for Unchanged {}
 
 impl Launcher {
     pub fn open(
@@ -106,6 +94,7 @@ impl Launcher {
             is_cautious,
             sums,
             has_differed,
+            has_diverged: false,
         };
         let local = own.ticket.capsule.manifest.local.as_ref().filter(|it| !it.is_empty());
         own.geometry = local.map(|it| own.in_groups(it));
@@ -169,32 +158,8 @@ impl Launcher {
 
     /// `program` is the subject's, or that of the latest of the task's questions.
     pub fn make(&self, program: &Rc<Program>, task: Task<'_>) -> Result<Made, Trouble> {
-        if self.analysis.slots.bytes > slots::MOST_BYTES {
-            let most = text::bytes(slots::MOST_BYTES);
-            return Err(Trouble::beyond(format!(
-                "a work-item's private variables may have {most} at most"
-            )));
-        }
         let subject = Subject { program: program.clone(), ..self.subject.clone() };
-        stacker::grow(STACK_BYTES, || {
-            let tracer = Some(Tracer::new(&self.analysis, program, task));
-            if self.checks.is_empty() {
-                return Ok(finish(
-                    &Rewriter::traced(program, Unchanged, tracer),
-                    Frame::new(&subject),
-                    task,
-                ));
-            }
-            let jumps = jumps(program);
-            let known = Knowledge::new(&subject, &self.checks, &jumps);
-            let mut rewriter = Rewriter::traced(program, Checker::new(&known, true), tracer);
-            if let Some(omission) = rewriter.mode.refusal.take() {
-                return Err(Error::Unsupported(omission).into());
-            }
-            let faults =
-                rewriter.mode.sites.iter().map(|it| program.place(&it.node.span)).collect();
-            Ok(Made { faults, ..finish(&rewriter, rewriter.mode.frame(), task) })
-        })
+        stacker::grow(STACK_BYTES, || Made::new(&subject, &self.analysis, &self.checks, task))
     }
 
     /// `None` if it took too long, and has to be made again, now that there is a limit.
@@ -202,7 +167,7 @@ impl Launcher {
         let geometry = self.geometry.expect("the groups' size is learnt first");
         if geometry.items() >> 32 != 0 || geometry.group_items() >> ITEM_BITS != 0 {
             let why = "a launch must have under 2^32 work-items, and a group under 8,192";
-            return Err(Trouble::beyond(why));
+            return Err(Failure::Refused { error: None, why: why.into() }.into());
         }
         self.limit = self.limit.map(|it| it.max(scope.steps));
         let (is_known_to_end, patience) = {
@@ -223,6 +188,11 @@ impl Launcher {
             }
             outcome => outcome?,
         };
+        if let Some(place) = made.divergence(&outcome).filter(|_| self.limit.is_none())
+            && !std::mem::replace(&mut self.has_diverged, true)
+        {
+            self.tell(News::Warning(format!("{}:{}: {DIVERGES}", place.file, place.line)));
+        }
         let words = outcome.words(HEAD);
         let inverted =
             |at: usize| Some(words[at] as u32).filter(|&it| it != 0).map(|it| u64::from(!it));
@@ -231,7 +201,7 @@ impl Launcher {
             return Err(overwritten());
         }
         if spent.is_none() {
-            self.compare_sums(scope, &words[head::COUNT..], made.purpose == RECORDING);
+            self.compare_sums(scope, &words[head::COUNT..], made.is_recorder);
         }
         let stuck = stuck.map(|it| (it >> ITEM_BITS, it % (1 << ITEM_BITS)));
         Ok(Some(Ran { outcome, spent, stuck }))
@@ -254,7 +224,8 @@ impl Launcher {
         start[head::LIMIT] = self.limit.unwrap_or(u64::MAX);
         start[head::GROUP] = scope.groups.start;
         start[head::ONLY] = scope.only.filter(|_| self.checks.is_empty()).map_or(0, |it| it + 1);
-        let Made { probe, purpose, .. } = made;
+        let (purpose, probe) =
+            (if made.is_recorder { "recording" } else { "a search" }, &mut made.probe);
         probe.give(Given::buffer(HEAD, (head::COUNT + 2 * SHARDS) as u64, &start, true));
         probe.give(Given::number(GROUPS_FROM, groups.start));
         probe.give(Given::number(GROUPS_TO, groups.end));
@@ -288,17 +259,5 @@ impl Launcher {
     pub fn guard(&mut self, checks: &[Check]) {
         (self.checks, self.is_cautious) = (checks.to_vec(), false);
         self.sums.clear();
-    }
-}
-
-const RECORDING: &str = "recording";
-
-fn finish<'a, M: Mode<'a>>(rewriter: &Rewriter<'a, M>, mut frame: Frame, task: Task<'_>) -> Made {
-    rewriter.tracer.iter().for_each(|it| it.frame(&mut frame, rewriter.program.has_generic));
-    Made {
-        probe: rewriter.assemble(frame),
-        purpose: if matches!(task, Task::Record) { RECORDING } else { "a search" },
-        printing: rewriter.printing.sites().iter().map(|it| it.id).collect(),
-        faults: Vec::new(),
     }
 }

@@ -10,6 +10,7 @@ mod history;
 mod inspection;
 mod landing;
 mod launcher;
+mod made;
 mod outline;
 mod prints;
 mod questions;

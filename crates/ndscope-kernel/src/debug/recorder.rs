@@ -1,7 +1,8 @@
 //! Lays out the recorder's buffer for one run, and takes it apart afterwards.
 
 use super::Trouble;
-use super::launcher::{Launcher, Made, Scope};
+use super::launcher::{Launcher, Scope};
+use super::made::Made;
 use super::outline::SiteId;
 use super::tracer::{Analysis, RECORD};
 use super::window::Window;
