@@ -5,6 +5,9 @@ use crate::syntax::{Shape, Type};
 use half::f16;
 use ndscope_model::capsule::{Scalar, Type as Number};
 
+/// clang has longer vectors than OpenCL C.
+const MOST_LANES: usize = 16;
+
 pub fn scalar(scalar: Scalar) -> Number {
     Number { scalar, lanes: 1 }
 }
@@ -16,7 +19,7 @@ pub fn number_of(ty: &Type) -> Option<Number> {
         Shape::Number(_) if ty.is_enum && ty.enumerators().iter().all(|it| it.1 >= 0) => {
             Some(scalar(Scalar::Uint))
         }
-        Shape::Number(number) => Some(number),
+        Shape::Number(number) if number.lanes <= MOST_LANES => Some(number),
         _ => None,
     }
 }
@@ -102,7 +105,7 @@ fn nearest_half(value: f64) -> f16 {
 #[derive(Clone, Copy, Debug)]
 pub struct Lanes {
     pub number: Number,
-    bits: [u64; 16],
+    bits: [u64; MOST_LANES],
 }
 
 impl Lanes {
@@ -111,7 +114,7 @@ impl Lanes {
         number: Number,
         mut lane: impl FnMut(usize) -> Result<u64, E>,
     ) -> Result<Self, E> {
-        let mut bits = [0; 16];
+        let mut bits = [0; MOST_LANES];
         for (at, bits) in bits.iter_mut().enumerate().take(number.lanes) {
             *bits = lane(at)?;
         }
@@ -135,7 +138,7 @@ impl Lanes {
 
     /// A scalar stands for each lane.
     pub fn lane(&self, at: usize) -> Lane {
-        let at = if self.number.lanes == 1 { 0 } else { at % self.bits.len() };
+        let at = if self.number.lanes == 1 { 0 } else { at % MOST_LANES };
         Lane { scalar: self.number.scalar, bits: self.bits[at] }
     }
 

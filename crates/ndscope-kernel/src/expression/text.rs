@@ -40,7 +40,8 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn value(&mut self, value: &Value) -> Result<(), Unknown> {
-        if matches!(value.content, Content::At(_)) && value.ty.bytes <= MOST_BYTES {
+        let is_sealed = value.ty.shape == Shape::Opaque && atomic(&value.ty).is_none();
+        if matches!(value.content, Content::At(_)) && value.ty.bytes <= MOST_BYTES && !is_sealed {
             let fetched = value.fetched(self.state)?;
             return self.value(&fetched);
         }
@@ -63,7 +64,7 @@ impl Writer<'_> {
     }
 
     fn opaque(&mut self, ty: &Type, bytes: &[Option<u8>]) {
-        match ty.name.strip_prefix("atomic_").and_then(Number::parse) {
+        match atomic(ty) {
             Some(number) => self.text += &numbers(&Type::of_number(number), bytes, self.format),
             None => self.by_type(ty),
         }
@@ -137,7 +138,7 @@ impl Writer<'_> {
 
 /// Of a scalar or a vector.
 pub fn numbers(ty: &Type, bytes: &[Option<u8>], format: Format) -> String {
-    let Some(number) = number_of(ty) else { return String::new() };
+    let Some(number) = number_of(ty).or(ty.number()) else { return String::new() };
     let spelt = |bytes| {
         let Some(lane) = Lanes::read(scalar(number.scalar), bytes) else {
             return UNASSIGNED.into();
@@ -151,4 +152,9 @@ pub fn numbers(ty: &Type, bytes: &[Option<u8>], format: Format) -> String {
     };
     let lanes = Vec::from_iter(bytes.chunks(number.scalar.bytes()).map(spelt)).join(", ");
     if number.lanes == 1 { lanes } else { format!("({lanes})") }
+}
+
+/// The number that an atomic type holds.
+fn atomic(ty: &Type) -> Option<Number> {
+    Number::parse(ty.name.strip_prefix("atomic_")?)
 }

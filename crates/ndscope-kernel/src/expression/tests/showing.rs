@@ -1,4 +1,4 @@
-use super::{Format, Scene, usual_scene};
+use super::{Format, Scene, source, usual_scene};
 use crate::expression::{Parts, Value};
 
 #[test]
@@ -14,6 +14,16 @@ fn values_are_shown_by_their_types() {
         *list => {key = 1, next = &list[1]}
         image => <image2d_t>",
     );
+}
+
+#[test]
+fn later_versions_types_are_shown_too() {
+    let text = "kernel void k(global atomic_int *count) { event_t event; int i, *p; 4242; }";
+    let mut scene = Scene::of(source(text, "-cl-std=CL2.0"));
+    scene.give(0, [7, 0, 0, 0]);
+    scene.assign("i = 3; p = &i");
+    scene.expect("*count => 7\n event => <event_t>\n p => &i\n *p + get_global_linear_id() => 94");
+    assert_eq!(scene.value("p").type_name(), "int *");
 }
 
 #[test]
