@@ -30,7 +30,7 @@ impl Asker<'_> {
                 }
                 (whole, None) => self.parse(&[whole])?,
             };
-            nodes.iter().try_for_each(|it| effects::forbid(&program, self.spot, it))?;
+            nodes.iter().try_for_each(|it| effects::forbid(&program, it))?;
             let mut nodes = nodes.into_iter();
             let node = nodes.next().filter(|it| it.ty.shape != Shape::Void);
             let (node, count) = (node.ok_or(wrong("the expression has no value"))?, nodes.next());
@@ -49,7 +49,7 @@ impl Asker<'_> {
             let (program, nodes) = self.parse(&[&call])?;
             let node = nodes.into_iter().find_map(|mut it| it.children.pop());
             let node = node.ok_or(wrong(printing::NO_FORMAT))?;
-            node.children.iter().try_for_each(|it| effects::forbid(&program, self.spot, it))?;
+            node.children.iter().try_for_each(|it| effects::forbid(&program, it))?;
             printing::check(&program, &node)?;
             Ok(Question { program: program.into(), node, count: None })
         })

@@ -1,11 +1,11 @@
 //! Refuses an expression that could change what the kernel does.
 
-use super::{Refusal, Spot};
+use super::Refusal;
 use crate::syntax::{Builtin, FunctionId, KERNEL, Kind, Node, Program, Root, Shape, Space, Type};
 use rustc_hash::FxHashSet;
 
-pub fn forbid(program: &Program, spot: Spot, expression: &Node) -> Result<(), Refusal> {
-    let mut search = Search { program, spot, seen: FxHashSet::default() };
+pub fn forbid(program: &Program, expression: &Node) -> Result<(), Refusal> {
+    let mut search = Search { program, seen: FxHashSet::default() };
     search.find(expression, Scope::Question).map_err(Refusal::Wrong)
 }
 
@@ -22,7 +22,6 @@ enum Scope {
 
 struct Search<'a> {
     program: &'a Program,
-    spot: Spot,
     seen: FxHashSet<Scope>,
 }
 
@@ -41,18 +40,11 @@ impl Search<'_> {
             });
         }
         if let Kind::Call(callee) = node.kind {
-            let function = &self.program.functions[callee];
-            if callee == KERNEL || function.body.span.contains(&self.spot.token) {
-                let name = &function.name;
-                return Err(format!(
-                    "`{name}` cannot be called within itself: OpenCL C has no recursion"
-                ));
-            }
             let is_lent = !matches!(scope, Scope::Sealed(_))
                 && node.children.iter().any(|it| self.lends(it, scope));
             let inner = if is_lent { Scope::Lent(callee) } else { Scope::Sealed(callee) };
             if self.seen.insert(inner) {
-                self.find(&function.body, inner)?;
+                self.find(&self.program.functions[callee].body, inner)?;
             }
         }
         node.children.iter().try_for_each(|it| self.find(it, scope))
@@ -65,6 +57,7 @@ impl Search<'_> {
             }
             Kind::Step if scope == Scope::Question => Some("has `++` or `--`".into()),
             Kind::Statements if scope == Scope::Question => Some("has statements".into()),
+            Kind::Call(KERNEL) => Some("calls the kernel".into()),
             Kind::Assembly => Some("has assembly".into()),
             Kind::Builtin(name) => {
                 (!self.is_harmless(node, scope)).then(|| format!("calls `{name}`"))

@@ -59,6 +59,14 @@ impl Evaluator<'_> {
                 Some(value) => integer(number, value.into()),
                 None => return Ok(None),
             },
+            // `(int2)true` sets all bits, but `(int2)(true)` is a literal of ones.
+            (Kind::Cast, [flag])
+                if number.lanes > 1
+                    && flag.ty.shape == Shape::Bool
+                    && flag.span.end == node.span.end =>
+            {
+                integer(number, -i128::from(self.truth(flag)?))
+            }
             (Kind::Unary(operator), [operand]) => self.unary(operator, operand, number)?,
             (Kind::Binary(operator), [left, right]) => {
                 self.binary(operator, left, right, number)?
@@ -138,9 +146,6 @@ impl Evaluator<'_> {
                 let bits =
                     self.pointer(node)?.bits(self.state).ok_or_else(Pointer::without_bits)?;
                 integer(number, bits.into())
-            }
-            (_, Some(number)) if number.lanes > 1 && node.ty.shape == Shape::Bool => {
-                integer(number, -i128::from(self.truth(node)?))
             }
             (_, Some(number)) => self.lanes_as(node, number)?,
         };

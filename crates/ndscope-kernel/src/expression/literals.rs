@@ -9,6 +9,9 @@ use crate::syntax::{Kind, Node, Type, VariableId};
 use ndscope_model::capsule::{Scalar, Type as Number};
 use std::sync::Arc;
 
+/// How the macros start for which libclang or its header may have another value than the device.
+const DEVICES_OWN: [&str; 4] = ["CLK_", "FP_ILOGB", "__", "cl_"];
+
 impl Evaluator<'_> {
     /// `value` is what libclang has made of it.
     pub fn constant(
@@ -20,8 +23,7 @@ impl Evaluator<'_> {
         let program = self.program;
         let tokens = program.tokens.get(node.span.clone()).unwrap_or_default();
         match (value, tokens) {
-            // Each device has its own values for these.
-            (_, [only]) if ["CLK_", "FP_ILOGB"].iter().any(|it| only.text.starts_with(it)) => {
+            (_, [only]) if DEVICES_OWN.iter().any(|it| only.text.starts_with(it)) => {
                 Err(Unknown::NeedsLaunch)
             }
             (Some(value), _) => Ok(integer(number, value.into())),

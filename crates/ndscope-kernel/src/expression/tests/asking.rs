@@ -23,13 +23,14 @@ fn names_mean_what_they_do_at_the_spot() {
         "TWICE(n) + N + GIVEN => 8
         STOP => 4244
         __LINE__ => 9
-        __OPENCL_VERSION__ / 100 => 3
+        DEVICE_LIMIT / 100 => 3
+        __OPENCL_C_VERSION__ => NeedsLaunch
         gone => undeclared: gone
         later + 1 => undeclared: later
         MISSING => undeclared: MISSING
         TWICE(1, 2) => wrong: the macro TWICE takes 1 argument, but is given 2",
     );
-    assert_eq!(scene.compiler.0, ["__OPENCL_VERSION__", "MISSING"]);
+    assert_eq!(scene.compiler.0, ["DEVICE_LIMIT", "MISSING"]);
 }
 
 #[test]
@@ -140,7 +141,7 @@ fn side_effects_are_refused() {
         shared(g) => ! `shared` writes to memory that is not its own on line 9
         meets() => ! `meets` calls `barrier` on line 10
         BUMP(i) => wrong: a statement expression may have side effects
-        here(g, image, 1, 1) => wrong: `here` cannot be called within itself…"#;
+        here(g, image, 1, 1) => NeedsLaunch"#;
     scene.expect(&table.replace("=> !", "=> wrong: an expression must have no side effects, but"));
 }
 

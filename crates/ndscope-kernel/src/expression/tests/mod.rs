@@ -16,7 +16,7 @@ use ndscope_model::capsule::{Code, Recipe, Type as Number};
 use std::ops::Range;
 use std::rc::Rc;
 
-/// A compiler whose only macro is `__OPENCL_VERSION__`. It keeps the names that it is asked for.
+/// A compiler whose only macro is `DEVICE_LIMIT`. It keeps the names that it is asked for.
 #[derive(Default)]
 struct Compiler(Vec<String>);
 
@@ -25,7 +25,7 @@ impl Device for Compiler {
         for name in names {
             macros.entry(name.clone()).or_insert_with(|| {
                 self.0.push(name.clone());
-                (name == "__OPENCL_VERSION__").then(|| "300".into())
+                (name == "DEVICE_LIMIT").then(|| "300".into())
             });
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! `ndscope debug`, driven by scripts of commands.
 
+mod expressions;
 mod programs;
 
 use crate::support::{NDSCOPE, Outcome, Running, Sandbox};
