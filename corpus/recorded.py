@@ -44,7 +44,7 @@ def debug(arguments: argparse.Namespace, commands: list[str], *words: str) -> st
     if done.returncode != int("--check" in words) or "error:" in done.stderr:
         said = " ".join(done.stderr.split())[:400]
         raise Failed(f"debug exits with {done.returncode}: {said}")
-    return done.stdout
+    return done.stdout + done.stderr
 
 
 def saved_bytes(path: Path) -> bytes:
@@ -93,6 +93,8 @@ def output_faults(
     for item in items:
         commands += [f"work-item {item}", TO_THE_END, *looks]
     said = debug(arguments, commands, str(capsule))
+    if "the same in every run" in said:
+        raise Skipped("its work-groups were recorded in runs that differ")
     for name, output in outputs.items():
         if said.count(f"\n{name} = &{name}[0]\n") < len(items):
             continue

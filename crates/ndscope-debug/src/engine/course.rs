@@ -193,14 +193,12 @@ impl Debugger {
         if stops_at_entry {
             stretch.last = stretch.first;
         }
-        let found = self.hunt(None, stretch, must_run && !stops_at_entry)?;
+        let goal =
+            stops_at_entry.then(|| Vec::from_iter(0..self.present().kernel.outline.sites.len()));
+        let found = self.hunt(goal.as_deref(), stretch, must_run && !stops_at_entry)?;
         self.count_launch();
         self.run.iter_mut().for_each(|it| _ = it.failures.remove(&identity));
-        let Some((position, cause)) =
-            found.or(stops_at_entry.then_some((stretch.first, Cause::Arrived)))
-        else {
-            return Ok(None);
-        };
+        let Some((position, cause)) = found else { return Ok(None) };
         let stop = self.arrive(position, cause)?;
         self.run.iter_mut().for_each(|it| it.stops_at_entry = false);
         Ok(Some(Halt::Stopped(stop.into())))

@@ -42,26 +42,37 @@ impl Debugger {
         stretch: Stretch,
         must_run: bool,
     ) -> Result<Found, Trouble> {
-        if !self.setting.checks.is_empty() && self.present().findings.is_none() {
-            self.check(&self.setting.checks.clone())?;
-        }
-        match self.hunt_once(goal, stretch, must_run) {
-            Err(crash) if is_crash(&crash) && !self.present().inspection.is_checked() => {
+        let is_due = self.present().findings.is_none();
+        let mut due = if is_due { self.setting.checks.clone() } else { Vec::new() };
+        loop {
+            let checked = if due.is_empty() { Ok(()) } else { self.check(&due) };
+            let crash = match checked.and_then(|()| self.hunt_once(goal, stretch, must_run)) {
+                Err(crash) if is_crash(&crash) => crash,
+                outcome => return outcome,
+            };
+            due = self.present().inspection.checks().to_vec();
+            if due.is_empty() {
+                let crash = crate::Error::from(crash);
                 self.warn(format!(
-                    "{}, so its accesses are now checked, and bad ones are left out",
-                    crate::Error::from(crash)
+                    "{crash}, so its accesses are now checked, and bad ones are left out"
                 ));
-                self.check(&[Check::Bounds])?;
-                self.hunt_once(goal, stretch, must_run)
+                due.push(Check::Bounds);
+            } else if !self.present().inspection.try_lockstep() {
+                return Err(crash);
             }
-            outcome => outcome,
         }
     }
 
     fn check(&mut self, checks: &[Check]) -> Result<(), Trouble> {
         let name = self.present().kernel.functions[0].name.clone();
         (self.listener)(Notice::Progress(format!("checking {name}")));
-        let (checked, mut findings) = (self.present().inspection.check(checks)?, Vec::new());
+        let checked = self.present().inspection.check(checks);
+        // A launch that never ends must still let itself be stepped through.
+        if matches!(checked, Err(Trouble::Interrupted { is_building: false })) {
+            self.warn("the check was interrupted, so this launch has no findings");
+            self.present().findings = Some(Vec::new());
+        }
+        let (checked, mut findings) = (checked?, Vec::new());
         for omission in checked.omissions {
             let place = omission.place.map(|it| format!(" at {}:{}", it.file, it.line));
             self.warn_once(format!(
@@ -72,10 +83,7 @@ impl Debugger {
         }
         for mut finding in checked.findings {
             let launch = self.present();
-            let (position, is_certain) = launch.inspection.locate(&finding)?;
-            if !is_certain {
-                finding.notes.push("it did not show in the run that was recorded; this is the work-item's first pass here".into());
-            }
+            let position = launch.inspection.locate(&mut finding)?;
             let places =
                 finding.related.iter_mut().map(|it| &mut it.place).chain([&mut finding.place]);
             places.for_each(|it: &mut Place| it.file = launch.kernel.source_name(&it.file));

@@ -65,6 +65,15 @@ impl Stretch {
         first.step..=last.step
     }
 
+    /// Without what lies beyond a hit.
+    fn up_to(self, hit: Option<Hit>) -> Self {
+        match hit {
+            Some(hit) if self.is_backward => self.within(hit.position, self.last),
+            Some(hit) => self.within(self.first, hit.position),
+            None => self,
+        }
+    }
+
     /// The one that is met first.
     pub(super) fn nearer(&self, one: Option<Hit>, other: Option<Hit>) -> Option<Hit> {
         let rank = |it: &Hit| {
@@ -158,13 +167,11 @@ impl Inspection {
                 break;
             };
             let part = stretch.within(edge.at(window.first_step), edge.at(window.last_step()));
-            let mut hit = None;
+            let mut hit =
+                if errands.is_empty() { None } else { self.find_errands(&errands, part)? };
             for &(trap, _, watch) in own.iter().filter(|it| it.1 == edge.item) {
-                let step = self.scan_changes(watch, &window, part)?;
+                let step = self.scan_changes(watch, &window, part.up_to(hit))?;
                 hit = stretch.nearer(hit, step.map(|it| Hit { position: edge.at(it), trap }));
-            }
-            if !errands.is_empty() {
-                hit = stretch.nearer(hit, self.find_errands(&errands, part)?);
             }
             if hit.is_some() {
                 return Ok(hit);
@@ -187,6 +194,17 @@ impl Inspection {
             Errand::Hit { site, condition: None, trap } => Some((site, trap)),
             _ => None,
         };
+        let (easy, hard): (Vec<_>, Vec<_>) =
+            errands.iter().cloned().partition(|it| plain(it).is_some());
+        // Each step has other plain traps, and must not take another build for the rest.
+        if !easy.is_empty()
+            && !hard.is_empty()
+            && let Some(hit) = self.scan_loaded(&easy, &mut { stretch })?
+        {
+            return Ok(
+                stretch.nearer(Some(hit), self.find_errands(&hard, stretch.up_to(Some(hit)))?)
+            );
+        }
         let plain: Option<Vec<_>> = errands.iter().map(plain).collect();
         // The next group most likely has the hit, and its record is then needed anyway.
         let mut may_guess =

@@ -11,12 +11,16 @@ use super::workshop::Workshop;
 use crate::runner::Runner;
 use crate::{Instrumenter, check};
 use ndscope_capsule::{Capsule, Naming};
-use ndscope_model::kernel::{Check, Checked, Finding};
+use ndscope_model::kernel::{Check, Checked, Finding, FindingId, Place, Related};
 use std::cell::RefCell;
+use std::mem::swap;
 use std::rc::Rc;
 
 /// An interrupt stops no later than this, since every step before it has to be recorded.
 const LATEST_INTERRUPT: u64 = 1 << 21;
+
+const NOT_RECORDED: &str =
+    "it did not show in the run that was recorded; this is the work-item's first pass here";
 
 pub struct Inspection {
     pub(super) history: History,
@@ -167,23 +171,55 @@ impl Inspection {
         self.history.launcher.limit.is_some()
     }
 
-    pub fn is_checked(&self) -> bool {
-        !self.history.launcher.checks.is_empty()
+    pub fn checks(&self) -> &[Check] {
+        &self.history.launcher.safeguards.checks
     }
 
-    /// The step in which a finding happens, and whether that is certain. If it does not happen in
-    /// the recorded run, its work-item's first step in that statement.
-    pub fn locate(&mut self, finding: &Finding) -> Result<(Position, bool), Trouble> {
-        let item = self.history.geometry()?.item(finding.work_item).unwrap_or(0);
-        let first = self.outline().sites.len();
-        let faults = self.history.recorder()?.1.faults.iter().zip(first..);
-        let faults = Vec::from_iter(faults.filter(|it| *it.0 == finding.place).map(|it| it.1));
-        if let Some(step) = self.history.seek(item, 0..=u64::MAX, &faults, false)? {
-            return Ok((Position { item, step }, true));
+    /// For a checked kernel that still crashes: PoCL fails on some loops with barriers, and copes
+    /// with them in lockstep. It holds from the next check on. False if that cannot help.
+    pub fn try_lockstep(&mut self) -> bool {
+        let Launcher { subject, analysis, safeguards, .. } = &mut self.history.launcher;
+        let may_help =
+            subject.target.platform == ndscope_device::POCL && analysis.sharing.has_meetings;
+        may_help && !std::mem::replace(&mut safeguards.is_lockstep, true)
+    }
+
+    /// The step in which a finding happens. A race shows at its later access, which then becomes the
+    /// finding's own.
+    pub fn locate(&mut self, finding: &mut Finding) -> Result<Position, Trouble> {
+        // A format is wrong whenever it is used.
+        if finding.id != FindingId::PrintfFormat {
+            if let Some(position) = self.fault(finding.work_item, &finding.place)? {
+                return Ok(position);
+            }
+            if let [Related { place, work_item: Some(work_item), label }] = &mut finding.related[..]
+                && let Some(position) = self.fault(*work_item, place)?
+            {
+                swap(place, &mut finding.place);
+                swap(work_item, &mut finding.work_item);
+                swap(label, &mut finding.label);
+                return Ok(position);
+            }
+            finding.notes.push(NOT_RECORDED.into());
         }
+        let item = self.history.geometry()?.item(finding.work_item).unwrap_or(0);
         let sites = self.outline().statements_around(&finding.place.file, finding.place.line);
-        let step = self.history.seek(item, 0..=u64::MAX, &sites, false)?;
-        Ok((Position { item, step: step.unwrap_or(0) }, faults.is_empty()))
+        Ok(Position {
+            item,
+            step: self.history.seek(item, 0..=u64::MAX, &sites, false)?.unwrap_or(0),
+        })
+    }
+
+    /// A work-item's first fault at a place.
+    fn fault(&mut self, work_item: [u64; 3], place: &Place) -> Result<Option<Position>, Trouble> {
+        let (item, first) =
+            (self.history.geometry()?.item(work_item).unwrap_or(0), self.outline().sites.len());
+        let faults = self.history.recorder()?.1.faults.iter().zip(first..);
+        let faults = Vec::from_iter(faults.filter(|it| it.0 == place).map(|it| it.1));
+        Ok(self
+            .history
+            .seek(item, 0..=u64::MAX, &faults, false)?
+            .map(|step| Position { item, step }))
     }
 
     /// After an interrupt: a step of a work-item that was still at work, if there is one. It lies

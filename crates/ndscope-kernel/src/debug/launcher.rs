@@ -2,7 +2,7 @@
 
 use super::Trouble;
 use super::geometry::Geometry;
-use super::made::Made;
+use super::made::{Made, Safeguards};
 use super::outline::Outline;
 use super::sharing::Sharing;
 use super::slots::Slots;
@@ -30,6 +30,9 @@ const FIRST_LIMIT: u64 = 1 << 15;
 const RUNS_DIFFER: &str = "this launch does not do the same in every run: its atomics or its reads of \
     global memory gave other values this time\nwhat is shown of different work-groups may come from different runs";
 
+const IN_PARTS: &str = "this launch takes long, so from now on each work-group is run without the others, \
+    and does not see what they write";
+
 const DIVERGES: &str = "only a part of a work-group comes to this barrier, and what the device does then \
     is undefined\nhere, each work-item goes on as it is written; `debug --check` stops there";
 
@@ -56,8 +59,7 @@ pub struct Launcher {
     pub ticket: Ticket,
     pub subject: Subject,
     pub analysis: Rc<Analysis>,
-    /// With these, the probes are built on `check`'s, and so no access can go astray.
-    pub checks: Vec<Check>,
+    pub safeguards: Safeguards,
     pub geometry: Option<Geometry>,
     /// Once the launch has taken long.
     pub limit: Option<u64>,
@@ -82,13 +84,13 @@ impl Launcher {
                 let (slots, sharing) = (Slots::new(&outline), Sharing::new(&subject));
                 Ok((subject, Rc::new(Analysis { outline, slots, sharing })))
             })?;
-        let (checks, geometry, limit, is_cautious, sums, has_differed) = Default::default();
+        let (safeguards, geometry, limit, is_cautious, sums, has_differed) = Default::default();
         let mut own = Self {
             workshop,
             ticket,
             subject,
             analysis,
-            checks,
+            safeguards,
             geometry,
             limit,
             is_cautious,
@@ -153,13 +155,17 @@ impl Launcher {
 
     /// Gives the work-items more steps.
     pub fn deepen(&mut self) {
+        let was_whole = !self.may_run_in_parts();
         self.limit = Some(self.limit.map_or(FIRST_LIMIT, |it| it.saturating_mul(8)));
+        if was_whole && self.may_run_in_parts() && self.geometry.is_some_and(|it| it.groups() > 1) {
+            self.tell(News::Warning(IN_PARTS.into()));
+        }
     }
 
     /// `program` is the subject's, or that of the latest of the task's questions.
     pub fn make(&self, program: &Rc<Program>, task: Task<'_>) -> Result<Made, Trouble> {
         let subject = Subject { program: program.clone(), ..self.subject.clone() };
-        stacker::grow(STACK_BYTES, || Made::new(&subject, &self.analysis, &self.checks, task))
+        stacker::grow(STACK_BYTES, || Made::new(&subject, &self.analysis, &self.safeguards, task))
     }
 
     /// `None` if it took too long, and has to be made again, now that there is a limit.
@@ -170,18 +176,10 @@ impl Launcher {
             return Err(Failure::Refused { error: None, why: why.into() }.into());
         }
         self.limit = self.limit.map(|it| it.max(scope.steps));
-        let (is_known_to_end, patience) = {
-            let (workshop, captured) =
-                (self.workshop.borrow(), &self.ticket.capsule.manifest.captured);
-            let has_ended = captured.as_ref().is_some_and(|it| it.duration_ns.is_some());
-            (has_ended && workshop.edits.is_empty(), workshop.patience.run)
-        };
-        let is_trial = self.limit.is_none() && !is_known_to_end;
-        let patience =
-            is_trial.then(|| patience.map_or(FIRST_PATIENCE, |it| it.min(FIRST_PATIENCE)));
-        let outcome = match self.launch(made, scope, patience) {
+        let trial = self.trial();
+        let outcome = match self.launch(made, scope, trial) {
             Err(Trouble::Failed(Error::Replay(Failure::Hung { stage: Stage::Kernel, .. })))
-                if is_trial =>
+                if trial.is_some() =>
             {
                 self.deepen();
                 return Ok(None);
@@ -207,9 +205,19 @@ impl Launcher {
         Ok(Some(Ran { outcome, spent, stuck }))
     }
 
+    /// How long a run may take before it is made again with a limit, or in parts.
+    fn trial(&self) -> Option<Duration> {
+        let (workshop, captured) = (self.workshop.borrow(), &self.ticket.capsule.manifest.captured);
+        let has_ended = captured.as_ref().is_some_and(|it| it.duration_ns.is_some());
+        let Sharing { is_possible, is_meant, .. } = self.analysis.sharing;
+        let can_gain = !has_ended || !workshop.edits.is_empty() || is_possible && !is_meant;
+        (self.limit.is_none() && can_gain)
+            .then(|| workshop.patience.run.unwrap_or(FIRST_PATIENCE).min(FIRST_PATIENCE))
+    }
+
     fn groups_for(&self, scope: &Scope) -> Range<u64> {
         // The checker needs both ends of a race.
-        let is_partial = self.may_run_in_parts() && !self.checks.contains(&Check::Races);
+        let is_partial = self.may_run_in_parts() && !self.safeguards.checks.contains(&Check::Races);
         if is_partial || scope.groups.is_empty() { scope.groups.clone() } else { 0..u64::MAX }
     }
 
@@ -223,7 +231,8 @@ impl Launcher {
         start[head::GROUP_ITEMS] = self.geometry.map_or(1, |it| it.group_items());
         start[head::LIMIT] = self.limit.unwrap_or(u64::MAX);
         start[head::GROUP] = scope.groups.start;
-        start[head::ONLY] = scope.only.filter(|_| self.checks.is_empty()).map_or(0, |it| it + 1);
+        start[head::ONLY] =
+            scope.only.filter(|_| self.safeguards.checks.is_empty()).map_or(0, |it| it + 1);
         let (purpose, probe) =
             (if made.is_recorder { "recording" } else { "a search" }, &mut made.probe);
         probe.give(Given::buffer(HEAD, (head::COUNT + 2 * SHARDS) as u64, &start, true));
@@ -257,7 +266,7 @@ impl Launcher {
     }
 
     pub fn guard(&mut self, checks: &[Check]) {
-        (self.checks, self.is_cautious) = (checks.to_vec(), false);
+        (self.safeguards.checks, self.is_cautious) = (checks.to_vec(), false);
         self.sums.clear();
     }
 }

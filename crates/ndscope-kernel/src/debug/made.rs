@@ -25,6 +25,14 @@ pub struct Made {
     barriers: Vec<usize>,
 }
 
+#[derive(Default)]
+pub struct Safeguards {
+    /// With these, the probes are built on `check`'s, and so no access can go astray.
+    pub checks: Vec<Check>,
+    /// With checks: groups go through their barriers in lockstep, even where they need not.
+    pub is_lockstep: bool,
+}
+
 struct Unchanged;
 
 impl Mode<'_> for Unchanged {}
@@ -33,7 +41,7 @@ impl Made {
     pub fn new(
         subject: &Subject,
         analysis: &Analysis,
-        checks: &[Check],
+        safeguards: &Safeguards,
         task: Task<'_>,
     ) -> Result<Self, Trouble> {
         if analysis.slots.bytes > slots::MOST_BYTES {
@@ -42,6 +50,7 @@ impl Made {
                 "a work-item's private variables may have {most} at most"
             )));
         }
+        let checks = &safeguards.checks;
         let (program, jumps) = (&*subject.program, jumps(&subject.program));
         let tracer = || Some(Tracer::new(analysis, program, task));
         // PoCL makes a whole group take the same way to a barrier, even one that nobody reaches.
@@ -50,7 +59,8 @@ impl Made {
                 && !Meetings::new(program).are_uniform(program, &jumps)
         };
         if !checks.is_empty() || needs_lockstep() {
-            let known = Knowledge::new(subject, checks, &jumps);
+            let mut known = Knowledge::new(subject, checks, &jumps);
+            known.is_lockstep |= safeguards.is_lockstep;
             let mut rewriter = Rewriter::traced(program, Checker::new(&known, true), tracer());
             match rewriter.mode.refusal.take() {
                 Some(omission) if !checks.is_empty() => {

@@ -6,14 +6,13 @@ use super::geometry::Position;
 use super::inspection::Inspection;
 use super::outline::SiteId;
 use super::scan::Verdict;
-use super::search::Terms;
+use super::search::{Course, Terms, Waiting};
 use super::tracer::Errand;
 use super::view::View;
 use super::workshop::News;
 use crate::expression::{Unknown, printed, printed_by_probe};
 use crate::rewrite::Printing;
 use ndscope_model::text::counted;
-use std::ops::ControlFlow;
 
 pub struct Print {
     pub sites: Vec<SiteId>,
@@ -64,8 +63,11 @@ impl Inspection {
             program: self.questions.program.clone(),
             ..self.history.launcher.subject.clone()
         };
-        let mut lost = 0;
+        let (mut lost, mut waiting) = (0, Waiting::new(stretch));
         self.in_parts::<()>(&mut made, stretch, Terms::default(), |ran| {
+            if waiting.is_for(ran.spent, false) {
+                return Course::Deeper;
+            }
             let (mut calls, refused) = printing.calls(&subject, &ran.outcome);
             calls.sort_by_key(|it| geometry.item(it.work_item));
             for call in calls {
@@ -77,8 +79,9 @@ impl Inspection {
                 );
             }
             lost += refused;
-            ControlFlow::Continue(())
+            Course::NextPart
         })?;
+        waiting.confess(&self.history.launcher);
         if lost != 0 {
             let why =
                 format!("{} found no room; give the dprintf a condition", counted(lost, "print"));

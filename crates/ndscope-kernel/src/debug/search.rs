@@ -5,18 +5,21 @@ use super::Trouble;
 use super::find::{Hit, Stretch};
 use super::geometry::Position;
 use super::inspection::Inspection;
-use super::launcher::{Ran, Scope};
+use super::launcher::{Launcher, Ran, Scope};
 use super::made::Made;
 use super::tracer::{Errand, QUEST, Task};
 use super::words::{HIT_ROWS, quest};
 use super::workshop::{News, overwritten};
 use crate::rewrite::Given;
 use ndscope_model::text::count;
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
+use std::time::{Duration, Instant};
 
 const FIRST_ITEMS: u64 = 4096;
 /// A part of the launch should take about this long.
 const PART_NS: u64 = 300_000_000;
+/// After this time, a work-item that is still running no longer holds up what others have given.
+const PATIENCE_FOR_ORDER: Duration = Duration::from_secs(3);
 pub const ANSWERS: usize = quest::COUNT + 3 * HIT_ROWS;
 
 /// What a run is asked beside its stretch.
@@ -24,8 +27,53 @@ pub const ANSWERS: usize = quest::COUNT + 3 * HIT_ROWS;
 pub struct Terms {
     pub visit: u64,
     pub answer_words: u64,
-    /// It must go on until no work-item of the stretch is spent.
-    pub is_thorough: bool,
+}
+
+/// What becomes of a search after one run.
+pub enum Course<T> {
+    Done(T),
+    NextPart,
+    /// The same part again, with more steps.
+    Deeper,
+}
+
+/// Decides whether a spent work-item is waited for.
+pub struct Waiting {
+    stretch: Stretch,
+    started: Instant,
+    /// One that was not.
+    abandoned: Option<u64>,
+}
+
+impl Waiting {
+    pub fn new(stretch: Stretch) -> Self {
+        Self { stretch, started: Instant::now(), abandoned: None }
+    }
+
+    /// `is_endless` waits for as long as it takes.
+    pub fn is_for(&mut self, spent: Option<u64>, is_endless: bool) -> bool {
+        let Stretch { first, last, .. } = self.stretch;
+        // The limit allows for all of such a stretch.
+        let spent = spent.filter(|_| first.item != last.item || last.step == u64::MAX);
+        let waits = spent.is_some() && (is_endless || self.started.elapsed() < PATIENCE_FOR_ORDER);
+        self.abandoned = self.abandoned.or(spent.filter(|_| !waits));
+        waits
+    }
+
+    pub fn confess(&self, launcher: &Launcher) {
+        if let Some(item) = self.abandoned {
+            let text = still_running(launcher, item) + ", so its later steps have been passed over";
+            launcher.tell(News::Warning(text));
+        }
+    }
+}
+
+fn still_running(launcher: &Launcher, item: u64) -> String {
+    let [x, y, z] = launcher.geometry.and_then(|it| it.ids(item)).unwrap_or_default().global;
+    format!(
+        "work-item ({x}, {y}, {z}) is still running after {} steps",
+        count(launcher.limit.unwrap_or(0))
+    )
 }
 
 /// As `__nd_mix`.
@@ -44,20 +92,22 @@ impl Inspection {
         mut stretch: Stretch,
     ) -> Result<Option<Hit>, Trouble> {
         let mut made = self.searcher(errands)?;
-        let terms = Terms { is_thorough: !stretch.is_backward, ..Terms::default() };
         loop {
-            let best = self.in_parts(&mut made, stretch, terms, |ran| {
+            let mut waiting = Waiting::new(stretch);
+            let best = self.in_parts(&mut made, stretch, Terms::default(), |ran| {
                 let words = ran.outcome.words(QUEST);
                 let rank = words[quest::BEST] as u32;
                 let item =
                     u64::from(if stretch.is_backward { rank.wrapping_sub(1) } else { !rank });
                 let row = &words[quest::COUNT + 3 * (item as usize % HIT_ROWS)..];
-                if rank == 0 {
-                    ControlFlow::Continue(())
-                } else {
-                    ControlFlow::Break((item, [row[0], row[1], row[2]]))
+                let spent = ran.spent.filter(|&it| rank == 0 || stretch.is_backward || it < item);
+                match rank {
+                    _ if waiting.is_for(spent, rank == 0 && !stretch.is_backward) => Course::Deeper,
+                    0 => Course::NextPart,
+                    _ => Course::Done((item, [row[0], row[1], row[2]])),
                 }
             })?;
+            waiting.confess(&self.history.launcher);
             let Some((item, [seal, step, trap])) = best else { return Ok(None) };
             let own = stretch.within(Position::start_of(item), Position::end_of(item));
             if seal == item ^ mix(step, trap) << 32 && own.edge().is_some() {
@@ -80,7 +130,7 @@ impl Inspection {
         made: &mut Made,
         stretch: Stretch,
         terms: Terms,
-        mut look: impl FnMut(&Ran) -> ControlFlow<T>,
+        mut look: impl FnMut(&Ran) -> Course<T>,
     ) -> Result<Option<T>, Trouble> {
         let (geometry, Stretch { first, last, is_backward }) = (self.history.geometry()?, stretch);
         let items = geometry.group_items();
@@ -108,18 +158,15 @@ impl Inspection {
                 groups = 1;
                 continue;
             };
-            if let ControlFlow::Break(found) = look(&ran) {
-                return Ok(Some(found));
-            }
-            if let Some(spent) = ran.spent.filter(|_| terms.is_thorough && last.step == u64::MAX) {
-                let [x, y, z] = geometry.ids(spent).unwrap_or_default().global;
-                let limit = count(launcher.limit.unwrap_or(0));
-                launcher.tell(News::Progress(format!(
-                    "work-item ({x}, {y}, {z}) is still running after {limit} steps"
-                )));
-                launcher.deepen();
-                (left.start, groups) = ((spent / items).clamp(part.start, part.end - 1), 1);
-                continue;
+            match (look(&ran), ran.spent) {
+                (Course::Done(found), _) => return Ok(Some(found)),
+                (Course::Deeper, Some(spent)) => {
+                    launcher.tell(News::Progress(still_running(launcher, spent)));
+                    launcher.deepen();
+                    groups = 1;
+                    continue;
+                }
+                _ => {}
             }
             groups = groups.saturating_mul((PART_NS / ran.outcome.ns.max(1)).clamp(1, 1024));
             left = if is_backward { left.start..part.start } else { part.end..left.end };

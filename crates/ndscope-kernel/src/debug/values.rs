@@ -7,14 +7,14 @@ use super::geometry::Position;
 use super::inspection::Inspection;
 use super::outline::SiteId;
 use super::questions::Asked;
-use super::search::{ANSWERS, Terms};
+use super::search::{ANSWERS, Course, Terms};
 use super::slots::has_bytes;
 use super::tracer::{Errand, QUEST};
 use super::view::{RUN_DIFFERED, View};
 use crate::expression::{Format, Parts, Question, Unknown, Value, evaluate};
 use crate::syntax::{Program, Type};
 use ndscope_model::text;
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -316,8 +316,7 @@ impl Inspection {
             )));
         }
         let words = 1 + ty.bytes.div_ceil(8);
-        let terms =
-            Terms { visit: cursor.visit(site), answer_words: items * words, is_thorough: false };
+        let terms = Terms { visit: cursor.visit(site), answer_words: items * words };
         let first = item - item % items;
         let last = Position { item: first + items - 1, step: cursor.step.saturating_mul(2) };
         let mut made = self.searcher(&[Errand::Answer { site, question, bytes: ty.bytes }])?;
@@ -328,7 +327,7 @@ impl Inspection {
                     answer[1..].iter().flat_map(|it| it.to_le_bytes()).take(ty.bytes as usize);
                 (answer[0] != 0).then(|| Value::held(ty.clone(), bytes.map(Some).collect()))
             };
-            ControlFlow::Break(
+            Course::Done(
                 ran.outcome.words(QUEST)[ANSWERS..].chunks(words as usize).map(value).collect(),
             )
         })?;

@@ -76,7 +76,15 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
     }
 
     fn guard(&mut self, access: &Access<'a>) -> Guard {
-        if self.mode.watches(&access.touch) { M::guard(self, access) } else { Guard::default() }
+        let is_watched = self.mode.watches(&access.touch);
+        let Guard { before, condition } =
+            if is_watched { M::guard(self, access) } else { Guard::default() };
+        let tests =
+            Vec::from_iter(condition.into_iter().chain(self.trace_condition(&access.touch)));
+        Guard {
+            before,
+            condition: (!tests.is_empty()).then(|| format!("({})", tests.join(" && "))),
+        }
     }
 
     fn object_access(&mut self, node: &'a Node, touch: Touch<'a>) -> String {

@@ -160,12 +160,21 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
     ) -> String {
         let (mut text, mut at) = (String::new(), node.span.start);
         for child in &node.children {
-            text += &self.tokens(&(at..child.span.start));
+            text += &self.own_tokens(node, at..child.span.start);
             text += &rewrite(self, child);
             text.push(if child.is_statement() { '\n' } else { ' ' });
             at = child.span.end;
         }
         text + &self.tokens(&(at..node.span.end))
+    }
+
+    /// A traced loop is not unrolled, which would only multiply the time that its probe takes to build.
+    fn own_tokens(&self, node: &Node, span: Span) -> String {
+        if self.tracer.is_none() || !node.is_loop() {
+            return self.tokens(&span);
+        }
+        let each = span.map(|at| self.tokens(&(at..at + 1)));
+        each.filter(|it| !(it.trim_start().starts_with('#') && it.contains("unroll"))).collect()
     }
 
     /// `statement`, then the rewritten `node`, as one statement.

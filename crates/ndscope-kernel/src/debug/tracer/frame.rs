@@ -57,7 +57,7 @@ impl Tracer<'_> {
                 "if (__nd_head[__nd_ONLY] && __nd_head[__nd_ONLY] != __nd->member + 1) return;\n";
         }
         // A spent work-item matters if its own steps are sought, or if others wait for it.
-        let matters = if *has_meetings || self.records() { "1" } else { "__nd->to" };
+        let matters = if *has_meetings || self.records() { "1" } else { "__nd->to >= __nd->limit" };
         frame.define("is_missed", format!("(!__nd_goes_on && {matters})"));
         if self.records() {
             frame.define("IMAGE_BYTES", slots.bytes);

@@ -27,16 +27,13 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
     }
 
     pub fn is_traced(&self, touch: &Touch<'a>) -> bool {
-        let Some(tracer) = &self.tracer else { return false };
-        let is_watched = || tracer.errands().iter().any(|it| matches!(it, Errand::Watch { .. }));
-        match tracer.records() {
-            _ if touch.node.is_copy() => false,
-            true => touch.usage.writes() || self.is_observing(touch),
-            false => {
-                touch.is_atomic
-                    || touch.usage.writes() && touch.space != Space::Private && is_watched()
-            }
-        }
+        let is_wanted = || touch.usage.writes() || touch.is_atomic || self.is_observing(touch);
+        self.tracer.is_some() && !touch.node.is_copy() && is_wanted()
+    }
+
+    /// A spent work-item has left its loops early, so what it would write is wrong, and may go astray.
+    pub fn trace_condition(&self, touch: &Touch<'a>) -> Option<String> {
+        (self.is_traced(touch) && touch.usage.writes()).then(|| "__nd_goes_on".into())
     }
 
     fn is_observing(&self, touch: &Touch<'a>) -> bool {

@@ -66,7 +66,7 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             };
         }
         if let Some(test) = self.tracer().limits.conditions.get(&node.id) {
-            text = format!("(({text}) != 0 && {test})");
+            text = format!("((({text}) != 0) & ({test}))");
         }
         if let Some(&test) = self.tracer().limits.bodies.get(&node.id) {
             let turn = outline.turns.get(&node.id).map(|&it| self.step(it)).unwrap_or_default();
