@@ -28,6 +28,16 @@ const KEPT_WINDOWS: usize = 8;
 /// A site and one of its visits.
 pub type Point = (SiteId, u64);
 
+/// What a peek was for.
+#[derive(PartialEq)]
+struct Peeked {
+    group: u64,
+    /// `None` for all of the group.
+    item: Option<u64>,
+    point: Point,
+    peek: Peek,
+}
+
 /// One group, from its first step on, in one run.
 pub struct Opening {
     group: u64,
@@ -55,11 +65,13 @@ pub struct History {
     windows: Vec<Rc<Window>>,
     /// A group at one point, without those that do not come there.
     gathered: Option<(u64, Point, Vec<Rc<Window>>)>,
-    peeked: Vec<((u64, Point, Peek), Rc<[u32]>)>,
+    peeked: Vec<(Peeked, Rc<[u32]>)>,
     /// By work-item: its furthest step that has been recorded, and the hash there.
     furthest: FxHashMap<u64, (u64, u64)>,
     lengths: FxHashMap<u64, u64>,
     window_words: u64,
+    /// Of the last window that was filled.
+    usual_steps: u64,
 }
 
 impl History {
@@ -78,6 +90,7 @@ impl History {
             furthest,
             lengths,
             window_words,
+            usual_steps: window_words / 4,
         }
     }
 
@@ -158,7 +171,7 @@ impl History {
                 is_first = *steps.end() != 0;
                 continue;
             }
-            let usual = self.windows.last().map_or(words / 4, |it| it.sites.len() as u64);
+            let usual = self.usual_steps;
             let margin = if !is_first {
                 0
             } else if is_backward {
@@ -171,8 +184,11 @@ impl History {
             let mut recorded =
                 self.adopt(Order { parts: vec![part], steps: allowed, ..Order::default() })?;
             let result = recorded.results.remove(0);
-            self.windows.extend(result.window.map(Rc::new));
-            self.windows.drain(..self.windows.len().saturating_sub(KEPT_WINDOWS));
+            if let Some(window) = result.window {
+                self.usual_steps =
+                    if result.is_full { window.sites.len() as u64 } else { self.usual_steps };
+                self.keep(window.into());
+            }
             if self.loaded(item, &steps).is_some()
                 || result.length.is_some_and(|it| it <= *steps.end())
             {
@@ -259,28 +275,32 @@ impl History {
         Ok(recorded)
     }
 
-    /// `None` if the run differs from the earlier ones, and so says nothing about them.
+    /// Takes `from`'s work-item to a point, and with `is_for_all` its whole group. `None` if the run
+    /// differs from the earlier ones, and so says nothing about them.
     fn consult(
         &mut self,
         from: Position,
         (site, visit): Point,
-        words: u64,
+        is_for_all: bool,
         peek: Option<Peek>,
     ) -> Result<Option<Recorded>, Trouble> {
-        let parts = self
-            .geometry()?
-            .members(from.item)
-            .map(|it| Part::new(it, Start::Visit(site, visit), words));
-        let (last_epoch, steps) = (Some(visit >> 32), from.step.saturating_mul(4));
-        let (recorded, differing) = self.run(Order {
-            parts: parts.collect(),
-            last_epoch,
-            peek,
-            steps,
-            ..Order::default()
-        })?;
+        let (words, epoch) = (if peek.is_some() { 0 } else { GLIMPSE_WORDS }, visit >> 32);
+        let part = |item| match is_for_all || item == from.item {
+            true => Some(Part::new(item, Start::Visit(site, visit), words)),
+            false => (peek.is_some() && epoch != 0).then(|| Part::new(item, Start::Storing, 0)),
+        };
+        let (parts, steps) = (
+            self.geometry()?.members(from.item).filter_map(part).collect(),
+            from.step.saturating_mul(4),
+        );
+        let (recorded, differing) =
+            self.run(Order { parts, last_epoch: Some(epoch), peek, steps, ..Order::default() })?;
         differing.is_none().then(|| self.remember(&recorded));
         Ok(differing.is_none().then_some(recorded))
+    }
+
+    fn is_gathered(&self, item: u64, point: Point) -> bool {
+        self.gathered.as_ref().is_some_and(|it| (it.0, it.1) == (self.group(item), point))
     }
 
     /// The first or the last of a work-item's `steps` at a marked site.
@@ -316,12 +336,13 @@ impl History {
     }
 
     /// The step at which `item` comes to a point that `from` is at. The outer `None` is for a run
-    /// that differed.
+    /// that differed. With `is_for_all`, the rest of its group will be asked for too.
     pub fn step_at(
         &mut self,
         from: Position,
         item: u64,
         point: Point,
+        is_for_all: bool,
     ) -> Result<Option<Option<u64>>, Trouble> {
         if let Some(window) = self.opening(item).and_then(|it| it.of(item)) {
             let step = window.step_of(point.0, point.1);
@@ -329,32 +350,50 @@ impl History {
                 return Ok(Some(step));
             }
         }
-        let group = self.group(item);
-        if self.gathered.as_ref().is_none_or(|it| (it.0, it.1) != (group, point)) {
+        if !self.is_gathered(item, point) {
             let Some(recorded) =
-                self.consult(Position { item, ..from }, point, GLIMPSE_WORDS, None)?
+                self.consult(Position { item, ..from }, point, is_for_all, None)?
             else {
                 return Ok(None);
             };
-            let windows = recorded.results.into_iter().filter_map(|it| it.window.map(Rc::new));
-            self.gathered = Some((group, point, windows.collect()));
+            let mut windows = Vec::from_iter(
+                recorded.results.into_iter().filter_map(|it| it.window.map(Rc::new)),
+            );
+            if !is_for_all {
+                return Ok(Some(windows.pop().map(|it| self.keep(it).first_step)));
+            }
+            self.gathered = Some((self.group(item), point, windows));
         }
         let mut windows = self.gathered.iter().flat_map(|it| &it.2);
         Ok(Some(windows.find(|it| it.item == item).map(|it| it.first_step)))
     }
 
-    /// The cells of a stretch of memory as the group comes to a point. `None` if the run differed.
+    fn keep(&mut self, window: Rc<Window>) -> Rc<Window> {
+        self.windows.drain(..self.windows.len().saturating_sub(KEPT_WINDOWS));
+        self.windows.push(window.clone());
+        window
+    }
+
+    /// The cells of a stretch of memory as a work-item comes to a point. `None` if the run differed.
     pub fn peek(
         &mut self,
         from: Position,
         point: Point,
         peek: Peek,
     ) -> Result<Option<Rc<[u32]>>, Trouble> {
-        let key = (self.group(from.item), point, peek);
+        let is_for_all = self.is_gathered(from.item, point);
+        let key = Peeked {
+            group: self.group(from.item),
+            item: (!is_for_all).then_some(from.item),
+            point,
+            peek,
+        };
         if let Some((_, cells)) = self.peeked.iter().find(|it| it.0 == key) {
             return Ok(Some(cells.clone()));
         }
-        let cells = self.consult(from, point, 0, Some(peek))?.map(|it| Rc::<[u32]>::from(it.cells));
+        let cells = self
+            .consult(from, point, is_for_all, Some(peek))?
+            .map(|it| Rc::<[u32]>::from(it.cells));
         self.peeked.extend(cells.clone().map(|it| (key, it)));
         self.peeked.drain(..self.peeked.len().saturating_sub(4 * KEPT_WINDOWS));
         Ok(cells)

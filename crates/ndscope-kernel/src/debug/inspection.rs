@@ -139,7 +139,7 @@ impl Inspection {
         }
         Ok(self
             .history
-            .step_at(position, item, point)?
+            .step_at(position, item, point, false)?
             .flatten()
             .map(|step| Position { item, step }))
     }

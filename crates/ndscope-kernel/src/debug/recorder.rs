@@ -16,6 +16,8 @@ pub enum Start {
     Step(u64),
     Visit(SiteId, u64),
     Never,
+    /// Never, and only its writes are wanted, for a peek.
+    Storing,
 }
 
 /// What is wanted of one work-item.
@@ -130,6 +132,7 @@ impl Layout {
             Start::Step(step) => (phase::WAITING as u64, 0, step),
             Start::Visit(site, visit) => (phase::WAITING as u64, site as u64 + 1, visit),
             Start::Never => (phase::DONE as u64, 0, 0),
+            Start::Storing => (phase::STORING as u64, 0, 0),
         };
         if words[state::PHASE] == phase::WAITING as u64 {
             words[state::VISITS] = self.take(analysis.outline.sites.len() as u64);

@@ -239,7 +239,7 @@ impl Inspection {
         for &item in &members {
             let step = self
                 .history
-                .step_at(position, item, point)?
+                .step_at(position, item, point, true)?
                 .ok_or_else(|| Trouble::Wrong(RUN_DIFFERED.into()))?;
             let there = step.map(|step| Position { item, step });
             // Through other calls, it is another point.

@@ -104,9 +104,13 @@ numbered! {
 numbered! {
     phase {
         IDLE,
+        /// Only its writes before `LAST_EPOCH` are wanted, so it runs at nearly its usual speed.
+        STORING,
         WAITING,
         LOGGING,
         DONE,
+        /// It has come to the limit of its steps.
+        CUT_OFF,
     }
 }
 

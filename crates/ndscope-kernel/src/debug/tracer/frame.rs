@@ -31,6 +31,8 @@ __nd_sign_off(__nd_head, __nd_own_item, __nd_is_missed ? __nd->epoch : ~0UL, __n
 const RECORDER_ENTRY: &str = "\
 __nd->state = __nd_record + __nd_record[__nd_STATES] + __nd->member * __nd_record[__nd_STATE_WORDS];
 if (__nd_group() != __nd_head[__nd_GROUP] || __nd->state[__nd_PHASE] == __nd_IDLE) __nd->state = 0;
+__nd->stores = __nd->state;
+if (__nd->state && __nd->state[__nd_PHASE] == __nd_STORING) __nd->state = 0;
 ";
 
 const SEARCH_ENTRY: &str = "\
@@ -68,7 +70,7 @@ impl Tracer<'_> {
             let seek =
                 format!("__nd_seek(__nd->state, {} + site)", self.analysis.outline.sites.len());
             frame.define("note_fault(site)", format!("(__nd->state ? {seek} : (void)0)"));
-            frame.members += "__global ulong *state;";
+            frame.members += "__global ulong *state, *stores;";
             functions += include_str!("record.cl");
             entry += RECORDER_ENTRY;
             frame.exit += "if (__nd->state) __nd->state[__nd_HAS_ENDED] = 1;\n";

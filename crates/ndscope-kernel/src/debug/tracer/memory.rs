@@ -188,7 +188,7 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         if self.is_recorded() {
             _ = write!(
                 text,
-                "__nd_if_on(__nd_on_copy(__nd->state, {}UL, {target}, {to_step}, {space}, {source}, \
+                "__nd_if_storing(__nd_on_copy(__nd->stores, {}UL, {target}, {to_step}, {space}, {source}, \
                  {from_step}, {count}, {}, __nd_group_items())); ",
                 self.head(event::STORE, to.space),
                 to.used_bytes()

@@ -1,10 +1,15 @@
-// `__nd->state` is null unless the work-item is being recorded.
+// `__nd->state` is null unless the work-item's steps and values are being recorded. `__nd->stores` is
+// the same, but also set where only its writes to shared memory are.
 #define __nd_is_on (__nd->state && !__nd_waits)
 #define __nd_if_on(call) (__nd_is_on ? (void)(call) : (void)0)
+#define __nd_if_storing(call) (__nd->stores && !__nd_waits ? (void)(call) : (void)0)
 #define __nd_step(site) (__nd->steps += !__nd_waits, __nd_if_on(__nd->state = __nd_on_step(__nd->state, site)))
-#define __nd_passed() (__nd_waits ? (void)0 : (void)__nd_count_barrier(), __nd_if_on(__nd_on_barrier(__nd->state)))
-#define __nd_note(head, address, bits) __nd_if_on(__nd_on_bits(__nd->state, head, address, bits))
-#define __nd_note_bytes(head, address, space, from, bytes) __nd_if_on(__nd_on_bytes(__nd->state, head, address, space, from, bytes))
+#define __nd_passed() (__nd_waits ? (void)0 : (void)__nd_count_barrier(), __nd_if_storing(__nd->stores = __nd_on_barrier(__nd->stores)))
+#define __nd_for(head) (((head) & (15 | __nd_IS_PRIVATE)) == __nd_STORE ? __nd->stores : __nd->state)
+#define __nd_wants(head) (__nd_for(head) && !__nd_waits)
+#define __nd_note(head, address, bits) (__nd_wants(head) ? __nd_on_bits(__nd_for(head), head, address, bits) : (void)0)
+#define __nd_note_bytes(head, address, space, from, bytes) \
+    (__nd_wants(head) ? __nd_on_bytes(__nd_for(head), head, address, space, from, bytes) : (void)0)
 #define __nd_ORDERS(state) ((state) - (state)[__nd_OWN])
 
 __nd_inline __global ulong *__nd_room(__global ulong *state, uint words) {
@@ -33,8 +38,10 @@ __nd_apart __global ulong *__nd_on_step(__global ulong *state, uint site) {
     __global ulong *orders = __nd_ORDERS(state);
     ulong step = state[__nd_STEPS], phase = state[__nd_PHASE], hash = __nd_mix(state[__nd_HASH], site);
     ulong check = state[__nd_CHECK], seek_to = state[__nd_SEEK_TO];
-    if (step + 1 >= orders[__nd_STEP_LIMIT])
+    if (step + 1 >= orders[__nd_STEP_LIMIT]) {
+        state[__nd_PHASE] = __nd_CUT_OFF;
         return 0;
+    }
     state[__nd_STEPS] = step + 1;
     state[__nd_HASH] = hash;
     if (step == check)
@@ -66,10 +73,13 @@ __nd_apart void __nd_on_mark(__global ulong *state, uint kind, uint operand) {
         *event = upsample(operand, kind);
 }
 
-__nd_apart void __nd_on_barrier(__global ulong *state) {
-    if (++state[__nd_EPOCH] > __nd_ORDERS(state)[__nd_LAST_EPOCH] && state[__nd_PHASE] == __nd_WAITING)
+// Gives null once no more of its writes are wanted.
+__nd_apart __global ulong *__nd_on_barrier(__global ulong *state) {
+    ulong epoch = ++state[__nd_EPOCH], last = __nd_ORDERS(state)[__nd_LAST_EPOCH];
+    if (epoch > last && state[__nd_PHASE] == __nd_WAITING)
         state[__nd_PHASE] = __nd_DONE;
     __nd_on_mark(state, __nd_BARRIER, 0);
+    return state[__nd_PHASE] == __nd_STORING && epoch == last ? 0 : state;
 }
 
 // The atomic that holds the last ticket reads back what all of them have left.
@@ -106,7 +116,7 @@ __nd_apart void __nd_on_bits(__global ulong *state, ulong head, ulong address, u
     ulong operand = head >> 32, phase = state[__nd_PHASE];
     if (head & __nd_IS_HASHED)
         state[__nd_HASH] = __nd_mix(state[__nd_HASH], bits);
-    if (phase != __nd_WAITING && phase != __nd_LOGGING)
+    if (phase >= __nd_DONE)
         return;
     for (uint at = 0; head & __nd_MAY_BE_PRIVATE && kind != __nd_VALUE && at < __nd_PRIVATE_OBJECTS; at++) {
         __global ulong *object = orders + __nd_ORDERS_COUNT + 3 * at;

@@ -140,11 +140,12 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         let Some(number) = slots.number(object) else { return Vec::new() };
         let (_, address) = self.in_realm(pointer, slots.objects[number].space);
         if tracer.records() {
-            let call = format!(
-                "__nd_on_object(__nd->state, {number}, {address}, (__nd_ulong)({pointer}))"
-            );
+            let state =
+                if slots.objects[number].slots.is_some() { "__nd->state" } else { "__nd->stores" };
+            let call =
+                format!("__nd_on_object({state}, {number}, {address}, (__nd_ulong)({pointer}))");
             // Shared memory is there also for a work-item that waits.
-            return vec![format!("(__nd->state ? {call} : (void)0)")];
+            return vec![format!("({state} ? {call} : (void)0)")];
         }
         let watch = |errand: &Errand| match errand {
             Errand::Watch { address: watched, trap, .. } if watched.object == object => {
@@ -219,8 +220,8 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             }
             // A copy, so that the variable itself can stay in registers.
             _ if ty.shape == Shape::Record || ty.lanes() > 1 => format!(
-                "({{ if (__nd_is_on) {{ __typeof__(((void)0, {value})) __nd_copy = {value}; \
-                 __nd_on_bytes(__nd->state, {head}UL, {address}, 0, (__nd_ulong)&__nd_copy, {bytes}); }} (void)0; }})"
+                "({{ if (__nd_wants({head}UL)) {{ __typeof__(((void)0, {value})) __nd_copy = {value}; \
+                 __nd_on_bytes(__nd_for({head}UL), {head}UL, {address}, 0, (__nd_ulong)&__nd_copy, {bytes}); }} (void)0; }})"
             ),
             _ => format!("__nd_note({}UL, {address}, {})", head | bytes << 8, bits(value, ty)),
         }
