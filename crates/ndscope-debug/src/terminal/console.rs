@@ -4,7 +4,7 @@ use super::reporting;
 use crate::{Breakpoint, BreakpointId, Error, Interrupt, Notice, Standing};
 use ndscope_model::text::printable;
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::rc::Rc;
 
@@ -29,6 +29,8 @@ struct State {
     /// A `dprintf` has left its line open.
     is_in_line: bool,
     trouble: Option<io::ErrorKind>,
+    /// Those of the present command, which may make many runs with the same flaw.
+    warnings: BTreeSet<String>,
     /// What the user was last told of each of their breakpoints.
     told: BTreeMap<BreakpointId, Standing>,
 }
@@ -98,6 +100,13 @@ impl State {
         self.write_message(&format!("{label}: {text}\n"));
     }
 
+    fn warn(&mut self, text: String) {
+        if !self.warnings.contains(&text) {
+            self.message("warning", &text);
+            self.warnings.insert(text);
+        }
+    }
+
     fn progress(&mut self, text: &str) {
         self.flush();
         if let Some(width) = self.streams.progress_width.filter(|_| !self.is_in_line) {
@@ -116,6 +125,7 @@ impl Console {
             shows_progress: false,
             is_in_line: false,
             trouble: None,
+            warnings: BTreeSet::new(),
             told: BTreeMap::new(),
         })))
     }
@@ -158,7 +168,7 @@ impl Console {
     pub fn notice(&self, notice: Notice) {
         match notice {
             Notice::Progress(text) => self.0.borrow_mut().progress(&text),
-            Notice::Warning(text) => self.0.borrow_mut().message("warning", &text),
+            Notice::Warning(text) => self.0.borrow_mut().warn(text),
             Notice::Printed { text, .. } => self.print(&text),
             Notice::Breakpoint(breakpoint) => {
                 let now = &breakpoint.standing;
@@ -174,6 +184,10 @@ impl Console {
 
     pub fn flush(&self) {
         self.0.borrow_mut().settle();
+    }
+
+    pub fn begin_command(&self) {
+        self.0.borrow_mut().warnings.clear();
     }
 
     pub fn is_closed(&self) -> bool {

@@ -120,6 +120,7 @@ impl Session {
             self.repeated = Some(if goes_on { command.name } else { &line }.to_owned());
         }
         self.interrupt.lower();
+        self.console.begin_command();
         (command.action)(self, rest)
     }
 
