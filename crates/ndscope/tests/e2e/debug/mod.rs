@@ -1,5 +1,6 @@
 //! `ndscope debug`, driven by scripts of commands.
 
+mod console;
 mod expressions;
 mod programs;
 
