@@ -16,13 +16,28 @@ pub struct Prompt {
     history: Option<PathBuf>,
 }
 
+/// The editor takes SIGINT for all its life, though it reads Ctrl-C as a key.
+fn keeping_sigint<T>(make: impl FnOnce() -> T) -> T {
+    // SAFETY: zeros are a valid `sigaction`, and a null action changes nothing.
+    let action = unsafe {
+        let mut action = std::mem::zeroed();
+        libc::sigaction(libc::SIGINT, std::ptr::null(), &mut action);
+        action
+    };
+    let made = make();
+    // SAFETY: the action is one that the kernel gave.
+    unsafe { libc::sigaction(libc::SIGINT, &action, std::ptr::null_mut()) };
+    made
+}
+
 impl Prompt {
     /// A `history` file that cannot be read or written only means that nothing is remembered.
     pub fn new(history: Option<PathBuf>) -> io::Result<Self> {
         let editor = Config::builder().max_history_size(REMEMBERED_LINES).and_then(|config| {
             // Several lines that are pasted are then several commands.
             let config = config.bracketed_paste(false);
-            Editor::with_config(config.completion_type(CompletionType::List).build())
+            let config = config.completion_type(CompletionType::List).build();
+            keeping_sigint(|| Editor::with_config(config))
         });
         let mut editor = editor.map_err(io::Error::other)?;
         if let Some(path) = &history {
