@@ -31,7 +31,7 @@ from run import executable
 PROMPT, INTERRUPT, SEPARATOR = "(ndscope) ", " ^C", "@answered"
 PATIENCE_S = 300
 # Too early an interrupt meets the compiler, so the command is given again with more time.
-DELAYS_S = [1, 3, 9, 27]
+DELAYS_S = [3, 9, 27]
 
 
 @dataclass
@@ -172,7 +172,8 @@ def find_device(ndscope: str, wanted: str | None) -> Row:
 
 def verdict(ndscope: str, device: Row, scratch: Path, session: Session) -> str:
     case = session.case
-    lacking = [it for it in case.words("needs") if it not in device["extensions"]]
+    macros = device["extensions"] + ["__IMAGE_SUPPORT__"] * device["images"]
+    lacking = [it for it in case.words("needs") if it not in macros]
     lacking += ["a CPU"] * ("cpu" in case.words("tags") and device["kind"] != "CPU")
     lacking += ["two cores"] * (
         "racy" in case.words("tags") and device["compute_units"] < 2

@@ -116,7 +116,7 @@ out[0]@3 = {248, -1, -1}
 (ndscope) info launch
 [Launch 1 of sums on …: global size 8, local size 4]
 [Work-item (0, 0, 0): group (0, 0, 0), local id (0, 0, 0)]
-Steps so far: 3…
+Steps so far: 38
 Barriers so far: 1
 (ndscope) reverse-continue
 No more reverse-execution history.

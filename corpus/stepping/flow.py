@@ -132,7 +132,7 @@ class Flow(Calls):
         left = Variable(self.name("left"), NUMBER, is_fixed=True)
         self.write("{")
         define = self.define(at, left, self.expressions(at).number().modulo(3))
-        return left, define, replace(at.plus(left), is_once=False)
+        return left, define, at.plus(left)
 
     def count_down(self, site: Site, left: Variable) -> Callable[[Item], bool]:
         def test(it: Item) -> bool:
@@ -219,14 +219,13 @@ class Flow(Calls):
 
     def for_loop(self, at: Context) -> Run:
         limit = self.expressions(at).number().modulo(4)
-        at = replace(at, is_once=False)
         return self.counted(
             at, limit, lambda it: self.block(it.allowing("break", "continue"), 3)
         )
 
     def short_loop(self, at: Context) -> Run:
         with self.one_line():
-            return self.counted(replace(at, is_once=False), constant(2), self.increase)
+            return self.counted(at, constant(2), self.increase)
 
     def helper(self) -> None:
         """Each function has a number `base` that nothing hides, so there is always one to update."""

@@ -138,7 +138,7 @@ class Kernel(Flow):
         self.write(f"kernel void stepped({listed}) {{")
         for variable in [it for it in self.shared if not it.is_argument]:
             self.write(f"local {variable.shape.declare(variable.name)};")
-        at = Context("stepped", Scope(tuple(self.shared)), is_once=True)
+        at = Context("stepped", Scope(tuple(self.shared)))
         base, runs = Variable("base", NUMBER), []
         for variable, number in [
             (self.lane, linear("local", 3, self.local)),

@@ -130,8 +130,6 @@ class Site:
     function: str
     line: int
     scope: Scope
-    # A work-item comes here once at most between two barriers.
-    is_once: bool
 
 
 @dataclass(frozen=True)

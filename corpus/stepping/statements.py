@@ -37,7 +37,6 @@ class Context:
     # The jumps that may stand here, with `return` for any return.
     jumps: tuple[str, ...] = ()
     has_result: bool = False
-    is_once: bool = False
     depth: int = 0
     # What can be done to global and local memory here without a race.
     reads: tuple[Place, ...] = ()
@@ -99,7 +98,7 @@ class Statements:
         """On the last line, after `text` is written."""
         if text is not None:
             self.write(text)
-        self.sites.append(Site(at.function, len(self.lines), at.scope, at.is_once))
+        self.sites.append(Site(at.function, len(self.lines), at.scope))
         return self.sites[-1]
 
     def name(self, stem: str) -> str:

@@ -1,18 +1,23 @@
 """A script of commands for one kernel, with what each must answer."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from random import Random
 
 from . import answers
 from .answers import Judge, both, exactly, labelled, starting
-from .expressions import Expressions, Number, Place, leaf, whole
+from .expressions import Expressions, Place, leaf, whole
 from .kernel import Kernel
 from .machine import Cells, Item, Site, Step
-from .motions import move
+from .motions import is_arrival, move
 
 FORWARDS = ["step", "next", "next", "stepi", "finish"]
 BACKWARDS = [f"reverse-{it}" for it in FORWARDS]
+ENDED = "[There are no more launches]"
+
+# A work-item and one of its steps.
+Position = tuple[Item, int]
 
 
 def named(ids: Sequence[int]) -> str:
@@ -39,8 +44,8 @@ class Tour:
         self.ask("work-item any", starting("Breakpoints hit for any"))
         self.watch()
         self.switch()
-        self.hits(has_condition=False)
-        self.hits(has_condition=True)
+        self.break_at_line()
+        self.break_on_condition()
 
     @property
     def step(self) -> Step:
@@ -96,11 +101,7 @@ class Tour:
                 self.ask(f"print {text}", labelled(f"{text} = ", values(cells)))
         if len(frames) > 1:
             self.ask("frame 0", starting("#0"))
-        if (
-            self.step.site.is_once
-            and self.step.returned is None
-            and self.random.random() < 0.15
-        ):
+        if self.step.returned is None and self.random.random() < 0.15:
             self.print_all()
 
     def question(self, site: Site) -> tuple[str, Callable[[Cells], Sequence[object]]]:
@@ -120,15 +121,14 @@ class Tour:
         return text, lambda it: whole(variable, it)
 
     def same_point(self, other: Item) -> int | None:
-        point = (self.step.site, self.step.barriers, None)
-        return next(
-            (
-                n
-                for n, it in enumerate(other.steps)
-                if (it.site, it.barriers, it.returned) == point
-            ),
-            None,
-        )
+        """Where it has come to this statement as often since as many barriers."""
+
+        def visits(item: Item) -> list[int]:
+            point = (self.step.site, self.step.barriers, None)
+            points = [(it.site, it.barriers, it.returned) for it in item.steps]
+            return [index for index, it in enumerate(points) if it == point]
+
+        return next(iter(visits(other)[visits(self.item).index(self.index) :]), None)
 
     def print_all(self) -> None:
         text, values = self.question(self.step.site)
@@ -211,58 +211,74 @@ class Tour:
         self.ask("delete", exactly([]))
 
     def switch(self) -> None:
-        """To work-items of any group, at points that are the same beyond doubt."""
+        """To work-items of any group that come to the same point."""
         for _ in range(12):
-            self.make("next")
+            self.make(self.random.choice(["next", "step"]))
             other = self.random.choice(self.kernel.items)
             index = self.same_point(other)
-            if self.step.site.is_once and index is not None:
+            if index is not None:
                 self.go("work-item {} {} {}".format(*other.ids), other, index)
 
-    def hits(self, has_condition: bool) -> None:
-        """Through the launch in its order, and back."""
-        reached = {step.site for item in self.kernel.items for step in item.steps}
-        on_line = Counter(it.line for it in self.kernel.sites)
-        site = self.random.choice(
-            [it for it in self.kernel.sites if it in reached and on_line[it.line] == 1]
-        )
-        test = (
-            Expressions(self.random, site.scope).test()
-            if has_condition
-            else Number("", lambda _: True)
-        )
-        name = self.add(
-            f"break {site.line}" + f" if {test.text}" * has_condition, "Breakpoint"
-        )
-        hits = [
+    def every_step(self) -> list[Position]:
+        """In the order of hits."""
+        return [
             (item, index)
             for item in self.kernel.items
             for index, step in enumerate(item.steps)
-            if step.site is site and step.returned is None and test.value(step.cells)
+            if step.returned is None
         ]
+
+    def break_at_line(self) -> None:
+        arrivals = defaultdict(list)
+        for item, index in self.every_step():
+            if is_arrival(item.steps, index):
+                arrivals[item.steps[index].site.line].append((item, index))
+        # A loop on one line has more hits than arrivals.
+        lines = [
+            it
+            for it in arrivals
+            if not re.match(r" *for .*}", self.kernel.lines[it - 1])
+        ]
+        line = self.random.choice(lines)
+        self.go_through(self.add(f"break {line}", "Breakpoint"), arrivals[line])
+
+    def break_on_condition(self) -> None:
+        """First as a `dprintf`, which shows every hit."""
+        on_line = Counter(it.line for it in self.kernel.sites)
+        steps = {(item, index): item.steps[index] for item, index in self.every_step()}
+        site = self.random.choice(
+            [it.site for it in steps.values() if on_line[it.site.line] == 1]
+        )
+        make = Expressions(self.random, site.scope)
+        test, number = make.test(), make.number()
+        hits = {
+            at: it.cells
+            for at, it in steps.items()
+            if it.site is site and test.value(it.cells)
+        }
+        self.add(f'dprintf {site.line},"%u\\n",{number.text}', "Dprintf")
+        printed = [
+            str(number.value(it.cells)) for it in steps.values() if it.site is site
+        ]
+        self.ask("run", exactly([*printed, ENDED]))
+        self.ask("delete", exactly([]))
+        self.go_through(
+            self.add(f"break {site.line} if {test.text}", "Breakpoint"), list(hits)
+        )
+
+    def go_through(self, name: str, hits: list[Position]) -> None:
+        """Through the launch, and part of the way back."""
         if not hits:
-            self.ask("run", starting(f"{name} (stepped.cl:{site.line}) never hit"))
+            self.ask("run", starting(ENDED, f"{name} ("))
+            self.ask("delete", exactly([]))
             return
-        said = f"{name}, {site.function} () at "
-        self.go("run", *hits[0], said)
-        at = 0
-        for count in [
-            1,
-            1,
-            1,
-            len(hits) // 2,
-            1,
-            -1,
-            -1,
-            -len(hits) // 3,
-            -1,
-            len(hits),
-        ]:
-            to = min(max(at + count, 0), len(hits) - 1)
+        self.go("run", *hits[0], f"{name}, ")
+        at, total = 0, len(hits)
+        for count in [1, 1, 1, total // 2, 1, -1, -1, -total // 3, -1, total]:
+            to = min(max(at + count, 0), total - 1)
             if to != at:
-                self.go(
-                    f"{'reverse-' * (to < at)}continue {abs(to - at)}", *hits[to], said
-                )
+                command = f"{'reverse-' * (to < at)}continue {abs(to - at)}"
+                self.go(command, *hits[to], f"{name}, ")
             at = to
-        self.ask("continue", starting("[There are no more launches]"))
+        self.ask("continue", exactly([ENDED]))
         self.ask("delete", exactly([]))
