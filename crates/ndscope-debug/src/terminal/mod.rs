@@ -14,11 +14,12 @@ mod moving;
 mod printing;
 mod prompt;
 mod reporting;
-mod syntax;
+pub(crate) mod syntax;
 
 pub use completion::Vocabulary;
 pub use console::Streams;
 pub use input::{Input, Script};
+pub(crate) use printing::folded;
 pub use prompt::Prompt;
 
 use crate::{BreakpointId, Debugger, Error, Interrupt, Setting, Stop};

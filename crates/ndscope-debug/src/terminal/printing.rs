@@ -12,7 +12,7 @@ pub struct Displays {
 }
 
 /// One line for each run of neighbours with the same value.
-fn folded(expression: &str, values: &[(WorkItem, Option<String>)]) -> Vec<String> {
+pub fn folded(expression: &str, values: &[(WorkItem, Option<String>)]) -> Vec<String> {
     let line = |run: &[(WorkItem, Option<String>)]| {
         let mut who = reporting::id(run[0].0);
         if let [_, .., (last, _)] = run {
