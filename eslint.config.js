@@ -28,4 +28,5 @@ export default [
     // Tests pass functions to the page.
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },
+  { files: ["editors/vscode/**"], languageOptions: { sourceType: "commonjs" } },
 ];
