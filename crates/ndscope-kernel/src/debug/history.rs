@@ -2,11 +2,11 @@
 //! take the course of those before it.
 
 use super::Trouble;
-use super::geometry::{Geometry, Position};
+use super::geometry::Geometry;
 use super::launcher::Launcher;
 use super::made::Made;
-use super::outline::SiteId;
-use super::recorder::{self, Order, Part, Peek, Recorded, Start};
+use super::points::Points;
+use super::recorder::{self, Order, Part, Recorded, Start};
 use super::shared::Shared;
 use super::tracer::Task;
 use super::window::Window;
@@ -20,23 +20,8 @@ use std::rc::Rc;
 /// For the work-item that is looked at. The others of its group share four times as many.
 const WINDOW_WORDS: u64 = 1 << 19;
 const MOST_WORDS: u64 = 1 << 26;
-/// For what a step reads, at the point where a group is gathered.
-const GLIMPSE_WORDS: u64 = 256;
 const KEPT_GROUPS: usize = 3;
 const KEPT_WINDOWS: usize = 8;
-
-/// A site and one of its visits.
-pub type Point = (SiteId, u64);
-
-/// What a peek was for.
-#[derive(PartialEq)]
-struct Peeked {
-    group: u64,
-    /// `None` for all of the group.
-    item: Option<u64>,
-    point: Point,
-    peek: Peek,
-}
 
 /// One group, from its first step on, in one run.
 pub struct Opening {
@@ -63,9 +48,7 @@ pub struct History {
     /// The latest last, as are the windows.
     openings: Vec<Opening>,
     windows: Vec<Rc<Window>>,
-    /// A group at one point, without those that do not come there.
-    gathered: Option<(u64, Point, Vec<Rc<Window>>)>,
-    peeked: Vec<(Peeked, Rc<[u32]>)>,
+    pub points: Points,
     /// By work-item: its furthest step that has been recorded, and the hash there.
     furthest: FxHashMap<u64, (u64, u64)>,
     lengths: FxHashMap<u64, u64>,
@@ -79,14 +62,13 @@ impl History {
         // Small windows let short kernels test what only long ones need.
         let words = std::env::var("NDSCOPE_WINDOW_WORDS").ok().and_then(|it| it.parse().ok());
         let window_words = words.unwrap_or(WINDOW_WORDS).clamp(8, MOST_WORDS / 8);
-        let (recorder, openings, windows, gathered, peeked, furthest, lengths) = Default::default();
+        let (recorder, openings, windows, points, furthest, lengths) = Default::default();
         Self {
             launcher,
             recorder,
             openings,
             windows,
-            gathered,
-            peeked,
+            points,
             furthest,
             lengths,
             window_words,
@@ -105,7 +87,7 @@ impl History {
         self.windows.retain(|it| !is_stale(it.item));
         self.furthest.retain(|&item, _| !is_stale(item));
         self.lengths.retain(|&item, _| !is_stale(item));
-        (self.gathered, self.peeked) = Default::default();
+        self.points = Points::default();
     }
 
     pub fn recorder(&mut self) -> Result<(&mut Launcher, &mut Made), Trouble> {
@@ -144,7 +126,7 @@ impl History {
 
     pub fn loaded(&self, item: u64, steps: &RangeInclusive<u64>) -> Option<Rc<Window>> {
         let opening = self.opening(item).and_then(|it| it.of(item));
-        let gathered = self.gathered.iter().flat_map(|it| &it.2);
+        let gathered = self.points.windows();
         let mut all = opening.into_iter().chain(self.windows.iter().rev()).chain(gathered);
         all.find(|it| it.item == item && it.covers(steps)).cloned()
     }
@@ -231,7 +213,7 @@ impl History {
     }
 
     /// Also gives a work-item whose course was not that of the earlier runs.
-    fn run(&mut self, mut order: Order) -> Result<(Recorded, Option<u64>), Trouble> {
+    pub fn run(&mut self, mut order: Order) -> Result<(Recorded, Option<u64>), Trouble> {
         for part in &mut order.parts {
             part.check = self.furthest.get(&part.item).map_or(0, |it| it.0);
         }
@@ -245,7 +227,7 @@ impl History {
         Ok((recorded, differing))
     }
 
-    fn remember(&mut self, recorded: &Recorded) {
+    pub fn remember(&mut self, recorded: &Recorded) {
         for result in &recorded.results {
             self.lengths.extend(result.length.map(|it| (result.item, it)));
             if let Some(reached) =
@@ -273,34 +255,6 @@ impl History {
         }
         self.remember(&recorded);
         Ok(recorded)
-    }
-
-    /// Takes `from`'s work-item to a point, and with `is_for_all` its whole group. `None` if the run
-    /// differs from the earlier ones, and so says nothing about them.
-    fn consult(
-        &mut self,
-        from: Position,
-        (site, visit): Point,
-        is_for_all: bool,
-        peek: Option<Peek>,
-    ) -> Result<Option<Recorded>, Trouble> {
-        let (words, epoch) = (if peek.is_some() { 0 } else { GLIMPSE_WORDS }, visit >> 32);
-        let part = |item| match is_for_all || item == from.item {
-            true => Some(Part::new(item, Start::Visit(site, visit), words)),
-            false => (peek.is_some() && epoch != 0).then(|| Part::new(item, Start::Storing, 0)),
-        };
-        let (parts, steps) = (
-            self.geometry()?.members(from.item).filter_map(part).collect(),
-            from.step.saturating_mul(4),
-        );
-        let (recorded, differing) =
-            self.run(Order { parts, last_epoch: Some(epoch), peek, steps, ..Order::default() })?;
-        differing.is_none().then(|| self.remember(&recorded));
-        Ok(differing.is_none().then_some(recorded))
-    }
-
-    fn is_gathered(&self, item: u64, point: Point) -> bool {
-        self.gathered.as_ref().is_some_and(|it| (it.0, it.1) == (self.group(item), point))
     }
 
     /// The first or the last of a work-item's `steps` at a marked site.
@@ -335,67 +289,9 @@ impl History {
         }
     }
 
-    /// The step at which `item` comes to a point that `from` is at. The outer `None` is for a run
-    /// that differed. With `is_for_all`, the rest of its group will be asked for too.
-    pub fn step_at(
-        &mut self,
-        from: Position,
-        item: u64,
-        point: Point,
-        is_for_all: bool,
-    ) -> Result<Option<Option<u64>>, Trouble> {
-        if let Some(window) = self.opening(item).and_then(|it| it.of(item)) {
-            let step = window.step_of(point.0, point.1);
-            if step.is_some() || window.is_last || window.last_epoch > point.1 >> 32 {
-                return Ok(Some(step));
-            }
-        }
-        if !self.is_gathered(item, point) {
-            let Some(recorded) =
-                self.consult(Position { item, ..from }, point, is_for_all, None)?
-            else {
-                return Ok(None);
-            };
-            let mut windows = Vec::from_iter(
-                recorded.results.into_iter().filter_map(|it| it.window.map(Rc::new)),
-            );
-            if !is_for_all {
-                return Ok(Some(windows.pop().map(|it| self.keep(it).first_step)));
-            }
-            self.gathered = Some((self.group(item), point, windows));
-        }
-        let mut windows = self.gathered.iter().flat_map(|it| &it.2);
-        Ok(Some(windows.find(|it| it.item == item).map(|it| it.first_step)))
-    }
-
-    fn keep(&mut self, window: Rc<Window>) -> Rc<Window> {
+    pub fn keep(&mut self, window: Rc<Window>) -> Rc<Window> {
         self.windows.drain(..self.windows.len().saturating_sub(KEPT_WINDOWS));
         self.windows.push(window.clone());
         window
-    }
-
-    /// The cells of a stretch of memory as a work-item comes to a point. `None` if the run differed.
-    pub fn peek(
-        &mut self,
-        from: Position,
-        point: Point,
-        peek: Peek,
-    ) -> Result<Option<Rc<[u32]>>, Trouble> {
-        let is_for_all = self.is_gathered(from.item, point);
-        let key = Peeked {
-            group: self.group(from.item),
-            item: (!is_for_all).then_some(from.item),
-            point,
-            peek,
-        };
-        if let Some((_, cells)) = self.peeked.iter().find(|it| it.0 == key) {
-            return Ok(Some(cells.clone()));
-        }
-        let cells = self
-            .consult(from, point, is_for_all, Some(peek))?
-            .map(|it| Rc::<[u32]>::from(it.cells));
-        self.peeked.extend(cells.clone().map(|it| (key, it)));
-        self.peeked.drain(..self.peeked.len().saturating_sub(4 * KEPT_WINDOWS));
-        Ok(cells)
     }
 }

@@ -3,6 +3,7 @@
 //! The `tracer` makes two kinds of probe. The *recorder* logs windows of one group's steps, from
 //! which the `history` is read on the host. A *search* finds a step anywhere in the launch.
 
+mod answers;
 mod cursor;
 mod find;
 mod geometry;
@@ -12,6 +13,7 @@ mod landing;
 mod launcher;
 mod made;
 mod outline;
+mod points;
 mod prints;
 mod questions;
 mod recorder;
@@ -23,6 +25,7 @@ mod slots;
 mod tracer;
 mod values;
 mod view;
+mod walk;
 mod watch;
 mod window;
 mod words;

@@ -24,10 +24,8 @@ impl Limits {
         let (mut own, meetings, jumps) = (Self::default(), Meetings::new(program), jumps(program));
         let test = |meets| if meets { "__nd_all_go_on" } else { "__nd_goes_on" };
         program.visit(|node| match (node.condition(), jumps.get(&node.id)) {
-            (Some(condition), _) if node.is_loop() => {
-                if condition.kind != Kind::Constant(Some(0)) {
-                    own.conditions.insert(condition.id, test(meetings.within(node)));
-                }
+            (Some(condition), _) if node.is_loop() && condition.kind != Kind::Constant(Some(0)) => {
+                own.conditions.insert(condition.id, test(meetings.within(node)));
             }
             (None, _) if node.is_loop() => {
                 own.bodies.insert(node.body().id, test(meetings.within(node)));

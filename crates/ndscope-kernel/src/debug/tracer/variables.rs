@@ -2,8 +2,8 @@
 
 use super::Errand;
 use crate::analysis::lanes;
-use crate::debug::outline::takes_comma;
 use crate::debug::slots::has_bytes;
+use crate::debug::walk::takes_comma;
 use crate::debug::words::{IS_HASHED, event};
 use crate::expression::Object;
 use crate::rewrite::{Mode, Rewriter};
