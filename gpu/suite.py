@@ -19,6 +19,7 @@ sys.path.append(str(Path(__file__).resolve().parent.parent / "bench"))
 
 import build_checks
 import capture_checks
+import debug_checks
 import instrument_checks
 import native_checks
 import python_checks
@@ -89,7 +90,7 @@ def run(arguments: argparse.Namespace, scratch: Path) -> bool:
     print(execute([machine.ndscope, "devices"]).stdout, flush=True)
     figures: list[Figure] = []
     checks = {**python_checks.CHECKS, **native_checks.checks(machine)}
-    checks |= register_checks.CHECKS | instrument_checks.CHECKS
+    checks |= register_checks.CHECKS | instrument_checks.CHECKS | debug_checks.CHECKS
     checks |= build_checks.CHECKS | capture_checks.CHECKS | replay_checks.CHECKS
 
     def measure(name: str, machine: Machine) -> None:
