@@ -57,6 +57,11 @@ def fault(arguments: argparse.Namespace, seed: int, folder: Path) -> tuple[int, 
     done = ndscope(
         "debug", commands="".join(f"{it}\necho {SEPARATOR}\n" for it, _ in script)
     )
+    if DIFFERING_RUNS.search(done.stdout):
+        print(
+            f"NOTE seed {seed}: two runs differed, which only atomics may cause\n",
+            end="",
+        )
     *answers, rest = done.stdout.split(f"{SEPARATOR}\n")
     for count, ((command, judge), answer) in enumerate(
         zip(script, answers, strict=False)

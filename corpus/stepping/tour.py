@@ -37,8 +37,9 @@ class Tour:
         for item in chosen:
             self.start(item)
             self.there_and_back()
-            self.wander(FORWARDS * 3 + BACKWARDS, 30)
-            self.wander(BACKWARDS * 3 + FORWARDS, 20)
+            self.leave_calls()
+            self.wander(BACKWARDS * 3 + FORWARDS, 25)
+            self.wander(FORWARDS * 3 + BACKWARDS, 15)
             self.ask("kill", exactly(["[Killed]"]))
         self.start(chosen[0])
         self.ask("work-item any", starting("Breakpoints hit for any"))
@@ -161,6 +162,17 @@ class Tour:
         while self.make("reverse-step"):
             pass
         self.go("reverse-step", self.item, 0, "No more reverse-execution history")
+
+    def leave_calls(self) -> None:
+        """To the end, and out of some of the calls on the way, both ways."""
+        while self.make(self.random.choice(["step", "step", "stepi", "next"])):
+            if (
+                self.random.random() < 0.3
+                and self.make("finish")
+                and self.random.random() < 0.4
+            ):
+                for motion in ["reverse-stepi", "reverse-finish", "next"]:
+                    self.make(motion)
 
     def wander(self, motions: list[str], count: int) -> None:
         for motion in self.random.choices(motions, k=count):
