@@ -133,3 +133,6 @@ impl Session {
         self.console.say(line.as_ref());
     }
 }
+
+#[cfg(test)]
+mod tests;
