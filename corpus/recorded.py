@@ -23,7 +23,10 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from cases import Case, Failed, Skipped, Tool, chosen_cases
+sys.path.append(str(Path(__file__).resolve().parent / "cases"))
+
+from case_file import Case
+from cases import Failed, Skipped, Tool, chosen_cases
 
 # Of each buffer. A larger launch is only held against its first work-items' views.
 WORDS = 200
@@ -126,7 +129,7 @@ def finding_faults(
 
 
 def verdict(arguments: argparse.Namespace, macros: set[str], it: Case | Path) -> str:
-    tool, found = Tool(arguments.ndscope, arguments.device, {}), []
+    tool, found = Tool(arguments.ndscope, arguments.device, {}), list[str]()
     name = it.name if isinstance(it, Case) else str(it)
     with tempfile.TemporaryDirectory(prefix="ndscope-recorded-") as temporary:
         scratch = Path(temporary)

@@ -75,16 +75,26 @@ impl Made {
                     return Ok(Self {
                         faults: sites.iter().map(|it| program.place(&it.node.span)).collect(),
                         barriers: (0..sites.len()).filter(is_barrier).collect(),
-                        ..Self::of(&rewriter, rewriter.mode.frame(), task)
+                        ..Self::of(&rewriter, subject, rewriter.mode.frame(), task)
                     });
                 }
             }
         }
-        Ok(Self::of(&Rewriter::traced(program, Unchanged, tracer()), Frame::new(subject), task))
+        Ok(Self::of(
+            &Rewriter::traced(program, Unchanged, tracer()),
+            subject,
+            Frame::new(subject),
+            task,
+        ))
     }
 
-    fn of<'a, M: Mode<'a>>(rewriter: &Rewriter<'a, M>, mut frame: Frame, task: Task<'_>) -> Self {
-        rewriter.tracer.iter().for_each(|it| it.frame(&mut frame, rewriter.program.has_generic));
+    fn of<'a, M: Mode<'a>>(
+        rewriter: &Rewriter<'a, M>,
+        subject: &Subject,
+        mut frame: Frame,
+        task: Task<'_>,
+    ) -> Self {
+        rewriter.tracer.iter().for_each(|it| it.frame(&mut frame, subject));
         Self {
             probe: rewriter.assemble(frame),
             is_recorder: matches!(task, Task::Record),

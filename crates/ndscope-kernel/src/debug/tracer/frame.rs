@@ -3,6 +3,7 @@
 use super::{Errand, Tracer};
 use crate::debug::sharing::Sharing;
 use crate::debug::words;
+use crate::front::Subject;
 use crate::rewrite::{Frame, Given};
 use std::fmt::Write;
 
@@ -15,7 +16,7 @@ pub const GROUPS_TO: &str = "__nd_groups_to";
 
 /// Its zero depends on the work-item, or PoCL would let a group share the variables.
 const ENTRY: &str = "\
-if (!__nd_item()) vstore3((ulong3)(get_local_size(0), get_local_size(1), get_local_size(2)), 0, __nd_head + __nd_LOCAL_X);
+__nd_tell_sizes(__nd_head, __nd_item(), get_local_size(0), get_local_size(1), get_local_size(2));
 if (__nd_group() - __nd_groups_from >= __nd_groups_to - __nd_groups_from) return;
 __nd->steps = __nd->turns = __nd->epoch = __nd->atomics = __nd->loads = !__nd_is_item();
 __nd->limit = __nd_head[__nd_LIMIT];
@@ -30,9 +31,8 @@ __nd_sign_off(__nd_head, __nd_own_item, __nd_is_missed ? __nd->epoch : ~0UL, __n
 
 const RECORDER_ENTRY: &str = "\
 __nd->state = __nd_record + __nd_record[__nd_STATES] + __nd->member * __nd_record[__nd_STATE_WORDS];
-if (__nd_group() != __nd_head[__nd_GROUP] || __nd->state[__nd_PHASE] == __nd_IDLE) __nd->state = 0;
-__nd->stores = __nd->state;
-if (__nd->state && __nd->state[__nd_PHASE] == __nd_STORING) __nd->state = 0;
+__nd->stores = __nd_unless(__nd->state, __nd_group() != __nd_head[__nd_GROUP], __nd_IDLE);
+__nd->state = __nd_unless(__nd->stores, 0, __nd_STORING);
 ";
 
 const SEARCH_ENTRY: &str = "\
@@ -46,11 +46,12 @@ __nd->to = __nd_own_item < __nd_quest[__nd_FROM_ITEM] || __nd_own_item > __nd_qu
 
 impl Tracer<'_> {
     /// Adds to what a mode has made. The buffers are given anew for each launch.
-    pub fn frame(&self, frame: &mut Frame, has_generic: bool) {
+    pub fn frame(&self, frame: &mut Frame, subject: &Subject) {
         let (slots, mut entry) = (&self.analysis.slots, String::from(ENTRY));
         words::define(frame);
-        frame.define("HAS_GENERIC", u8::from(has_generic));
-        frame.members += "ulong steps, limit, turns, epoch, atomics, loads; uint member;";
+        frame.define("HAS_GENERIC", u8::from(subject.program.has_generic));
+        frame.members +=
+            "ulong steps, limit, turns, epoch, atomics, loads; uint member; volatile uint site;";
         let mut functions = String::from(include_str!("trace.cl"));
         frame.exit += EXIT;
         let Sharing { has_meetings, observing, .. } = &self.analysis.sharing;
@@ -58,6 +59,10 @@ impl Tracer<'_> {
             entry +=
                 "if (__nd_head[__nd_ONLY] && __nd_head[__nd_ONLY] != __nd->member + 1) return;\n";
         }
+        frame.define(
+            "SHUNS_BRANCHES",
+            u8::from(*has_meetings && subject.target.platform == ndscope_device::POCL),
+        );
         // A spent work-item matters if its own steps are sought, or if others wait for it.
         let matters = if *has_meetings || self.records() { "1" } else { "__nd->to >= __nd->limit" };
         frame.define("is_missed", format!("(!__nd_goes_on && {matters})"));

@@ -121,8 +121,11 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             notes.loaded += &read_back(event::SEEN);
         }
         if touch.usage.writes() {
-            let ticket =
-                if touch.is_atomic { "__nd_if_on(__nd_on_atomic(__nd->state)); " } else { "" };
+            let ticket = if touch.is_atomic {
+                "__nd_call(__nd_on_atomic, __nd->state, __nd_TICKET); "
+            } else {
+                ""
+            };
             notes.stored = ticket.to_owned() + &read_back(event::STORE);
         }
         let compares = matches!(&call.kind, Kind::Builtin(name) if name.starts_with("atomic_compare_exchange"));
@@ -188,8 +191,8 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         if self.is_recorded() {
             _ = write!(
                 text,
-                "__nd_if_storing(__nd_on_copy(__nd->stores, {}UL, {target}, {to_step}, {space}, {source}, \
-                 {from_step}, {count}, {}, __nd_group_items())); ",
+                "__nd_call(__nd_on_copy, __nd->stores, {}UL, {target}, {to_step}, {space}, {source}, \
+                 {from_step}, {count}, {}, __nd_group_items()); ",
                 self.head(event::STORE, to.space),
                 to.used_bytes()
             );

@@ -1,16 +1,20 @@
 // `__nd->state` is null unless the work-item's steps and values are being recorded. `__nd->stores` is
 // the same, but also set where only its writes to shared memory are.
-#define __nd_is_on (__nd->state && !__nd_waits)
-#define __nd_if_on(call) (__nd_is_on ? (void)(call) : (void)0)
-#define __nd_if_storing(call) (__nd->stores && !__nd_waits ? (void)(call) : (void)0)
-#define __nd_step(site) (__nd->steps += !__nd_waits, __nd_if_on(__nd->state = __nd_on_step(__nd->state, site)))
-#define __nd_passed() (__nd_waits ? (void)0 : (void)__nd_count_barrier(), __nd_if_storing(__nd->stores = __nd_on_barrier(__nd->stores)))
+// Every function here takes null for a state.
+#define __nd_may(state) (__nd_SHUNS_BRANCHES || (state))
+#define __nd_call(function, state, ...) (__nd_may(state) ? function(__nd_waits ? 0 : (state), __VA_ARGS__) : (void)0)
+#define __nd_step(site) \
+    (__nd_count_step(site), (void)(__nd_may(__nd->state) && (__nd->state = __nd_on_step(__nd->state, site, __nd_waits))))
+#define __nd_passed() \
+    (__nd_count_barrier(), (void)(__nd_may(__nd->stores) && (__nd->stores = __nd_on_barrier(__nd->stores, __nd_waits))))
 #define __nd_for(head) (((head) & (15 | __nd_IS_PRIVATE)) == __nd_STORE ? __nd->stores : __nd->state)
-#define __nd_wants(head) (__nd_for(head) && !__nd_waits)
-#define __nd_note(head, address, bits) (__nd_wants(head) ? __nd_on_bits(__nd_for(head), head, address, bits) : (void)0)
-#define __nd_note_bytes(head, address, space, from, bytes) \
-    (__nd_wants(head) ? __nd_on_bytes(__nd_for(head), head, address, space, from, bytes) : (void)0)
+#define __nd_note(head, address, bits) __nd_call(__nd_on_bits, __nd_for(head), head, address, bits)
+#define __nd_note_bytes(head, address, space, from, bytes) __nd_call(__nd_on_bytes, __nd_for(head), head, address, space, from, bytes)
 #define __nd_ORDERS(state) ((state) - (state)[__nd_OWN])
+
+__nd_apart __global ulong *__nd_unless(__global ulong *state, int is_other_group, uint phase) {
+    return !state || is_other_group || state[__nd_PHASE] == phase ? 0 : state;
+}
 
 __nd_inline __global ulong *__nd_room(__global ulong *state, uint words) {
     ulong at = state[__nd_CURSOR];
@@ -34,7 +38,9 @@ __nd_apart void __nd_seek(__global ulong *state, uint mark) {
 }
 
 // Gives null once nothing more is wanted of the work-item.
-__nd_apart __global ulong *__nd_on_step(__global ulong *state, uint site) {
+__nd_apart __global ulong *__nd_on_step(__global ulong *state, uint site, int waits) {
+    if (!state || waits)
+        return state;
     __global ulong *orders = __nd_ORDERS(state);
     ulong step = state[__nd_STEPS], phase = state[__nd_PHASE], hash = __nd_mix(state[__nd_HASH], site);
     ulong check = state[__nd_CHECK], seek_to = state[__nd_SEEK_TO];
@@ -74,7 +80,9 @@ __nd_apart void __nd_on_mark(__global ulong *state, uint kind, uint operand) {
 }
 
 // Gives null once no more of its writes are wanted.
-__nd_apart __global ulong *__nd_on_barrier(__global ulong *state) {
+__nd_apart __global ulong *__nd_on_barrier(__global ulong *state, int waits) {
+    if (!state || waits)
+        return state;
     ulong epoch = ++state[__nd_EPOCH], last = __nd_ORDERS(state)[__nd_LAST_EPOCH];
     if (epoch > last && state[__nd_PHASE] == __nd_WAITING)
         state[__nd_PHASE] = __nd_DONE;
@@ -83,14 +91,18 @@ __nd_apart __global ulong *__nd_on_barrier(__global ulong *state) {
 }
 
 // The atomic that holds the last ticket reads back what all of them have left.
-__nd_apart void __nd_on_atomic(__global ulong *state) {
+__nd_apart void __nd_on_atomic(__global ulong *state, uint kind) {
+    if (!state)
+        return;
     mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     uint ticket = atomic_inc((volatile __global uint *)(__nd_ORDERS(state) + __nd_TICKETS));
     mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    __nd_on_mark(state, __nd_TICKET, ticket + 1);
+    __nd_on_mark(state, kind, ticket + 1);
 }
 
 __nd_apart void __nd_on_clear(__global ulong *state, uint slot, uint bytes) {
+    if (!state)
+        return;
     if (state[__nd_PHASE] == __nd_WAITING && state[__nd_IMAGE])
         for (uint at = 0; at < bytes; at++)
             ((__global ushort *)(__nd_ORDERS(state) + state[__nd_IMAGE]))[slot + at] = 0;
@@ -111,6 +123,8 @@ __nd_apart void __nd_peek(__global ulong *state, ulong address, ulong bits, uint
 
 // For a `VALUE`, `address` is added to the head's offset.
 __nd_apart void __nd_on_bits(__global ulong *state, ulong head, ulong address, ulong bits) {
+    if (!state)
+        return;
     __global ulong *orders = __nd_ORDERS(state);
     uint kind = head & 15, bytes = (uint)head >> 8;
     ulong operand = head >> 32, phase = state[__nd_PHASE];
@@ -149,7 +163,7 @@ __nd_apart void __nd_on_bits(__global ulong *state, ulong head, ulong address, u
 }
 
 __nd_apart void __nd_on_bytes(__global ulong *state, ulong head, ulong address, uint space, ulong from, uint bytes) {
-    for (uint at = 0; at < bytes; at += 8) {
+    for (uint at = 0; state && at < bytes; at += 8) {
         uint length = bytes - at < 8 ? bytes - at : 8;
         __nd_on_bits(state, head | length << 8, address + at, __nd_bits_at(space, from + at, length));
     }
@@ -157,6 +171,8 @@ __nd_apart void __nd_on_bytes(__global ulong *state, ulong head, ulong address, 
 
 // A private object's address is kept plus 1, since it may be 0. One that it overlaps has ended.
 __nd_apart void __nd_on_object(__global ulong *state, uint number, ulong address, ulong native) {
+    if (!state)
+        return;
     __global ulong *bases = state + __nd_STATE_COUNT, *objects = __nd_ORDERS(state) + __nd_ORDERS_COUNT;
     bool is_private = number < __nd_PRIVATE_OBJECTS;
     for (uint at = 0; is_private && at < __nd_PRIVATE_OBJECTS; at++) {
@@ -175,6 +191,6 @@ __nd_apart void __nd_on_object(__global ulong *state, uint number, ulong address
 // Each work-item notes its share of an asynchronous copy, from the source.
 __nd_apart void __nd_on_copy(__global ulong *state, ulong head, ulong to, ulong to_step, uint space, ulong from,
                              ulong from_step, ulong count, uint bytes, uint items) {
-    for (ulong at = state[__nd_MEMBER]; at < count; at += items)
+    for (ulong at = state ? state[__nd_MEMBER] : count; at < count; at += items)
         __nd_on_bytes(state, head, to + at * to_step, space, from + at * from_step, bytes);
 }

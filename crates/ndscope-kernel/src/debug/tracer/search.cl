@@ -1,5 +1,5 @@
-#define __nd_step(site) (void)(__nd->steps += !__nd_waits)
-#define __nd_passed() (__nd_waits ? (void)0 : (void)__nd_count_barrier())
+#define __nd_step(site) (void)__nd_count_step(site)
+#define __nd_passed() __nd_count_barrier()
 
 // The steps from `from`, up to but without `to`, are those that count for this work-item.
 #define __nd_counts(step) (!__nd_waits && (step) >= __nd->from && (step) < __nd->to && __nd_goes_on)

@@ -1,12 +1,26 @@
 // Where a group is led through its barriers in lockstep, a variable of this name hides it.
 enum { __nd_waits = 0 };
 
+// PoCL adds barriers of its own around the kernel's. If a branch comes straight after one, the whole
+// group goes the way of its first work-item. So there, each step begins with a store that cannot be
+// moved, and the recorder adds no branches.
+#define __nd_count_step(number) (__nd_SHUNS_BRANCHES ? (void)(__nd->site = number) : (void)0, __nd->steps += !__nd_waits)
 #define __nd_goes_on (__nd->steps < __nd->limit)
 // All of a group must leave a loop with a barrier in the same turn.
 #define __nd_all_go_on (++__nd->turns < __nd->limit)
-#define __nd_count_barrier() (__nd->epoch += __nd_goes_on)
+#define __nd_count_barrier() (void)(__nd->epoch += __nd_goes_on & !__nd_waits)
 #define __nd_mix(hash, bits) (((hash) ^ (hash) >> 29 ^ (bits)) * 0x9e3779b97f4a7c15UL + 1)
 #define __nd_next_visit(last, epoch) ((last) >> 32 == (__nd_uint)(epoch) ? (last) + 1 : (epoch) << 32 | 1)
+
+#if __nd_SHUNS_BRANCHES
+__nd_apart
+#else
+__nd_inline
+#endif
+void __nd_tell_sizes(__global ulong *head, ulong item, ulong x, ulong y, ulong z) {
+    if (!item)
+        vstore3((ulong3)(x, y, z), 0, head + __nd_LOCAL_X);
+}
 
 // `space` is 0 for private memory, and then global, local, constant and generic.
 __nd_inline uchar __nd_byte_at(uint space, ulong address) {

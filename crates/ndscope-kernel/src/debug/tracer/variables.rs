@@ -145,7 +145,7 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             let call =
                 format!("__nd_on_object({state}, {number}, {address}, (__nd_ulong)({pointer}))");
             // Shared memory is there also for a work-item that waits.
-            return vec![format!("({state} ? {call} : (void)0)")];
+            return vec![format!("(__nd_may({state}) ? {call} : (void)0)")];
         }
         let watch = |errand: &Errand| match errand {
             Errand::Watch { address: watched, trap, .. } if watched.object == object => {
@@ -220,8 +220,8 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             }
             // A copy, so that the variable itself can stay in registers.
             _ if ty.shape == Shape::Record || ty.lanes() > 1 => format!(
-                "({{ if (__nd_wants({head}UL)) {{ __typeof__(((void)0, {value})) __nd_copy = {value}; \
-                 __nd_on_bytes(__nd_for({head}UL), {head}UL, {address}, 0, (__nd_ulong)&__nd_copy, {bytes}); }} (void)0; }})"
+                "({{ if (__nd_may(__nd_for({head}UL))) {{ __typeof__(((void)0, {value})) __nd_copy = {value}; \
+                 __nd_note_bytes({head}UL, {address}, 0, (__nd_ulong)&__nd_copy, {bytes}); }} (void)0; }})"
             ),
             _ => format!("__nd_note({}UL, {address}, {})", head | bytes << 8, bits(value, ty)),
         }
@@ -234,5 +234,5 @@ fn hashed(head: u64) -> u64 {
 }
 
 fn clear(slot: u64, bytes: u64) -> String {
-    format!("__nd_if_on(__nd_on_clear(__nd->state, {slot}, {bytes}))")
+    format!("__nd_call(__nd_on_clear, __nd->state, {slot}, {bytes})")
 }
