@@ -116,6 +116,8 @@ pub enum Halt {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stop {
     pub cause: Cause,
+    /// The further breakpoints and watchpoints that hit at this step.
+    pub other_causes: Vec<Cause>,
     pub launch: LaunchInfo,
     pub work_item: WorkItem,
     pub group: [u64; 3],
@@ -133,7 +135,8 @@ pub enum Cause {
     /// A step has been made, or another work-item chosen.
     Arrived,
     Breakpoint(BreakpointId),
-    /// In the direction of the motion.
+    /// In the direction of the motion. The two are equal where a work-item writes what shared memory
+    /// had at the launch, since another may have changed it meanwhile.
     Changed {
         id: BreakpointId,
         expression: String,

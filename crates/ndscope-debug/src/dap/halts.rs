@@ -6,7 +6,9 @@ use super::session::Session;
 use super::stacks::triple;
 use super::travel::Goal;
 use super::wire::Reply;
-use crate::{BreakpointId, Cause, Ending, Error, Halt, LaunchInfo, Location, Stop, Trigger, Wish};
+use crate::{
+    BreakpointId, Cause, Ending, Error, Halt, LaunchInfo, Location, Stop, Trigger, Wish, WorkItem,
+};
 use ndscope_model::kernel::{Finding, Related};
 use serde_json::{Value, json};
 
@@ -52,22 +54,32 @@ impl Session {
         if self.announced.replace(stop.launch.serial) != Some(stop.launch.serial) {
             self.wire.say(&launch_line(&stop.launch));
         }
-        let work_item = triple(stop.work_item);
+        let body = self.account(goal, stop.work_item, stop.cause);
+        stop.other_causes.into_iter().for_each(|it| _ = self.account(goal, stop.work_item, it));
+        self.stopped(body);
+    }
+
+    /// Tells the user what there is to say of a cause, and gives the body of its `stopped` event.
+    fn account(&mut self, goal: Goal, id: WorkItem, cause: Cause) -> Value {
+        let work_item = triple(id);
         let remark = |reason: &str, description: &str, line: String| {
             self.wire.say(&line);
             json!({"reason": reason, "description": description})
         };
-        let body = match stop.cause {
+        match cause {
             Cause::Arrived if goal == Goal::Run => json!({"reason": "entry"}),
             Cause::Arrived => json!({"reason": "step"}),
             Cause::Returned(value) => {
-                self.returned = value.map(|it| (stop.work_item, it));
+                self.returned = value.map(|it| (id, it));
                 json!({"reason": "step"})
             }
             Cause::Interrupted => json!({"reason": "pause"}),
             Cause::Breakpoint(id) => self.hit(id),
             Cause::Changed { id, expression, old, new } => {
-                self.wire.say(&format!("{work_item} {expression} changed from {old} to {new}"));
+                self.wire.say(&match old == new {
+                    true => format!("{work_item} {expression} was written again with {new}"),
+                    false => format!("{work_item} {expression} changed from {old} to {new}"),
+                });
                 self.hit(id)
             }
             Cause::OutOfScope(id) => {
@@ -89,8 +101,7 @@ impl Session {
                 self.wire.say(&explanation(&finding));
                 json!({"reason": "exception", "text": finding.id})
             }
-        };
-        self.stopped(body);
+        }
     }
 
     fn hit(&self, id: BreakpointId) -> Value {

@@ -133,7 +133,9 @@ impl Session {
                     Motion::Continue
                 }
                 Halt::Stopped(stop) => {
-                    let is_left_out = is_forward && !self.counts(&stop.cause);
+                    let causes = std::iter::once(&stop.cause).chain(&stop.other_causes);
+                    let is_left_out =
+                        is_forward && causes.filter(|it| self.counts(it)).count() == 0;
                     if is_left_out {
                         stop.cause = Cause::Arrived;
                     }

@@ -5,6 +5,7 @@ use super::launch::Kernel;
 use super::sources::Sources;
 use crate::{Breakpoint, BreakpointId, Error, Location, Notice, Standing, Trigger, Wish};
 use ndscope_kernel::debug::{Landing, SiteId, Watch};
+use ndscope_model::kernel::Place;
 
 pub struct Point {
     pub public: Breakpoint,
@@ -20,10 +21,14 @@ impl Kernel {
     pub fn landing(&self, sources: &Sources, location: &Location) -> Option<Landing> {
         let (wanted, line) = match location {
             Location::Function(name) => {
-                let site = self.functions.iter().find(|it| it.name == *name)?.first_site;
-                return Some(
-                    site.map_or(Landing::Unreached(name.clone()), |it| Landing::Sites(vec![it])),
-                );
+                let mut named = self.functions.iter().filter(|it| it.name == *name).peekable();
+                named.peek()?;
+                let sites = Vec::from_iter(named.filter_map(|it| it.first_site));
+                return Some(if sites.is_empty() {
+                    Landing::Unreached(name.clone())
+                } else {
+                    Landing::Sites(sites)
+                });
             }
             Location::Line { file, line } => {
                 (file.as_deref().unwrap_or(&self.functions[0].file), *line)
@@ -150,14 +155,16 @@ impl Debugger {
     /// After another kernel has been seen.
     pub(super) fn restate(&mut self) {
         for at in 0..self.points.len() {
-            let (standing, public) =
-                (self.standing(&self.points[at].public.wish), &mut self.points[at].public);
-            let stays = matches!(
-                (&public.standing, &standing),
-                (Standing::Placed { note: None, .. }, Standing::Placed { .. })
-            );
-            if !stays && std::mem::replace(&mut public.standing, standing.clone()) != standing {
-                (self.listener)(Notice::Breakpoint(public.clone()));
+            let Breakpoint { wish, standing: old, .. } = &self.points[at].public;
+            let places = self
+                .kernels
+                .iter()
+                .filter_map(|it| Some(it.frame(*it.sites(&self.sources, wish).first()?).place));
+            let is_at = |it: Place| matches!(old, Standing::Placed { file, line, note: None, .. } if (file, *line) == (&it.file, it.line));
+            let (stays, new) = (places.into_iter().any(is_at), self.standing(wish));
+            if !stays && new != *old && new != Standing::Pending {
+                self.points[at].public.standing = new;
+                (self.listener)(Notice::Breakpoint(self.points[at].public.clone()));
             }
         }
     }

@@ -45,10 +45,9 @@ impl Debugger {
     pub fn run(&mut self, at_entry: bool) -> Result<Halt, Error> {
         self.begin_request();
         self.kill();
+        // The user may have edited the source meanwhile.
+        (self.previews, self.kernels, self.lost, self.sources) = Default::default();
         self.preview()?;
-        if self.setting.launches.known().is_empty() {
-            self.lost.clear();
-        }
         for point in &mut self.points {
             (point.public.hits, point.launches, point.faults) = (0, 0, Vec::new());
         }
@@ -97,7 +96,7 @@ impl Debugger {
                 match self.go_through(from).or_else(|it| self.after_interrupt(it).map(Some)) {
                     Ok(Some(halt)) => return Ok(halt),
                     Ok(None) => self.leave_launch(),
-                    Err(trouble) if is_fresh => {
+                    Err(trouble) if is_fresh && !matches!(trouble, Trouble::Wrong(_)) => {
                         self.give_up(name, identity, is_in_program, trouble)?
                     }
                     Err(trouble) => return Err(trouble.into()),

@@ -3,7 +3,6 @@
 use super::Debugger;
 use super::launch::Launch;
 use crate::{BreakpointId, Cause, Format, Notice, Trigger};
-use ndscope_device::replay::{Failure, Stage};
 use ndscope_kernel::debug::{Hit, Position, Print, SiteId, Stretch, Trap, Trouble, Watch};
 use ndscope_model::kernel::{Check, Place};
 
@@ -18,16 +17,6 @@ struct Armed {
 }
 
 type Found = Option<(Position, Cause)>;
-
-fn is_crash(trouble: &Trouble) -> bool {
-    matches!(
-        trouble,
-        Trouble::Failed(ndscope_kernel::Error::Replay(Failure::Crashed {
-            stage: Stage::Kernel,
-            ..
-        }))
-    )
-}
 
 impl Debugger {
     pub(super) fn present(&mut self) -> &mut Launch {
@@ -47,7 +36,7 @@ impl Debugger {
         loop {
             let checked = if due.is_empty() { Ok(()) } else { self.check(&due) };
             let crash = match checked.and_then(|()| self.hunt_once(goal, stretch, must_run)) {
-                Err(crash) if is_crash(&crash) => crash,
+                Err(crash) if crash.is_crash() => crash,
                 outcome => return outcome,
             };
             due = self.present().inspection.checks().to_vec();
@@ -159,42 +148,65 @@ impl Debugger {
         whole: Stretch,
         must_run: bool,
     ) -> Result<Found, Trouble> {
-        let (mut armed, mut stretch, mut found) = (self.arm()?, whole, self.finding(whole));
-        match (&found, stretch.is_backward) {
-            (Some((position, _)), true) => stretch.first = position.after(),
-            (Some((position, _)), false) => match position.before() {
-                Some(before) => stretch.last = before,
-                None => stretch.pass(stretch.last),
-            },
-            (None, _) => {}
+        let (mut armed, mut stretch, finding) = (self.arm()?, whole, self.finding(whole));
+        match &finding {
+            Some((position, _)) if whole.is_backward => stretch.first = *position,
+            Some((position, _)) => stretch.last = *position,
+            None => {}
         }
         armed.traps.extend(goal.map(|it| Trap::Arrival { sites: it.to_vec(), condition: None }));
-        while (must_run || !armed.traps.is_empty())
+        let (mut position, mut causes) = (None, Vec::new());
+        while causes.is_empty()
+            && (must_run || !armed.traps.is_empty())
             && let Some(hit) = self.present().inspection.find(&armed.traps, stretch)?
         {
-            let cause = match (armed.trap_ids.get(hit.trap), &armed.traps[hit.trap]) {
-                (Some(&id), Trap::Watch(watch)) => {
-                    self.changed(id, watch, hit, stretch.is_backward)?
-                }
-                (id, _) => Some(id.map_or(Cause::Arrived, |&id| Cause::Breakpoint(id))),
-            };
-            if let Some(cause) = cause {
-                armed.trap_ids.get(hit.trap).inspect(|&&id| self.count_hit(id));
-                found = Some((hit.position, cause));
-                break;
-            }
+            causes = self.causes(&armed, hit, stretch)?;
+            position = (!causes.is_empty()).then_some(hit.position);
             stretch.pass(hit.position);
         }
+        if let Some((at, finding)) = finding.filter(|it| position.is_none_or(|hit| hit == it.0)) {
+            causes.insert(0, finding);
+            position = Some(at);
+        }
         if !whole.is_backward && !armed.prints.is_empty() {
-            self.print(
-                &armed,
-                Stretch { last: found.as_ref().map_or(whole.last, |it| it.0), ..whole },
-            )?;
+            self.print(&armed, Stretch { last: position.unwrap_or(whole.last), ..whole })?;
         }
-        if let Some((_, Cause::OutOfScope(id))) = found {
-            self.points.retain(|it| it.public.id != id);
-        }
+        self.points.retain(|it| !causes.contains(&Cause::OutOfScope(it.public.id)));
+        let mut causes = causes.into_iter();
+        let found = position.zip(causes.next());
+        self.present().other_causes = causes.filter(|it| *it != Cause::Arrived).collect();
         Ok(found)
+    }
+
+    /// Of the first trap that springs at a step, and of all the others that spring there too.
+    fn causes(
+        &mut self,
+        armed: &Armed,
+        first: Hit,
+        stretch: Stretch,
+    ) -> Result<Vec<Cause>, Trouble> {
+        let (here, mut causes) =
+            (Stretch { first: first.position, last: first.position, ..stretch }, Vec::new());
+        let mut next = Some(first);
+        while let Some(hit) = next {
+            let id = armed.trap_ids.get(hit.trap).copied();
+            let cause = match (id, &armed.traps[hit.trap]) {
+                (Some(id), Trap::Watch(watch)) => {
+                    self.changed(id, watch, hit, stretch.is_backward)?
+                }
+                _ => Some(id.map_or(Cause::Arrived, Cause::Breakpoint)),
+            };
+            id.filter(|_| cause.is_some()).inspect(|&id| self.count_hit(id));
+            causes.extend(cause);
+            let later = &armed.traps[hit.trap + 1..];
+            next = if later.is_empty() {
+                None
+            } else {
+                self.present().inspection.find(later, here)?
+            };
+            next.iter_mut().for_each(|it| it.trap += hit.trap + 1);
+        }
+        Ok(causes)
     }
 
     fn count_hit(&mut self, id: BreakpointId) {

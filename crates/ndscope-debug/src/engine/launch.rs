@@ -54,6 +54,8 @@ pub struct Launch {
     /// Zero until it is first stopped in.
     serial: u64,
     pub stand: Option<Stand>,
+    /// For the stop that has just been found.
+    pub other_causes: Vec<Cause>,
     /// In the order of their positions, once it has been checked.
     pub findings: Option<Vec<(Position, Finding)>>,
 }
@@ -75,6 +77,7 @@ impl Launch {
         let frame = self.kernel.frame(here.frames[0]);
         let stop = Stop {
             cause,
+            other_causes: std::mem::take(&mut self.other_causes),
             launch,
             work_item,
             group,
@@ -144,6 +147,7 @@ impl Debugger {
             is_temporary,
             serial: 0,
             stand: None,
+            other_causes: Vec::new(),
             findings: None,
         })
     }
@@ -165,7 +169,7 @@ impl Debugger {
         for file in outline.files() {
             let (name, has_changed) = self.sources.enter(file);
             if has_changed {
-                self.warn(format!(
+                self.warn_once(format!(
                     "{name} is no longer as it was captured; lines are those of the capsule"
                 ));
             }

@@ -46,7 +46,7 @@ impl Session {
             left -= 1;
             counted = counted.or(hit(stop));
             let is_counted = |id| Some(id) == counted && !session.temporary.contains(&id);
-            left == 0 || !hit(stop).is_some_and(is_counted)
+            left == 0 || !hit(stop).is_some_and(is_counted) || !stop.other_causes.is_empty()
         })?;
         self.report(halt)
     }

@@ -92,7 +92,9 @@ impl Session {
         if last.is_none() {
             self.say(work_item(stop));
         }
-        let lead = self.show_cause(stop);
+        let leads =
+            [&stop.cause].into_iter().chain(&stop.other_causes).map(|it| self.show_cause(it));
+        let lead = Vec::from_iter(leads).into_iter().find(|it| !it.is_empty()).unwrap_or_default();
         let place = &stop.frame.place;
         let is_near = |it: Stop| {
             it.frame.function == stop.frame.function && it.frame.place.file == place.file
@@ -109,13 +111,17 @@ impl Session {
     }
 
     /// Gives what goes before the frame, on its line.
-    fn show_cause(&mut self, stop: &Stop) -> String {
-        match &stop.cause {
+    fn show_cause(&mut self, cause: &Cause) -> String {
+        match cause {
             Cause::Arrived | Cause::Returned(_) => {}
             Cause::Breakpoint(id) if self.temporary.contains(id) => {
                 return format!("Temporary breakpoint {id}, ");
             }
             Cause::Breakpoint(id) => return format!("Breakpoint {id}, "),
+            Cause::Changed { id, expression, old, new } if old == new => {
+                self.say(format!("Watchpoint {id}: {expression}"));
+                self.say(format!("Written again with {new}"));
+            }
             Cause::Changed { id, expression, old, new } => {
                 self.say(format!("Watchpoint {id}: {expression}"));
                 self.say(format!("Old value = {old}"));
@@ -138,6 +144,11 @@ impl Session {
         self.verdict.has_finding = true;
         let name = serde_json::to_value(finding.id).unwrap_or_default();
         let mut text = format!("Finding [{}]: {}", name.as_str().unwrap_or(""), finding.message);
+        if let Some(((name, index), size)) =
+            finding.argument.as_ref().zip(finding.index).zip(finding.size)
+        {
+            text += &format!("\nat index {index} of {name}, whose size is {size}");
+        }
         for other in &finding.related {
             text += &format!("\n{}:{}: {}", other.place.file, other.place.line, other.label);
         }

@@ -11,6 +11,7 @@ use super::slots::has_bytes;
 use super::tracer::{Errand, QUEST};
 use super::values::{Handle, Told};
 use super::view::{RUN_DIFFERED, View};
+use super::workshop::News;
 use crate::expression::{Format, Unknown, Value};
 use crate::syntax::Type;
 use ndscope_model::text;
@@ -90,15 +91,23 @@ impl Inspection {
         positions.iter().map(|it| it.map_or(Ok(None), |it| self.at(it, &mut tell))).collect()
     }
 
-    /// Runs the launch with the expression in it, at the start of the statement of `site`. Gives
-    /// its value for each work-item of the group.
+    /// Runs the launch with the expression in it. Gives its value for each work-item of the group.
     fn ask_kernel(
         &mut self,
         cursor: &Cursor,
         site: SiteId,
         text: &str,
     ) -> Result<Vec<Option<Value>>, Trouble> {
-        let site = self.outline().sites[site].statement;
+        // While a callee runs, its caller has no place for the expression.
+        let is_innermost = site == cursor.site();
+        let site = if is_innermost { site } else { self.outline().sites[site].statement };
+        if !is_innermost {
+            let line = self.outline().line(site).1;
+            let text = format!(
+                "in an outer frame, this is worked out as at the start of the statement on line {line}"
+            );
+            self.history.launcher.tell(News::Warning(text));
+        }
         let question = self
             .questions
             .ask(&self.history.launcher, site, text, false)?

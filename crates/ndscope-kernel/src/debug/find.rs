@@ -222,10 +222,12 @@ impl Inspection {
             {
                 return self.seek(plain, edge, stretch);
             }
-            let Some(hit) = self.search(errands, stretch)? else { return Ok(None) };
+            let found =
+                self.search(errands, stretch).map_err(|it| self.blame(errands, stretch, it));
+            let Some(hit) = found? else { return Ok(None) };
             match self.confirm(errands, hit, stretch.is_backward)? {
                 Verdict::Holds | Verdict::Unknown => return Ok(Some(hit)),
-                Verdict::Unassigned => stretch.pass(hit.position),
+                Verdict::Void => stretch.pass(hit.position),
                 Verdict::Fails => return self.instead_of(errands, hit, stretch).map(Some),
             }
         }

@@ -43,7 +43,7 @@ pub use watch::Watch;
 pub use workshop::{News, Patience, Workshop};
 
 use crate::Error;
-use ndscope_device::replay::Failure;
+use ndscope_device::replay::{Failure, Stage};
 
 #[derive(Debug)]
 pub enum Trouble {
@@ -69,6 +69,10 @@ impl From<Failure> for Trouble {
 }
 
 impl Trouble {
+    pub fn is_crash(&self) -> bool {
+        matches!(self, Self::Failed(Error::Replay(Failure::Crashed { stage: Stage::Kernel, .. })))
+    }
+
     fn beyond(reason: impl Into<String>) -> Self {
         let omission = ndscope_model::kernel::Omission { place: None, reason: reason.into() };
         Self::Failed(Error::Unsupported(omission))

@@ -64,7 +64,7 @@ impl Inspection {
             ..self.history.launcher.subject.clone()
         };
         let (mut lost, mut waiting) = (0, Waiting::new(stretch));
-        self.in_parts::<()>(&mut made, stretch, Terms::default(), |ran| {
+        let outcome = self.in_parts::<()>(&mut made, stretch, Terms::default(), |ran| {
             if waiting.is_for(ran.spent, false) {
                 return Course::Deeper;
             }
@@ -80,7 +80,8 @@ impl Inspection {
             }
             lost += refused;
             Course::NextPart
-        })?;
+        });
+        outcome.map_err(|it| self.blame(&errands, stretch, it))?;
         waiting.confess(&self.history.launcher);
         if lost != 0 {
             let why =
@@ -124,7 +125,7 @@ impl Inspection {
                                 &mut View { history: &mut own.history, cursor, may_run: false },
                             )
                             .map(Some),
-                            Verdict::Fails | Verdict::Unassigned => Ok(None),
+                            Verdict::Fails | Verdict::Void => Ok(None),
                             Verdict::Unknown => Err(Unknown::NeedsLaunch),
                         },
                     )

@@ -9,7 +9,7 @@ use super::outline::SiteId;
 use super::tracer::Errand;
 use super::view::View;
 use super::window::Window;
-use crate::expression::{Address, Question, State, Unknown, evaluate};
+use crate::expression::{Address, Question, Unknown, evaluate};
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
@@ -17,8 +17,9 @@ use std::rc::Rc;
 pub enum Verdict {
     Holds,
     Fails,
-    /// It fails here, whatever the device makes of it.
-    Unassigned,
+    /// It fails here, whatever the device makes of it: a condition on what has no value, or a write
+    /// of what was known to be there.
+    Void,
     /// Only the device can tell.
     Unknown,
 }
@@ -42,7 +43,7 @@ impl Inspection {
         match evaluate(condition, &mut view).and_then(|it| it.is_true(&mut view)) {
             Ok(true) => Verdict::Holds,
             Ok(false) => Verdict::Fails,
-            Err(Unknown::Unassigned(_) | Unknown::Undefined(_)) => Verdict::Unassigned,
+            Err(Unknown::Unassigned(_) | Unknown::Undefined(_)) => Verdict::Void,
             Err(Unknown::NeedsLaunch | Unknown::Failed(_)) => Verdict::Unknown,
         }
     }
@@ -115,7 +116,7 @@ impl Inspection {
                         return Ok(part.nearer(best, hit(step, trap)));
                     }
                     Verdict::Holds => best = part.nearer(best, hit(step, trap)),
-                    Verdict::Fails | Verdict::Unassigned => {}
+                    Verdict::Fails | Verdict::Void => {}
                     Verdict::Unknown => return Err(Undecided),
                 }
             }
@@ -150,7 +151,7 @@ impl Inspection {
             let [before, after] = [step, step + 1].map(|step| {
                 cursor.go(step);
                 View { history: &mut self.history, cursor: &cursor, may_run: false }
-                    .read(address, bytes)
+                    .written(address, bytes)
                     .ok()
             });
             if before.ok_or(Undecided)? != after.ok_or(Undecided)? {
@@ -172,6 +173,27 @@ impl Inspection {
     ) -> Result<Verdict, Trouble> {
         let Position { item, step } = hit.position;
         self.history.cover(item, step..=step, is_backward)?;
+        for errand in errands {
+            if let &Errand::Watch { address, bytes, trap } = errand
+                && trap == hit.trap
+            {
+                let other = if is_backward { step + 1 } else { step.saturating_sub(1) };
+                let [one, other] = [step, other].map(|step| {
+                    self.try_at(hit.position.at(step), |own, cursor| {
+                        Ok(View { history: &mut own.history, cursor, may_run: true }
+                            .written(address, bytes)
+                            .ok())
+                    })
+                });
+                let (one, other) = (one?.flatten(), other?.flatten());
+                self.history.launcher.heed()?;
+                return Ok(if one.is_some() && one == other {
+                    Verdict::Void
+                } else {
+                    Verdict::Holds
+                });
+            }
+        }
         let verdict = self.try_at(hit.position, |own, cursor| {
             let judged = errands.iter().find_map(|errand| match errand {
                 Errand::Hit { site, condition, trap }
@@ -179,7 +201,6 @@ impl Inspection {
                 {
                     Some(condition.as_deref().map_or(Verdict::Holds, |it| own.judge(it, cursor)))
                 }
-                Errand::Watch { trap, .. } if *trap == hit.trap => Some(Verdict::Unknown),
                 _ => None,
             });
             Ok(judged)

@@ -124,6 +124,23 @@ impl Inspection {
         }
     }
 
+    /// A crash is put down to the user's expressions if the launch runs without them.
+    pub(super) fn blame(
+        &mut self,
+        errands: &[Errand],
+        stretch: Stretch,
+        trouble: Trouble,
+    ) -> Trouble {
+        let has_expressions = errands.iter().any(|it| it.questions().next().is_some());
+        if !(has_expressions && trouble.is_crash() && self.search(&[], stretch).is_ok()) {
+            return trouble;
+        }
+        Trouble::Wrong(
+            "the kernel is sound, but a condition or an expression crashed it: for some work-item, it reads far \
+             outside memory\ntest its index first, with `&&`".into(),
+        )
+    }
+
     /// `look` gets each run, and may end the search.
     pub(super) fn in_parts<T>(
         &mut self,

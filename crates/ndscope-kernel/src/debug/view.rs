@@ -80,6 +80,12 @@ impl View<'_> {
             .collect())
     }
 
+    /// Of shared memory, only what the group has written.
+    pub fn written(&mut self, address: Address, length: u64) -> Result<Bytes, Unknown> {
+        let mut bytes = vec![None; length as usize];
+        self.update(address, &mut bytes).map(|()| bytes)
+    }
+
     /// Brings the input up to this step.
     fn update(
         &mut self,

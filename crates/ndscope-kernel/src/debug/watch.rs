@@ -86,6 +86,12 @@ impl Inspection {
                 Object::Variable(id) => value.1.variables[id].ty.space == Space::Local,
             };
             if let Some((address, bytes)) = value.0.place().filter(is_shared) {
+                let extent = view.extent(address.object);
+                if address.offset < extent.start
+                    || address.offset.saturating_add_unsigned(bytes) > extent.end
+                {
+                    return Err(Trouble::Wrong("it lies outside its object".into()));
+                }
                 if bytes > MOST_BYTES {
                     let most = ndscope_model::text::bytes(MOST_BYTES);
                     return Err(Trouble::Wrong(format!("a watchpoint may have {most} at most")));

@@ -81,8 +81,13 @@ impl Value {
         Ok(Self { ty: self.ty.clone(), content })
     }
 
+    /// As a breakpoint's condition, a vector holds if any of its lanes does.
     pub fn is_true(&self, state: &mut dyn State) -> Result<bool, Unknown> {
-        self.truth(state)?.ok_or_else(|| Unknown::Unassigned("the condition".into()))
+        let truth = match self.ty.lanes() {
+            1 => self.truth(state)?,
+            lanes => self.lanes(state)?.map(|it| (0..lanes).any(|lane| it.is_set(lane))),
+        };
+        truth.ok_or_else(|| Unknown::Unassigned("the condition".into()))
     }
 
     /// `None` if it has not been assigned.

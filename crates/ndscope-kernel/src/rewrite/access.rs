@@ -42,7 +42,6 @@ pub struct Guard {
 #[derive(Default)]
 pub struct Notes {
     pub loaded: String,
-    pub before_store: String,
     pub stored: String,
 }
 
@@ -104,8 +103,8 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             stored: (usage == Use::Write).then(|| value.clone()),
         };
         let Guard { before, condition } = self.guard(&access);
-        let Notes { loaded: seen, before_store, stored } = self.trace_access(&access, &value);
-        let store = format!("{{ {before_store}{target} = {value}; {stored}}}");
+        let Notes { loaded: seen, stored } = self.trace_access(&access, &value);
+        let store = format!("{{ {target} = {value}; {stored}}}");
         let holds = condition.as_deref().unwrap_or("1");
         match usage {
             Use::Write => {
@@ -227,14 +226,14 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             stored,
         };
         let Guard { before, condition } = self.guard(&access);
-        let Notes { loaded, before_store, stored } = self.trace_builtin(&access, &names);
+        let Notes { loaded, stored } = self.trace_builtin(&access, &names);
         let holds = condition.as_deref().unwrap_or("1");
         let (call, result) = self.call_and_result(node, condition.as_deref());
         match loaded.is_empty() && stored.is_empty() {
             true => format!("{text}{before}{call} {result}; }})"),
-            false => format!(
-                "{text}{before} {before_store}{call} if ({holds}) {{ {loaded}{stored}}} {result}; }})"
-            ),
+            false => {
+                format!("{text}{before} {call} if ({holds}) {{ {loaded}{stored}}} {result}; }})")
+            }
         }
     }
 

@@ -55,7 +55,7 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         if !self.is_traced(touch) {
             return notes;
         }
-        let (node, (space, address)) = (touch.node, self.in_realm(object, touch.space));
+        let (node, (_, address)) = (touch.node, self.in_realm(object, touch.space));
         let address = format!("({address} + {shift})");
         if self.is_observing(touch) {
             let seen = self.note_part(self.head(event::SEEN, touch.space), &address, value, node);
@@ -67,7 +67,10 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         match touch.root {
             _ if !touch.usage.writes() => {}
             _ if !self.is_recorded() => {
-                self.watch(&mut notes, touch, space, &address, &touch.hull().1.to_string())
+                let piece = |&(start, bytes): &(u64, u64)| {
+                    self.watch(touch.space, &format!("({address} + {start})"), bytes)
+                };
+                notes.stored = touch.pieces.iter().map(piece).collect();
             }
             Root::Variable(id) if touch.space == Space::Private => {
                 let whole = format!("&{}", self.program.variables[id].name);
@@ -109,7 +112,7 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         }
         if !self.is_recorded() {
             if touch.usage.writes() {
-                self.watch(&mut notes, touch, space, &address, &bytes.to_string());
+                notes.stored = self.watch(touch.space, &address, bytes);
             }
             return notes;
         }
@@ -122,7 +125,7 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         }
         if touch.usage.writes() {
             let ticket = if touch.is_atomic {
-                "__nd_call(__nd_on_atomic, __nd->state, __nd_TICKET); "
+                "__nd_if(__nd->state, __nd_on_atomic(__nd_active(__nd->state))); "
             } else {
                 ""
             };
@@ -144,16 +147,14 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         notes
     }
 
-    /// Compares each watched stretch before and after a store.
-    fn watch(&self, notes: &mut Notes, touch: &Touch<'a>, space: u8, address: &str, bytes: &str) {
-        for (trap, watched_bytes) in self.watches(touch.space) {
-            let look = format!(
-                "__nd_look({space}, {address}, {bytes}, __nd->watched{trap}, {watched_bytes})"
-            );
-            let name = format!("__nd_old{}_{trap}", touch.node.id);
-            _ = write!(notes.before_store, "__nd_ulong {name} = {look}; ");
-            _ = write!(notes.stored, "if ({name} != {look}) (void)__nd_changed({trap}); ");
-        }
+    /// Statements that spring the traps whose memory a store overlaps.
+    fn watch(&self, space: Space, address: &str, bytes: u64) -> String {
+        let test = |(trap, watched_bytes)| {
+            format!(
+                "if (__nd_overlaps({address}, {bytes}, __nd->watched{trap}, {watched_bytes})) (void)__nd_written({trap}); "
+            )
+        };
+        self.watches(space).map(test).collect()
     }
 
     /// The traps that watch memory into which a pointer into `space` may point, with their bytes.
@@ -191,8 +192,8 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         if self.is_recorded() {
             _ = write!(
                 text,
-                "__nd_call(__nd_on_copy, __nd->stores, {}UL, {target}, {to_step}, {space}, {source}, \
-                 {from_step}, {count}, {}, __nd_group_items()); ",
+                "__nd_if(__nd->stores, __nd_on_copy(__nd_active(__nd->stores), {}UL, {target}, {to_step}, {space}, {source}, \
+                 {from_step}, {count}, {}, __nd_group_items())); ",
                 self.head(event::STORE, to.space),
                 to.used_bytes()
             );
@@ -202,7 +203,7 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             let element = format!("(__nd->watched{trap} - {target}) / ({to_step})");
             _ = write!(
                 text,
-                "if ({element} < {count} && {element} % __nd_group_items() == __nd->member) (void)__nd_changed({trap}); "
+                "if ({element} < {count} && {element} % __nd_group_items() == __nd->member) (void)__nd_written({trap}); "
             );
         }
         Some(format!("{text}{}; }})", self.copy_with(call, Self::node)))

@@ -3,6 +3,7 @@
 //! Every probe counts each work-item's steps in the same way, so that a step which one has found
 //! can be recorded by another.
 
+mod errands;
 mod frame;
 mod memory;
 mod steps;

@@ -2,14 +2,16 @@
 // the same, but also set where only its writes to shared memory are.
 // Every function here takes null for a state.
 #define __nd_may(state) (__nd_SHUNS_BRANCHES || (state))
-#define __nd_call(function, state, ...) (__nd_may(state) ? function(__nd_waits ? 0 : (state), __VA_ARGS__) : (void)0)
+#define __nd_if(state, call) (__nd_may(state) ? (call) : (void)0)
+#define __nd_active(state) (__nd_waits ? 0 : (state))
 #define __nd_step(site) \
     (__nd_count_step(site), (void)(__nd_may(__nd->state) && (__nd->state = __nd_on_step(__nd->state, site, __nd_waits))))
 #define __nd_passed() \
     (__nd_count_barrier(), (void)(__nd_may(__nd->stores) && (__nd->stores = __nd_on_barrier(__nd->stores, __nd_waits))))
 #define __nd_for(head) (((head) & (15 | __nd_IS_PRIVATE)) == __nd_STORE ? __nd->stores : __nd->state)
-#define __nd_note(head, address, bits) __nd_call(__nd_on_bits, __nd_for(head), head, address, bits)
-#define __nd_note_bytes(head, address, space, from, bytes) __nd_call(__nd_on_bytes, __nd_for(head), head, address, space, from, bytes)
+#define __nd_note(head, address, bits) __nd_if(__nd_for(head), __nd_on_bits(__nd_active(__nd_for(head)), head, address, bits))
+#define __nd_note_bytes(head, address, space, from, bytes) \
+    __nd_if(__nd_for(head), __nd_on_bytes(__nd_active(__nd_for(head)), head, address, space, from, bytes))
 #define __nd_ORDERS(state) ((state) - (state)[__nd_OWN])
 
 __nd_apart __global ulong *__nd_unless(__global ulong *state, int is_other_group, uint phase) {
@@ -91,13 +93,13 @@ __nd_apart __global ulong *__nd_on_barrier(__global ulong *state, int waits) {
 }
 
 // The atomic that holds the last ticket reads back what all of them have left.
-__nd_apart void __nd_on_atomic(__global ulong *state, uint kind) {
+__nd_apart void __nd_on_atomic(__global ulong *state) {
     if (!state)
         return;
     mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     uint ticket = atomic_inc((volatile __global uint *)(__nd_ORDERS(state) + __nd_TICKETS));
     mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    __nd_on_mark(state, kind, ticket + 1);
+    __nd_on_mark(state, __nd_TICKET, ticket + 1);
 }
 
 __nd_apart void __nd_on_clear(__global ulong *state, uint slot, uint bytes) {

@@ -8,23 +8,14 @@
     (__nd->found = (step) + 1, __nd->trap = number, __nd->to = __nd->wants_last ? __nd->to : 0)
 #define __nd_hit(number) __nd_hit_at(__nd->steps - 1, number)
 
-// Going forwards, a change shows after its step.
-#define __nd_changed(number) \
+#define __nd_overlaps(start, bytes, other, other_bytes) ((start) < (other) + (other_bytes) && (other) < (start) + (bytes))
+
+// Going forwards, a write shows after its step.
+#define __nd_written(number) \
     (__nd_counts(__nd->steps - __nd->wants_last) && __nd_hit_at(__nd->steps - __nd->wants_last, number))
 
 #define __nd_is_asked \
     (!__nd_waits && __nd_goes_on && __nd->to && (__nd->visit = __nd_next_visit(__nd->visit, __nd->epoch)) == __nd->quest[__nd_VISIT])
-
-__nd_apart ulong __nd_digest(uint space, ulong address, ulong bytes, ulong watched, ulong watched_bytes) {
-    ulong digest = 0, end = min(address + bytes, watched + watched_bytes);
-    for (ulong at = max(address, watched); at < end; at++)
-        digest = __nd_mix(digest, __nd_byte_at(space, at));
-    return digest;
-}
-
-#define __nd_look(space, address, bytes, watched, watched_bytes) \
-    ((address) < (watched) + (watched_bytes) && (watched) < (address) + (bytes) \
-        ? __nd_digest(space, address, bytes, watched, watched_bytes) : 0)
 
 // An answer is a word that says it is there, and then its bytes.
 __nd_apart void __nd_answer(__global ulong *quest, ulong member, uint space, ulong from, ulong bytes) {

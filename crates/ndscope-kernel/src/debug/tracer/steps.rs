@@ -1,14 +1,10 @@
 //! Counts steps, calls and barriers, and lets a spent work-item leave its loops.
 
-use super::Errand;
 use crate::analysis::{Meetings, jumps};
 use crate::debug::outline::{Join, SiteId};
-use crate::expression::Question;
 use crate::rewrite::{Mode, Rewriter};
 use crate::syntax::{Builtin, Kind, Node, NodeId, Program, Shape};
 use rustc_hash::FxHashMap;
-use std::fmt::Write;
-use std::rc::Rc;
 
 /// The test that must hold for a loop to go on, by the node that gets it.
 #[derive(Default)]
@@ -122,56 +118,5 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             }
             _ => format!("({text}, {step})"),
         }
-    }
-
-    /// An expression that counts a step, and does the errands of its site.
-    fn step(&mut self, at: SiteId) -> String {
-        let mut text = format!("__nd_step({at})");
-        for errand in self.tracer().errands() {
-            let action = match errand {
-                Errand::Hit { site, condition, trap } if *site == at => {
-                    format!("{} && __nd_hit({trap})", self.sought_if(condition))
-                }
-                Errand::Print { site, call, condition } if *site == at => {
-                    for argument in &call.node.children {
-                        self.replaced.insert(argument.id, self.tokens(&argument.span));
-                    }
-                    format!("{} && {}", self.sought_if(condition), self.printf(&call.node))
-                }
-                Errand::Answer { site, question, bytes } if *site == at => {
-                    format!("__nd_is_asked && ({{ {} 0; }})", self.answer(question, *bytes))
-                }
-                _ => continue,
-            };
-            _ = write!(text, ", (void)({action})");
-        }
-        text
-    }
-
-    fn sought_if(&self, condition: &Option<Rc<Question>>) -> String {
-        let Some(Question { node, .. }) = condition.as_deref() else {
-            return "__nd_is_sought".into();
-        };
-        let text = self.tokens(&node.span);
-        match node.ty.lanes() {
-            1 => format!("__nd_is_sought && ({text}) != 0"),
-            lanes => {
-                let each =
-                    Vec::from_iter((0..lanes).map(|lane| format!("({text}).s{lane:x} != 0")));
-                format!("__nd_is_sought && ({})", each.join(" || "))
-            }
-        }
-    }
-
-    fn answer(&self, Question { node, count, .. }: &Question, bytes: u64) -> String {
-        let text = self.tokens(&node.span);
-        let (held, (space, from)) = match node.ty.is_array() || count.is_some() {
-            true => (String::new(), self.in_realm(&format!("&({text})"), self.program.space(node))),
-            false => (
-                self.declare_if(node, "__nd_answered", None, &format!("({text})")),
-                (0, "(__nd_ulong)&__nd_answered".into()),
-            ),
-        };
-        format!("{held} __nd_answer(__nd->quest, __nd->member, {space}, {from}, {bytes});")
     }
 }

@@ -145,7 +145,7 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             let call =
                 format!("__nd_on_object({state}, {number}, {address}, (__nd_ulong)({pointer}))");
             // Shared memory is there also for a work-item that waits.
-            return vec![format!("(__nd_may({state}) ? {call} : (void)0)")];
+            return vec![format!("__nd_if({state}, {call})")];
         }
         let watch = |errand: &Errand| match errand {
             Errand::Watch { address: watched, trap, .. } if watched.object == object => {
@@ -234,5 +234,5 @@ fn hashed(head: u64) -> u64 {
 }
 
 fn clear(slot: u64, bytes: u64) -> String {
-    format!("__nd_call(__nd_on_clear, __nd->state, {slot}, {bytes})")
+    format!("__nd_if(__nd->state, __nd_on_clear(__nd_active(__nd->state), {slot}, {bytes}))")
 }

@@ -1,0 +1,43 @@
+// The compiler may take it that there are no NaNs, and the conditions must still find them.
+__attribute__((overloadable)) float root(int x) { return x; }
+__attribute__((overloadable)) float root(float x) { return sqrt(x); }
+kernel void roots(global const float *in, global float2 *out) {
+    int id = get_global_id(0);
+    float x = root(in[id] - (id == 41 ? 100 : 0));
+    float2 both = (float2)(root(id), x);
+    out[id] = both;
+}
+// launch: global=64 local=8
+// args: in[64]; out[64] unwritten
+// options: -cl-fast-relaxed-math
+
+/* session by-comparison
+(ndscope) break 7 if x != x
+…
+(ndscope) run
+…
+[Work-item (41, 0, 0): …
+…
+*/
+
+/* session any-lane
+(ndscope) break 8 if isnan(both)
+…
+(ndscope) run
+…
+[Work-item (41, 0, 0): …
+…
+*/
+
+/* session overloads
+(ndscope) break root
+…
+(ndscope) run
+…
+Breakpoint 1, root () at relaxed.cl:3
+…
+(ndscope) continue
+…
+Breakpoint 1, root () at relaxed.cl:2
+…
+*/
