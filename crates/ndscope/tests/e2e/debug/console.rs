@@ -155,3 +155,20 @@ fn ctrl_c_interrupts_a_command_when_the_output_is_a_terminal_too() {
     session.signal(libc::SIGTERM);
     session.wait().expect_success();
 }
+
+#[test]
+fn another_run_takes_the_source_as_it_then_is() {
+    let sandbox = sandbox();
+    let mut session = sandbox.start_debugging(&["k.json"]);
+    session.send("break 3\nrun\necho first\n");
+    session.wait_for_stdout("first");
+    sandbox.write("k.cl", &SOURCE.replace("    counted += 2;", "\n\n    counted += 20;"));
+    session.send("run\nbreak 7\ncontinue\nprint counted\nlist 5,5\n");
+    session.finish().expect_success().expect_in_order(&[
+        "first",
+        "moved to line 5",
+        "Breakpoint 1, k () at k.cl:5",
+        "counted = 24",
+        "counted += 20",
+    ]);
+}
