@@ -199,10 +199,10 @@ sums () at stepping.cl:25
 (ndscope) print -all other
 (4, 0, 0): other = 486
 (5, 0, 0): other = 426
-(6, 0, 0) to (7, 0, 0): other = <does not come here>
+(6, 0, 0) to (7, 0, 0): other = <not here this time>
 (ndscope) print/x -all turns
 (4, 0, 0) to (5, 0, 0): turns = 0x3
-(6, 0, 0) to (7, 0, 0): turns = <does not come here>
+(6, 0, 0) to (7, 0, 0): turns = <not here this time>
 (ndscope) work-item 8
 error: …
 (ndscope) work-item

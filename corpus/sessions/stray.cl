@@ -1,14 +1,14 @@
 // The kernel is sound, and a condition is not.
-kernel void store(global int *out) {
+kernel void store(global const int *in, global int *out) {
     int id = get_global_id(0);
-    out[id] = id;
+    out[id] = in[id];
 }
 // launch: global=8 local=4
-// args: out[8] constant 0
+// args: in[8]; out[8] constant 0
 // tags: cpu
 
 /* session condition
-(ndscope) break 4 if out[(id + 1) * 1000000000000] > 0
+(ndscope) break 4 if in[(id + 1) * 1000000000000] > 0
 …
 (ndscope) run
 error: the kernel is sound, but a condition…

@@ -124,7 +124,7 @@ def across(expression: str, wanted: dict[str, Sequence[object] | None]) -> Judge
         for who, text in shown:
             values = wanted[who]
             if not (
-                text == "<does not come here>" if values is None else fits(text, values)
+                text == "<not here this time>" if values is None else fits(text, values)
             ):
                 return f"{who}: {'absent' if values is None else listed(values)}"
         return None

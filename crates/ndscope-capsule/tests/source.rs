@@ -293,6 +293,17 @@ fn lines_keep_their_numbers_and_lead_back_to_their_files() {
 }
 
 #[test]
+fn a_macro_that_is_continued_into_an_empty_line_shifts_no_line() {
+    for ending in ["\n", "\r\n"] {
+        let header = "#define A(x) \\\n  x \\ \n\n__LINE__\n#define B \\\n".replace('\n', ending);
+        let source = "#define C \\\n\n#include \"h.h\"\n__LINE__\n".replace('\n', ending);
+        let disk = Disk::with(&[("h.h", &header)]);
+        let recipe = disk.recipe(&disk.capture(&[(&source, "-I @")]), &Edits::default());
+        assert_eq!(disk.words(&recipe, "").unwrap(), "4 4");
+    }
+}
+
+#[test]
 fn macros_choose_among_headers_and_a_file_may_include_itself() {
     let main = "#ifndef T\n#ifdef A\n#define H \"a.h\"\n#elif B\n#define H \"absent.h\"\n#elif C\n\
                 #define H \"c.h\"\n#endif\n#include H\n__LINE__\n#define T 1\n#include \"main.cl\"\n#undef T\n\

@@ -176,6 +176,13 @@ impl super::launch::Launch {
         sites: &[SiteId],
         wish: &Wish,
     ) -> Result<(), ndscope_kernel::debug::Trouble> {
+        // A watchpoint's condition is for later.
+        if let (Trigger::Change { .. }, Some(text), &[site]) =
+            (&wish.trigger, &wish.condition, sites)
+            && self.inspection.is_early(site, text)?
+        {
+            return Ok(());
+        }
         let texts = [(&wish.condition, false), (&wish.printed, true)];
         let mut texts =
             texts.into_iter().filter_map(|(text, is_print)| Some((text.as_ref()?, is_print)));

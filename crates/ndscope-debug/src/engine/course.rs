@@ -6,7 +6,7 @@ use crate::launches::{Finish, Next, Offer};
 use crate::{BreakpointId, Cause, Ending, Error, Halt, Notice, Standing};
 use ndscope_device::replay::{Failure, Stage};
 use ndscope_kernel::debug::{Position, Stretch, Trouble};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 /// With no breakpoint at all, so many launches of each kernel are run to see if they hang or crash.
 const WATCHED_LAUNCHES: u64 = 16;
@@ -37,6 +37,8 @@ pub struct Run {
     /// By identity.
     offered: HashMap<u64, u64>,
     failures: HashMap<u64, u64>,
+    /// The kernels that the program launches without the debugger.
+    unwatched: BTreeSet<String>,
 }
 
 impl Debugger {
@@ -58,6 +60,7 @@ impl Debugger {
             stops_at_entry,
             offered: HashMap::new(),
             failures: HashMap::new(),
+            unwatched: BTreeSet::new(),
         });
         self.proceed(Position::start_of(0))
     }
@@ -110,7 +113,12 @@ impl Debugger {
                     let text = lost.explain();
                     self.lose(lost).then(|| self.warn(text));
                 }
-                Ok(Next::Interrupted) => return Ok(Halt::Paused),
+                Ok(Next::Interrupted) => {
+                    self.point_to_unwatched(
+                        "hangs, `break` in it, `run` again, and interrupt a `continue`",
+                    );
+                    return Ok(Halt::Paused);
+                }
                 Ok(Next::Ended(finish)) => return Ok(Halt::Ended(self.conclude(finish))),
                 Err(why) => {
                     self.kill();
@@ -175,14 +183,16 @@ impl Debugger {
         let is_watched = self.last_point == 0
             && launch.stand.is_none()
             && run.offered[&identity] <= WATCHED_LAUNCHES;
-        let must_run =
-            self.setting.checks.is_empty() && (is_watched || launch.inspection.is_long());
+        let must_run = self.setting.checks.is_empty() && is_watched || launch.inspection.is_long();
         let lands = |it: &super::Point| {
             it.watch.is_some() || !launch.kernel.sites(&self.sources, &it.public.wish).is_empty()
         };
         let is_wanted = !self.setting.checks.is_empty()
+            || launch.findings.is_some()
             || self.points.iter().any(|it| it.public.is_enabled && lands(it));
         if !(stops_at_entry || must_run || is_wanted) {
+            let name = launch.is_temporary.then(|| launch.kernel.functions[0].name.clone());
+            self.run.iter_mut().for_each(|it| it.unwatched.extend(name.clone()));
             self.setting.launches.pass_over(identity);
             return Ok(None);
         }
@@ -240,7 +250,23 @@ impl Debugger {
         }
     }
 
+    fn point_to_unwatched(&self, advice: &str) {
+        let names = Vec::from_iter(
+            self.run.iter().flat_map(|it| &it.unwatched).take(8).map(String::as_str),
+        );
+        if !names.is_empty() {
+            self.warn(format!(
+                "launches of {} went by without the debugger\nif one of them {advice}",
+                names.join(", ")
+            ));
+        }
+    }
+
     fn conclude(&mut self, finish: Finish) -> Ending {
+        // SIGILL to SIGSEGV, but for SIGKILL and SIGUSR1.
+        if matches!(finish.status, Some(132..=136 | 139)) {
+            self.point_to_unwatched("crashed the program, `debug --check` stops at the cause");
+        }
         let unhit = self.points.iter().filter(|it| it.public.is_enabled && it.public.hits == 0);
         let unhit = unhit
             .filter_map(|it| Some((it.public.clone(), self.why_unhit(it, &finish)?)))

@@ -106,13 +106,26 @@ impl Debugger {
                         "breakpoint {id} {outcome} in {name}: {why}"
                     )))
                 });
+                // Code that is included twice has other types each time.
+                let outline = launch.kernel.outline.clone();
+                for own in sites
+                    .chunk_by(|&a, &b| outline.sites[a].function == outline.sites[b].function)
+                    .filter(|_| fault.is_none())
+                {
+                    if let Err(Trouble::Wrong(why)) = launch.vet(own, wish) {
+                        let name = outline.function_name(outline.sites[own[0]].function);
+                        (self.listener)(Notice::Warning(format!(
+                            "breakpoint {id} does nothing in {name}: {why}"
+                        )));
+                    }
+                }
                 point.faults.push((launch.kernel.identity, fault));
             }
             let is_faulty =
                 point.faults.iter().any(|it| it.0 == launch.kernel.identity && it.1.is_some());
             condition.take_if(|_| is_faulty);
             match (&point.watch, wish.printed.clone()) {
-                (Some(watch), _) => armed.traps.push(Trap::Watch(watch.clone())),
+                (Some(watch), _) => armed.traps.push(Trap::Watch(watch.when(condition))),
                 (_, printed) if sites.is_empty() || printed.is_some() && is_faulty => {}
                 (_, Some(arguments)) => armed.prints.push(Print { sites, arguments, condition }),
                 (_, None) => armed.traps.push(Trap::Arrival { sites, condition }),

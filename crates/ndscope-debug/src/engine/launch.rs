@@ -102,7 +102,7 @@ impl Launch {
         } else {
             self.inspection.counterpart(position, item)?
         };
-        let there = same.or_else(|| self.inspection.after_barriers(item, stop.barriers));
+        let there = if same.is_some() { same } else { self.inspection.nearest(position, item)? };
         Ok((
             self.stand_at(there.unwrap_or(Position::start_of(item)), Cause::Arrived)?,
             same.is_some(),
@@ -230,6 +230,7 @@ impl Debugger {
     pub fn switch(&mut self, work_item: WorkItem) -> Result<Stop, Error> {
         self.begin_request();
         let launch = self.launch.as_mut().ok_or(Error::NotStopped)?;
+        let frame = launch.stand.as_ref().map(|it| it.stop.frame.clone());
         let (stand, is_at_same_point) = launch.beside(work_item)?;
         self.points
             .iter_mut()
@@ -237,10 +238,12 @@ impl Debugger {
             .for_each(|it| it.follow(stand.position.item));
         let stop = launch.stand.insert(stand).stop.clone();
         if !is_at_same_point {
-            let ([x, y, z], since) = (
-                work_item,
-                if stop.step == 0 { "at its start" } else { "just after the last barrier" },
-            );
+            let since = match stop.step {
+                _ if Some(&stop.frame) == frame.as_ref() => "at its last pass there",
+                0 => "at its start",
+                _ => "just after the last barrier",
+            };
+            let [x, y, z] = work_item;
             self.warn(format!(
                 "work-item ({x}, {y}, {z}) does not come to that point, so it is shown {since}"
             ));

@@ -29,6 +29,8 @@ pub type Opener = Box<dyn Fn(&Capsule) -> Result<Replayer, Failure>>;
 
 pub struct Setting {
     pub launches: Box<dyn Launches>,
+    /// The flags that leave some of a program's launches out, if there are any.
+    pub selection: Option<String>,
     pub open: Opener,
     pub edits: Edits,
     pub build_patience: Duration,

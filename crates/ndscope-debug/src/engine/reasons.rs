@@ -87,9 +87,12 @@ impl Debugger {
             }
             _ => None,
         };
-        match landings.iter().filter_map(reason).min() {
-            Some((_, why)) => Some(why),
-            None => {
+        match (landings.iter().filter_map(reason).min(), &self.setting.selection) {
+            (None | Some((0, _)), Some(flags)) if is_final => {
+                Some(format!("it is in none of the launches that `{flags}` selects"))
+            }
+            (Some((_, why)), _) => Some(why),
+            (None, _) => {
                 is_final.then(|| self.why_unseen(location, finish.unwrap_or(&Finish::default())))
             }
         }

@@ -59,7 +59,7 @@ impl State {
     fn note(&mut self, written: io::Result<()>) {
         let Err(error) = written else { return };
         // Nobody would see what the engine still finds.
-        self.interrupt.raise();
+        self.interrupt.raise_for_good();
         if self.trouble.replace(error.kind()).is_none() && self.has_failed() {
             self.write_message(&format!("error: cannot write the result: {error}\n"));
         }
@@ -174,6 +174,8 @@ impl Console {
                 let now = &breakpoint.standing;
                 let is_odd =
                     matches!(now, Standing::Idle(_) | Standing::Placed { note: Some(_), .. });
+                // Of a watchpoint's end, the engine has warned.
+                let is_odd = is_odd && matches!(breakpoint.wish.trigger, crate::Trigger::At(_));
                 if is_odd && self.0.borrow().told.get(&breakpoint.id).is_some_and(|it| it != now) {
                     self.introduce(&breakpoint, false);
                     self.flush();

@@ -18,7 +18,7 @@ pub fn folded(expression: &str, values: &[(WorkItem, Option<String>)]) -> Vec<St
         if let [_, .., (last, _)] = run {
             who += &format!(" to {}", reporting::id(*last));
         }
-        format!("{who}: {expression} = {}", run[0].1.as_deref().unwrap_or("<does not come here>"))
+        format!("{who}: {expression} = {}", run[0].1.as_deref().unwrap_or("<not here this time>"))
     };
     values.chunk_by(|a, b| a.1 == b.1).map(line).collect()
 }

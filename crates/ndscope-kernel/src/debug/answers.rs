@@ -132,12 +132,16 @@ impl Inspection {
             )));
         }
         let words = 1 + ty.bytes.div_ceil(8);
-        let terms = Terms { visit: cursor.visit(site), answer_words: items * words };
+        let terms =
+            Terms { visit: cursor.visit(site), answer_words: items * words, may_skip: false };
         let first = item - item % items;
         let last = Position { item: first + items - 1, step: cursor.step.saturating_mul(2) };
-        let mut made = self.searcher(&[Errand::Answer { site, question, bytes: ty.bytes }])?;
+        let errands = [Errand::Answer { site, question, bytes: ty.bytes }];
+        let mut made = self.searcher(&errands)?;
         let stretch = Stretch { first: Position::start_of(first), last, is_backward: false };
+        let mut differs = false;
         let answers = self.in_parts(&mut made, stretch, terms, |ran| {
+            differs = ran.differs;
             let value = |answer: &[u64]| {
                 let bytes =
                     answer[1..].iter().flat_map(|it| it.to_le_bytes()).take(ty.bytes as usize);
@@ -146,7 +150,9 @@ impl Inspection {
             Course::Done(
                 ran.outcome.words(QUEST)[ANSWERS..].chunks(words as usize).map(value).collect(),
             )
-        })?;
+        });
+        let answers = answers.map_err(|it| self.blame(&errands, stretch, it))?;
+        self.history.launcher.warn_if(differs);
         Ok(answers.unwrap_or_else(|| vec![None; items as usize]))
     }
 }

@@ -5,6 +5,7 @@ use super::Trouble;
 use super::geometry::Position;
 use super::inspection::Inspection;
 use super::outline::SiteId;
+use super::questions::Asked;
 use super::scan::Verdict;
 use super::tracer::Errand;
 use super::watch::{Watch, Watched};
@@ -12,7 +13,7 @@ use super::workshop::News;
 use std::ops::RangeInclusive;
 
 const NOT_IN_RECORD: &str = "the search found a hit here, but the launch was run again to record it, and that \
-    run does not have it\nit depends on a race, on the order of atomics or on how the compiler rounds";
+    run does not have it\nit depends on a race, on the order of atomics, on what other work-items are writing, or on how the compiler rounds";
 
 #[derive(Clone)]
 pub enum Trap {
@@ -99,7 +100,15 @@ impl Stretch {
 }
 
 impl Inspection {
-    /// The sites at which a condition can be parsed. It is an error if there is none.
+    /// Whether an expression names a variable that is declared further on.
+    pub fn is_early(&mut self, site: SiteId, text: &str) -> Result<bool, Trouble> {
+        Ok(matches!(
+            self.questions.ask(&self.history.launcher, site, text, false)?,
+            Asked::Early(_)
+        ))
+    }
+
+    /// It is an error unless the condition, or `printf`'s arguments, fit one of the sites.
     pub fn check_condition(
         &mut self,
         sites: &[SiteId],
@@ -214,7 +223,10 @@ impl Inspection {
                 return Ok(Some(hit));
             }
             let Some(edge) = stretch.edge() else { return Ok(None) };
-            if std::mem::take(&mut may_guess) && self.history.opening(edge.item).is_none() {
+            let must_record = self.prefers_records(errands, stretch);
+            if (std::mem::take(&mut may_guess) || must_record)
+                && self.history.opening(edge.item).is_none()
+            {
                 self.history.open(edge.item)?;
                 continue;
             }
@@ -222,6 +234,7 @@ impl Inspection {
             {
                 return self.seek(plain, edge, stretch);
             }
+            self.caution(errands);
             let found =
                 self.search(errands, stretch).map_err(|it| self.blame(errands, stretch, it));
             let Some(hit) = found? else { return Ok(None) };

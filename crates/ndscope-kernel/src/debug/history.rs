@@ -2,7 +2,7 @@
 //! take the course of those before it.
 
 use super::Trouble;
-use super::geometry::Geometry;
+use super::geometry::{Geometry, Position};
 use super::launcher::Launcher;
 use super::made::Made;
 use super::points::Points;
@@ -139,12 +139,16 @@ impl History {
         is_backward: bool,
     ) -> Result<Option<Rc<Window>>, Trouble> {
         let (mut words, mut is_first) = (self.window_words, true);
+        let mut is_relaxed = false;
         loop {
             if let Some(window) = self.loaded(item, &steps) {
                 return Ok(Some(window));
             }
             if self.length(item).is_some_and(|it| it <= *steps.end()) {
                 return Ok(None);
+            }
+            if !std::mem::replace(&mut is_relaxed, true) {
+                self.launcher.relax();
             }
             if self.opening(item).is_none() && !self.furthest.contains_key(&item)
                 || *steps.end() == 0 && is_first
@@ -190,6 +194,17 @@ impl History {
         }
     }
 
+    /// One run of so many groups, with a window from `position` on, and a limit soon after it.
+    pub fn glance(&mut self, position: Position, groups: u64) -> Result<Recorded, Trouble> {
+        self.launcher.relax();
+        let parts = vec![Part::new(position.item, Start::Step(position.step), self.window_words)];
+        let (steps, further_groups) = (position.step.saturating_mul(2), Some(groups - 1));
+        let mut recorded =
+            self.adopt(Order { parts, steps, further_groups, ..Order::default() })?;
+        recorded.results[0].window.take().map(|it| self.keep(it.into()));
+        Ok(recorded)
+    }
+
     /// Records the group of `focus` from its start.
     pub fn open(&mut self, focus: u64) -> Result<Recorded, Trouble> {
         let geometry = self.geometry()?;
@@ -216,6 +231,7 @@ impl History {
     pub fn run(&mut self, mut order: Order) -> Result<(Recorded, Option<u64>), Trouble> {
         for part in &mut order.parts {
             part.check = self.furthest.get(&part.item).map_or(0, |it| it.0);
+            order.steps = order.steps.max(part.check.saturating_add(2));
         }
         let (launcher, made) = self.recorder()?;
         let recorded = recorder::record(launcher, made, &order)?;

@@ -7,6 +7,7 @@ use super::history::History;
 use super::launcher::Launcher;
 use super::outline::{Outline, SiteId};
 use super::questions::Questions;
+use super::window::Event;
 use super::workshop::Workshop;
 use crate::runner::Runner;
 use crate::{Instrumenter, check};
@@ -14,6 +15,7 @@ use ndscope_capsule::{Capsule, Naming};
 use ndscope_model::kernel::{Check, Checked, Finding, FindingId, Place, Related};
 use std::cell::RefCell;
 use std::mem::swap;
+use std::ops::Range;
 use std::rc::Rc;
 
 /// An interrupt stops no later than this, since every step before it has to be recorded.
@@ -27,8 +29,10 @@ pub struct Inspection {
     pub(super) questions: Questions,
     /// The last that was used.
     cursor: Option<Cursor>,
-    /// A work-item of the group that the last search was busy with.
-    pub(super) busy: Option<u64>,
+    /// The groups that the last search was busy with.
+    pub(super) busy: Option<Range<u64>>,
+    /// Whether the user has been told what a search sees of memory that is being written.
+    pub(super) has_cautioned: bool,
 }
 
 pub struct Here {
@@ -50,6 +54,7 @@ impl Inspection {
             history: History::new(launcher),
             cursor: None,
             busy: None,
+            has_cautioned: false,
         })
     }
 
@@ -144,12 +149,21 @@ impl Inspection {
             .map(|step| Position { item, step }))
     }
 
-    /// A work-item's first step after so many barriers, if that has been recorded.
-    pub fn after_barriers(&self, item: u64, barriers: u64) -> Option<Position> {
-        let mut events = self.history.opening(item)?.of(item)?.events();
-        let (_, step, _) =
-            events.find(|it| it.2 >= barriers && matches!(it.0, super::window::Event::Step(_)))?;
-        Some(Position { item, step })
+    /// For a work-item that does not come to the point of `position`: its last visit of that
+    /// statement between the same barriers, or else its first step there, if that has been recorded.
+    pub fn nearest(&mut self, position: Position, item: u64) -> Result<Option<Position>, Trouble> {
+        let (site, epoch) = self.at(position, |_, cursor| Ok((cursor.site(), cursor.epoch)))?;
+        let Some(window) = self.history.opening(item).and_then(|it| it.of(item)) else {
+            return Ok(None);
+        };
+        let steps = || {
+            window
+                .events()
+                .filter(|it| it.2 == epoch && matches!(it.0, Event::Step(_)))
+                .map(|it| it.1)
+        };
+        let step = steps().filter(|&it| window.site(it) == site).last().or_else(|| steps().next());
+        Ok(step.map(|step| Position { item, step }))
     }
 
     /// Runs `check`. From then on no access can go astray, and its findings can be located.
@@ -225,17 +239,23 @@ impl Inspection {
     /// After an interrupt: a step of a work-item that was still at work, if there is one. It lies
     /// after `from` if it is of the same work-item.
     pub fn busy_position(&mut self, from: Position) -> Result<Option<Position>, Trouble> {
-        let (focus, launcher) = (self.busy.take().unwrap_or(from.item), &mut self.history.launcher);
+        let own = self.history.group(from.item);
+        let (groups, items) =
+            (self.busy.take().unwrap_or(own..own + 1), self.history.geometry()?.group_items());
+        let launcher = &mut self.history.launcher;
         if launcher.limit.is_none() {
             launcher.deepen();
         }
-        let least = from.step.saturating_add(2).saturating_mul(2);
-        let limit = launcher.limit.map_or(0, |it| it.min(2 * LATEST_INTERRUPT)).max(least);
-        launcher.limit = Some(limit);
-        let mut recorded = self.history.open(focus)?;
+        let reached = launcher.limit.map_or(0, |it| (it / 2).min(LATEST_INTERRUPT));
+        let step =
+            if groups.contains(&own) { reached.max(from.step.saturating_add(1)) } else { reached };
+        let item = if groups.start == own { from.item } else { groups.start * items };
+        let mut recorded =
+            self.history.glance(Position { item, step }, groups.end - groups.start)?;
         if let (None, Some(spent)) = (recorded.stuck, recorded.spent) {
-            recorded = self.history.open(spent)?;
+            recorded = self.history.glance(Position { item: spent, step }, 1)?;
         }
-        Ok(recorded.stuck.map(|item| Position { item, step: limit / 2 }))
+        let is_own = self.history.loaded(item, &(step..=step)).is_some();
+        Ok(recorded.stuck.map(|stuck| Position { item: if is_own { item } else { stuck }, step }))
     }
 }

@@ -30,6 +30,9 @@ const FIRST_LIMIT: u64 = 1 << 15;
 const RUNS_DIFFER: &str = "this launch does not do the same in every run: its atomics or its reads of \
     global memory gave other values this time\nwhat is shown of different work-groups may come from different runs";
 
+const OTHER_RUN: &str =
+    "this comes from another run of the launch, which differed from the one that is shown";
+
 const IN_PARTS: &str = "this launch takes long, so from now on each work-group is run without the others, \
     and does not see what they write";
 
@@ -52,6 +55,8 @@ pub struct Ran {
     pub spent: Option<u64>,
     /// In the scope's first group: the last epoch that holds, and a work-item that was spent in it.
     pub stuck: Option<(u64, u64)>,
+    /// From the last run of the recorder over these groups, or else from their first run.
+    pub differs: bool,
 }
 
 pub struct Launcher {
@@ -64,8 +69,8 @@ pub struct Launcher {
     /// Once the launch has taken long.
     pub limit: Option<u64>,
     is_cautious: bool,
-    /// By the groups that ran and by which sum it is.
-    sums: FxHashMap<(Range<u64>, usize), u64>,
+    /// Of what the work-items observed, by the groups that ran.
+    sums: FxHashMap<Range<u64>, u64>,
     has_differed: bool,
     has_diverged: bool,
 }
@@ -198,11 +203,13 @@ impl Launcher {
         if self.limit.is_none() && spent.or(stuck).is_some() {
             return Err(overwritten());
         }
-        if spent.is_none() {
-            self.compare_sums(scope, &words[head::COUNT..], made.is_recorder);
+        let differs =
+            spent.is_none() && self.differs(scope, &words[head::COUNT..], made.is_recorder);
+        if differs && !std::mem::replace(&mut self.has_differed, true) {
+            self.tell(News::Warning(RUNS_DIFFER.into()));
         }
-        let stuck = stuck.map(|it| (it >> ITEM_BITS, it % (1 << ITEM_BITS)));
-        Ok(Some(Ran { outcome, spent, stuck }))
+        let stuck = inverted(head::HORIZON).zip(stuck.map(|it| it % (1 << ITEM_BITS)));
+        Ok(Some(Ran { outcome, spent, stuck, differs }))
     }
 
     /// How long a run may take before it is made again with a limit, or in parts.
@@ -235,7 +242,7 @@ impl Launcher {
             scope.only.filter(|_| self.safeguards.checks.is_empty()).map_or(0, |it| it + 1);
         let (purpose, probe) =
             (if made.is_recorder { "recording" } else { "a search" }, &mut made.probe);
-        probe.give(Given::buffer(HEAD, (head::COUNT + 2 * SHARDS) as u64, &start, true));
+        probe.give(Given::buffer(HEAD, (head::COUNT + SHARDS) as u64, &start, true));
         probe.give(Given::number(GROUPS_FROM, groups.start));
         probe.give(Given::number(GROUPS_TO, groups.end));
         let (subject, is_cautious) = (&self.subject, &mut self.is_cautious);
@@ -252,17 +259,26 @@ impl Launcher {
         })
     }
 
-    /// Builds differ in how they round, so loads are compared only between runs of the recorder.
-    fn compare_sums(&mut self, scope: &Scope, shards: &[u64], has_loads: bool) {
-        for (which, shards) in shards.chunks(SHARDS).enumerate().take(1 + usize::from(has_loads)) {
-            let sum = shards.iter().fold(0_u64, |sum, it| sum.wrapping_add(*it));
-            let earlier = self.sums.insert((self.groups_for(scope), which), sum);
-            if earlier.is_some_and(|it| it != sum)
-                && !std::mem::replace(&mut self.has_differed, true)
-            {
-                self.tell(News::Warning(RUNS_DIFFER.into()));
-            }
+    fn differs(&mut self, scope: &Scope, shards: &[u64], is_recorder: bool) -> bool {
+        let sum = shards.iter().fold(0_u64, |sum, it| sum.wrapping_add(*it));
+        let known = self.sums.entry(self.groups_for(scope)).or_insert(sum);
+        let differs = *known != sum;
+        if is_recorder {
+            *known = sum;
         }
+        differs
+    }
+
+    /// Says that what a search has given is from another run than the record.
+    pub fn warn_if(&self, differs: bool) {
+        if differs {
+            self.tell(News::Warning(OTHER_RUN.into()));
+        }
+    }
+
+    /// Lets the work-items have no more steps than the next run asks for.
+    pub fn relax(&mut self) {
+        self.limit = self.limit.map(|_| FIRST_LIMIT);
     }
 
     pub fn guard(&mut self, checks: &[Check]) {

@@ -23,6 +23,7 @@ mod shared;
 mod sharing;
 mod slots;
 mod tracer;
+mod unsettled;
 mod values;
 mod view;
 mod walk;

@@ -4,7 +4,7 @@ use super::walk;
 use crate::expression::Spot;
 use crate::syntax::{FunctionId, NodeId, Program, Span, VariableId};
 use ndscope_model::kernel::Place;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
 pub type SiteId = usize;
@@ -87,7 +87,20 @@ impl Outline {
 
     /// Those of the blocks around a site, the innermost first, also if they are declared after it.
     pub(super) fn variables(&self, site: SiteId) -> Vec<VariableId> {
-        let at = self.sites[site].span.start;
+        self.around(self.sites[site].span.start)
+    }
+
+    /// Those for which their names stand at a token.
+    pub(super) fn named_at(&self, token: usize) -> Vec<VariableId> {
+        let (mut all, mut names) = (self.around(token), FxHashSet::default());
+        all.retain(|&it| {
+            self.scopes[it].as_ref().is_some_and(|it| it.ready <= token)
+                && names.insert(&self.program.variables[it].name)
+        });
+        all
+    }
+
+    fn around(&self, at: usize) -> Vec<VariableId> {
         let around = self.scopes.iter().enumerate().filter_map(|(id, scoped)| {
             let Scoped { block, ready, .. } = scoped.as_ref()?;
             let is_named = !self.program.variables[id].name.is_empty();

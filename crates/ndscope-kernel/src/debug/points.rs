@@ -53,14 +53,26 @@ impl History {
             true => Some(Part::new(item, Start::Visit(site, visit), words)),
             false => (peek.is_some() && epoch != 0).then(|| Part::new(item, Start::Storing, 0)),
         };
-        let (parts, steps) = (
-            self.geometry()?.members(from.item).filter_map(part).collect(),
-            from.step.saturating_mul(4),
-        );
-        let (recorded, differing) =
-            self.run(Order { parts, last_epoch: Some(epoch), peek, steps, ..Order::default() })?;
-        differing.is_none().then(|| self.remember(&recorded));
-        Ok(differing.is_none().then_some(recorded))
+        let parts = Vec::from_iter(self.geometry()?.members(from.item).filter_map(part));
+        self.launcher.relax();
+        loop {
+            let (parts, steps) = (parts.clone(), from.step.saturating_mul(4));
+            let (recorded, differing) = self.run(Order {
+                parts,
+                last_epoch: Some(epoch),
+                peek,
+                steps,
+                ..Order::default()
+            })?;
+            match differing {
+                Some(_) => return Ok(None),
+                None if recorded.horizon < epoch => self.launcher.deepen(),
+                None => {
+                    self.remember(&recorded);
+                    return Ok(Some(recorded));
+                }
+            }
+        }
     }
 
     fn is_gathered(&self, item: u64, point: Point) -> bool {

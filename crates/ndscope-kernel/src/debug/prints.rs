@@ -51,9 +51,16 @@ impl Inspection {
             }
         }
         self.print_loaded(&errands, &indexes, &mut stretch, output)?;
+        while let Some(edge) = stretch.edge().filter(|it| self.history.opening(it.item).is_none())
+            && self.prefers_records(&errands, stretch)
+        {
+            self.history.open(edge.item)?;
+            self.print_loaded(&errands, &indexes, &mut stretch, output)?;
+        }
         if errands.is_empty() || stretch.edge().is_none() {
             return Ok(());
         }
+        self.caution(&errands);
         let mut made = self.searcher(&errands)?;
         let node = |id: &usize| {
             errands.iter().flat_map(Errand::questions).map(|it| &it.node).find(|it| it.id == *id)
@@ -63,7 +70,7 @@ impl Inspection {
             program: self.questions.program.clone(),
             ..self.history.launcher.subject.clone()
         };
-        let (mut lost, mut waiting) = (0, Waiting::new(stretch));
+        let (mut lost, mut differs, mut waiting) = (0, false, Waiting::new(stretch));
         let outcome = self.in_parts::<()>(&mut made, stretch, Terms::default(), |ran| {
             if waiting.is_for(ran.spent, false) {
                 return Course::Deeper;
@@ -78,10 +85,11 @@ impl Inspection {
                     printed_by_probe(&subject.program, &call),
                 );
             }
-            lost += refused;
+            (lost, differs) = (lost + refused, differs || ran.differs);
             Course::NextPart
         });
         outcome.map_err(|it| self.blame(&errands, stretch, it))?;
+        self.history.launcher.warn_if(differs);
         waiting.confess(&self.history.launcher);
         if lost != 0 {
             let why =
@@ -118,7 +126,7 @@ impl Inspection {
                     Ok(
                         match condition
                             .as_deref()
-                            .map_or(Verdict::Holds, |it| own.judge(it, cursor))
+                            .map_or(Verdict::Holds, |it| own.judge(it, cursor, false))
                         {
                             Verdict::Holds => printed(
                                 call,

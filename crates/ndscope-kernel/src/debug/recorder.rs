@@ -57,6 +57,8 @@ pub struct Order {
     pub peek: Option<Peek>,
     /// That a work-item must be allowed.
     pub steps: u64,
+    /// The groups after this one that run too, and all work-items of each.
+    pub further_groups: Option<u64>,
 }
 
 pub struct Result {
@@ -76,6 +78,8 @@ pub struct Recorded {
     pub results: Vec<Result>,
     /// A work-item that was spent, after as few barriers as any.
     pub stuck: Option<u64>,
+    /// The last epoch that holds.
+    pub horizon: u64,
     /// The lowest spent work-item of all groups that ran.
     pub spent: Option<u64>,
     /// For each byte of the peek, twice: the value, with its writer plus 1 above it.
@@ -201,13 +205,19 @@ pub fn record(
 ) -> std::result::Result<Recorded, Trouble> {
     let items = launcher.geometry.map_or(1, |it| it.group_items());
     let group = order.parts[0].item / items;
-    let only = (order.parts.len() == 1).then_some(order.parts[0].item % items);
+    let only = (order.parts.len() == 1 && order.further_groups.is_none())
+        .then_some(order.parts[0].item % items);
     let (layout, ran) = loop {
         let layout = Layout::new(launcher, made, order, items);
         made.probe.give(Given::buffer(RECORD, layout.words, &layout.start, true));
-        if let Some(ran) =
-            launcher.run(made, &Scope { groups: group..group + 1, only, steps: order.steps })?
-        {
+        if let Some(ran) = launcher.run(
+            made,
+            &Scope {
+                groups: group..group + 1 + order.further_groups.unwrap_or(0),
+                only,
+                steps: order.steps,
+            },
+        )? {
             break (layout, ran);
         }
     };
@@ -220,6 +230,7 @@ pub fn record(
     Ok(Recorded {
         results: order.parts.iter().map(result).collect::<Option<_>>().ok_or_else(overwritten)?,
         stuck: ran.stuck.map(|it| group * items + it.1),
+        horizon,
         spent: ran.spent,
         cells: cells.iter().flat_map(|&it| [it as u32, (it >> 32) as u32]).collect(),
     })

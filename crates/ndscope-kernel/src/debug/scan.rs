@@ -38,8 +38,13 @@ impl Inspection {
         Ok(self.questions.ask(&self.history.launcher, site, text, false)?.question().ok().map(Some))
     }
 
-    pub(super) fn judge(&mut self, condition: &Question, cursor: &Cursor) -> Verdict {
-        let mut view = View { history: &mut self.history, cursor, may_run: false };
+    pub(super) fn judge(
+        &mut self,
+        condition: &Question,
+        cursor: &Cursor,
+        may_run: bool,
+    ) -> Verdict {
+        let mut view = View { history: &mut self.history, cursor, may_run };
         match evaluate(condition, &mut view).and_then(|it| it.is_true(&mut view)) {
             Ok(true) => Verdict::Holds,
             Ok(false) => Verdict::Fails,
@@ -109,7 +114,7 @@ impl Inspection {
                     let cursor = cursor
                         .get_or_insert_with(|| Cursor::new(analysis.clone(), window.clone(), step));
                     cursor.go(step);
-                    self.judge(condition, cursor)
+                    self.judge(condition, cursor, false)
                 });
                 match verdict {
                     Verdict::Holds if !part.is_backward => {
@@ -199,7 +204,11 @@ impl Inspection {
                 Errand::Hit { site, condition, trap }
                     if (*site, *trap) == (cursor.site(), hit.trap) =>
                 {
-                    Some(condition.as_deref().map_or(Verdict::Holds, |it| own.judge(it, cursor)))
+                    Some(
+                        condition
+                            .as_deref()
+                            .map_or(Verdict::Holds, |it| own.judge(it, cursor, true)),
+                    )
                 }
                 _ => None,
             });

@@ -27,6 +27,8 @@ pub const ANSWERS: usize = quest::COUNT + 3 * HIT_ROWS;
 pub struct Terms {
     pub visit: u64,
     pub answer_words: u64,
+    /// The groups before a spent work-item need not be run again.
+    pub may_skip: bool,
 }
 
 /// What becomes of a search after one run.
@@ -94,19 +96,30 @@ impl Inspection {
         let mut made = self.searcher(errands)?;
         loop {
             let mut waiting = Waiting::new(stretch);
-            let best = self.in_parts(&mut made, stretch, Terms::default(), |ran| {
-                let words = ran.outcome.words(QUEST);
-                let rank = words[quest::BEST] as u32;
-                let item =
-                    u64::from(if stretch.is_backward { rank.wrapping_sub(1) } else { !rank });
-                let row = &words[quest::COUNT + 3 * (item as usize % HIT_ROWS)..];
-                let spent = ran.spent.filter(|&it| rank == 0 || stretch.is_backward || it < item);
-                match rank {
-                    _ if waiting.is_for(spent, rank == 0 && !stretch.is_backward) => Course::Deeper,
-                    0 => Course::NextPart,
-                    _ => Course::Done((item, [row[0], row[1], row[2]])),
-                }
-            })?;
+            let best = self.in_parts(
+                &mut made,
+                stretch,
+                Terms { may_skip: true, ..Terms::default() },
+                |ran| {
+                    let words = ran.outcome.words(QUEST);
+                    let rank = words[quest::BEST] as u32;
+                    let item =
+                        u64::from(if stretch.is_backward { rank.wrapping_sub(1) } else { !rank });
+                    let row = &words[quest::COUNT + 3 * (item as usize % HIT_ROWS)..];
+                    let is_before = |it: &u64| (stretch.first.item..item).contains(it);
+                    let is_alone = stretch.first.item == stretch.last.item;
+                    let spent = ran.spent.filter(|it| {
+                        rank == 0 || stretch.is_backward && !is_alone || is_before(it)
+                    });
+                    match rank {
+                        _ if waiting.is_for(spent, rank == 0 && !stretch.is_backward) => {
+                            Course::Deeper
+                        }
+                        0 => Course::NextPart,
+                        _ => Course::Done((item, [row[0], row[1], row[2]])),
+                    }
+                },
+            )?;
             waiting.confess(&self.history.launcher);
             let Some((item, [seal, step, trap])) = best else { return Ok(None) };
             let own = stretch.within(Position::start_of(item), Position::end_of(item));
@@ -159,6 +172,7 @@ impl Inspection {
         made.probe.give(Given::buffer(QUEST, ANSWERS as u64 + terms.answer_words, &start, true));
         let steps =
             first.step.max(if last.step == u64::MAX { 0 } else { last.step }).saturating_mul(2);
+        self.history.launcher.relax();
         let only = (first.item == last.item).then_some(first.item % items);
         while !left.is_empty() && stretch.edge().is_some() {
             let launcher = &mut self.history.launcher;
@@ -169,7 +183,7 @@ impl Inspection {
             };
             let part: Range<u64> =
                 if is_backward { left.end - size..left.end } else { left.start..left.start + size };
-            self.busy = Some(part.start * items);
+            self.busy = Some(part.clone());
             let Some(ran) = launcher.run(made, &Scope { groups: part.clone(), only, steps })?
             else {
                 groups = 1;
@@ -181,6 +195,9 @@ impl Inspection {
                     launcher.tell(News::Progress(still_running(launcher, spent)));
                     launcher.deepen();
                     groups = 1;
+                    if terms.may_skip && !is_backward {
+                        left.start = (spent / items).clamp(part.start, part.end - 1);
+                    }
                     continue;
                 }
                 _ => {}

@@ -94,7 +94,8 @@ impl View<'_> {
     ) -> Result<(), Unknown> {
         let (Cursor { step, epoch, window, .. }, launcher) = (self.cursor, &self.history.launcher);
         let number = launcher.analysis.slots.number(object).ok_or(Unknown::NeedsLaunch)?;
-        let realm = launcher.subject.program.realm(launcher.analysis.slots.objects[number].space);
+        let space = launcher.analysis.slots.objects[number].space;
+        let (realm, is_local) = (launcher.subject.program.realm(space), space == Space::Local);
         if let Some(opening) =
             self.history.opening(window.item).filter(|it| it.last_epoch >= *epoch)
             && let Some(own) = opening.of(window.item).filter(|it| it.covers(&(*step..=*step)))
@@ -116,7 +117,8 @@ impl View<'_> {
             .filter(|it| it.epoch == *epoch && it.access.realm == realm && it.is_known_at(*step))
         {
             for (at, byte) in timed.access.within(start, length) {
-                bytes[at] = Some(byte).filter(|_| timed.access.is_store || bytes[at].is_some());
+                bytes[at] = Some(byte)
+                    .filter(|_| timed.access.is_store || !is_local || bytes[at].is_some());
             }
         }
         Ok(())

@@ -5,6 +5,8 @@ use super::cursor::Cursor;
 use super::find::Stretch;
 use super::geometry::Position;
 use super::inspection::Inspection;
+use super::outline::SiteId;
+use super::scan::Verdict;
 use super::values::Term;
 use super::view::View;
 use super::window::Window;
@@ -19,6 +21,9 @@ pub struct Watch {
     pub(super) watched: Watched,
     /// What it stood for when it was set.
     value: (Value, Rc<Program>),
+    /// Where it was set.
+    site: SiteId,
+    condition: Option<String>,
 }
 
 #[derive(Clone)]
@@ -41,6 +46,11 @@ impl Watch {
     /// `None` if it is for all of the launch.
     pub fn item(&self) -> Option<u64> {
         if let Watched::Term { item, .. } = self.watched { Some(item) } else { None }
+    }
+
+    /// Changes of a work-item's variables at which the condition is known to fail are then passed over.
+    pub fn when(&self, condition: Option<String>) -> Self {
+        Self { condition, ..self.clone() }
     }
 
     /// Makes it watch the variables of another work-item.
@@ -96,7 +106,12 @@ impl Inspection {
                     let most = ndscope_model::text::bytes(MOST_BYTES);
                     return Err(Trouble::Wrong(format!("a watchpoint may have {most} at most")));
                 }
-                return Ok(Watch { watched: Watched::Memory { address, bytes }, value });
+                return Ok(Watch {
+                    watched: Watched::Memory { address, bytes },
+                    value,
+                    site,
+                    condition: None,
+                });
             }
             let mut named = Vec::new();
             match &term {
@@ -116,6 +131,8 @@ impl Inspection {
             Ok(Watch {
                 watched: Watched::Term { term, item: position.item, function, block },
                 value,
+                site,
+                condition: None,
             })
         })
     }
@@ -149,18 +166,26 @@ impl Inspection {
         };
         let mut cursor =
             Cursor::new(self.history.launcher.analysis.clone(), window.clone(), *steps.start());
-        let (mut found, mut before) = (None, None);
+        let (mut found, mut before, mut held_before) = (None, None, true);
+        let condition = self.condition(watch.site, watch.condition.as_deref())?.flatten();
         for step in steps {
             self.history.launcher.heed()?;
             cursor.go(step);
             let reading = Some(self.reading(watch, &cursor)?);
-            if before.is_some() && before != reading {
+            let has_changed = before.is_some() && before != reading;
+            // It is judged where the motion would stop.
+            let holds = (has_changed || part.is_backward)
+                && (reading == Some(Reading::OutOfScope)
+                    || condition.as_deref().is_none_or(|it| {
+                        matches!(self.judge(it, &cursor, false), Verdict::Holds | Verdict::Unknown)
+                    }));
+            if has_changed && if part.is_backward { held_before } else { holds } {
                 found = Some(step - u64::from(part.is_backward));
                 if !part.is_backward {
                     break;
                 }
             }
-            before = reading;
+            (before, held_before) = (reading, holds);
         }
         Ok(found)
     }

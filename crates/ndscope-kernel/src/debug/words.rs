@@ -18,8 +18,8 @@ macro_rules! numbered {
 }
 
 numbered! {
-    /// The words that every probe of the debugger takes and gives back. [`SHARDS`] sums of what
-    /// atomics gave follow, and as many of what was read from global memory that is written.
+    /// The words that every probe of the debugger takes and gives back. [`SHARDS`] sums follow, of
+    /// what atomics gave and what was read from global memory that the kernel writes.
     head {
         LOCAL_X,
         LOCAL_Y,
@@ -36,6 +36,8 @@ numbered! {
         /// Inverted in 32 bits: the fewest barriers that a spent work-item had passed, above its
         /// number in its group.
         STUCK,
+        /// Those barriers in full, likewise inverted.
+        HORIZON,
     }
 }
 

@@ -51,7 +51,10 @@ impl Evaluator<'_> {
         let steps = self.lanes_as(offset, scalar(Scalar::Ulong))?.lane(0).bits;
         let step = access.steps.map_or(0, |it| it.1);
         let space = from.ty.target().map(|it| it.space).unwrap_or_default();
-        let start = self.pointer(from)?.moved(steps.wrapping_mul(step) as i64).address(space)?;
+        let start = self
+            .pointer(from)?
+            .moved(steps.wrapping_mul(step) as i64)
+            .address(space, self.state)?;
         let stored =
             if name.contains("_half") { Number { scalar: Scalar::Half, ..number } } else { number };
         let value = Value::at(Type::of_number(stored).into(), start);

@@ -12,7 +12,9 @@ impl Evaluator<'_> {
         let ty = node.ty.clone();
         if let Kind::Swizzle { lanes, .. } = &node.kind {
             let whole = match parent.ty.target() {
-                Some(to) => Value::at(to.clone(), self.pointer(parent)?.address(to.space)?),
+                Some(to) => {
+                    Value::at(to.clone(), self.pointer(parent)?.address(to.space, self.state)?)
+                }
                 None => self.value(parent)?,
             };
             let size = ty.number().map_or(1, |it| it.scalar.bytes());
@@ -32,7 +34,7 @@ impl Evaluator<'_> {
                 return Err(Unknown::Undefined("it reads through a pointer to `void`".into()));
             }
             let space = parent.ty.target().map_or(ty.space, |it| it.space);
-            return Ok(Value::at(ty, self.address_of(node)?.address(space)?));
+            return Ok(Value::at(ty, self.address_of(node)?.address(space, self.state)?));
         }
         let offset = match node.kind {
             Kind::Subscript => self.index_within(node)? * ty.bytes,

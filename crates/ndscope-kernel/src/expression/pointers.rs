@@ -38,8 +38,9 @@ impl Pointer {
     }
 
     /// Of what is read through it.
-    pub fn address(self, space: Space) -> Result<Address, Unknown> {
-        match self {
+    pub fn address(self, space: Space, state: &dyn State) -> Result<Address, Unknown> {
+        // Arithmetic may have brought it back into an object.
+        match if let Self::Stray(bits) = self { Self::of_bits(space, bits, state) } else { self } {
             Self::To(address) => Ok(address),
             Self::NULL => Err(Unknown::Undefined("it reads through a null pointer".into())),
             // It may point to a string, or to a table at program scope.

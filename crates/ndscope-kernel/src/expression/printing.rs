@@ -106,7 +106,7 @@ impl Evaluator<'_> {
         if pointer == Pointer::NULL {
             return Ok(Value::Text { address: 0, bytes: Vec::new() });
         }
-        let start = pointer.address(Space::Constant)?;
+        let start = pointer.address(Space::Constant, self.state)?;
         let room = self.state.extent(start.object).end.saturating_sub(start.offset);
         let bytes = self.state.read(start, (room.max(1) as u64).min(LONGEST_TEXT))?;
         let bytes = bytes.into_iter().map_while(|it| it.filter(|&it| it != 0)).collect();

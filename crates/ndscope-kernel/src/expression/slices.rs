@@ -53,7 +53,7 @@ pub fn check(first: &Node, count: &Node) -> Result<(), Refusal> {
 impl Evaluator<'_> {
     pub fn slice(&mut self, first: &Node, count: &Node) -> Result<Value, Unknown> {
         let (element, count) = (&first.ty, self.lanes(count)?.lane(0).integer());
-        let start = self.address_of(first)?.address(self.program.space(first))?;
+        let start = self.address_of(first)?.address(self.program.space(first), self.state)?;
         let extent = Some(self.state.extent(start.object)).filter(|it| it.contains(&start.offset));
         let room = extent.map_or(0, |it| it.end.abs_diff(start.offset)) / element.bytes.max(1);
         match u64::try_from(count) {

@@ -211,7 +211,11 @@ impl<'a> Inliner<'a> {
 
     fn end_line(&mut self) {
         let text = &self.done.text;
-        if text.trim_ascii_end().ends_with(b"\\") {
+        let breaks: [&[u8]; 3] = [b"\r\n", b"\n", b"\r"];
+        let unbroken = breaks.iter().find_map(|it| text.strip_suffix(*it)).unwrap_or(text);
+        let last_line = unbroken.rsplit(|it| b"\r\n".contains(it)).next().unwrap_or_default();
+        // A line that is continued must not swallow what comes next.
+        if last_line.trim_ascii_end().ends_with(b"\\") {
             self.write("\n\n");
         } else if !text.ends_with(b"\n") {
             self.write("\n");

@@ -18,15 +18,15 @@ pub const GROUPS_TO: &str = "__nd_groups_to";
 const ENTRY: &str = "\
 __nd_tell_sizes(__nd_head, __nd_item(), get_local_size(0), get_local_size(1), get_local_size(2));
 if (__nd_group() - __nd_groups_from >= __nd_groups_to - __nd_groups_from) return;
-__nd->steps = __nd->turns = __nd->epoch = __nd->atomics = __nd->loads = !__nd_is_item();
+__nd->steps = __nd->turns = __nd->epoch = __nd->observed = !__nd_is_item();
 __nd->limit = __nd_head[__nd_LIMIT];
 __nd->member = __nd_local_item();
 #define __nd_own_item (__nd_group() * __nd_head[__nd_GROUP_ITEMS] + __nd->member)
 ";
 
 const EXIT: &str = "\
-if (__nd->atomics | __nd->loads | __nd_is_missed)
-__nd_sign_off(__nd_head, __nd_own_item, __nd_is_missed ? __nd->epoch : ~0UL, __nd->atomics, __nd->loads);
+if (__nd->observed | __nd_is_missed)
+__nd_sign_off(__nd_head, __nd_own_item, __nd_is_missed ? __nd->epoch : ~0UL, __nd->observed);
 ";
 
 const RECORDER_ENTRY: &str = "\
@@ -51,7 +51,7 @@ impl Tracer<'_> {
         words::define(frame);
         frame.define("HAS_GENERIC", u8::from(subject.program.has_generic));
         frame.members +=
-            "ulong steps, limit, turns, epoch, atomics, loads; uint member; volatile uint site;";
+            "ulong steps, limit, turns, epoch, observed; uint member; volatile uint site;";
         let mut functions = String::from(include_str!("trace.cl"));
         frame.exit += EXIT;
         let Sharing { has_meetings, observing, .. } = &self.analysis.sharing;

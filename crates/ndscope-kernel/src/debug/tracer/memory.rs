@@ -37,7 +37,8 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
     }
 
     fn is_observing(&self, touch: &Touch<'a>) -> bool {
-        self.is_recorded() && self.tracer().analysis.sharing.observing.contains(&touch.node.id)
+        let is_wanted = self.is_recorded() || touch.space != Space::Local;
+        is_wanted && self.tracer().analysis.sharing.observing.contains(&touch.node.id)
     }
 
     fn head(&self, kind: usize, space: Space) -> u64 {
@@ -59,9 +60,11 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         let address = format!("({address} + {shift})");
         if self.is_observing(touch) {
             let seen = self.note_part(self.head(event::SEEN, touch.space), &address, value, node);
-            notes.loaded = format!("{seen}; ");
+            if self.is_recorded() {
+                notes.loaded = format!("{seen}; ");
+            }
             if touch.space != Space::Local {
-                notes.loaded += &fold("loads", value, node);
+                notes.loaded += &fold(value, node);
             }
         }
         match touch.root {
@@ -105,10 +108,8 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
                 self.head(kind, touch.space)
             )
         };
-        if touch.is_atomic {
-            notes.loaded = fold("atomics", &result, call);
-        } else if self.is_observing(touch) && touch.space != Space::Local {
-            notes.loaded = fold("loads", &result, call);
+        if touch.is_atomic || self.is_observing(touch) && touch.space != Space::Local {
+            notes.loaded = fold(&result, call);
         }
         if !self.is_recorded() {
             if touch.usage.writes() {
@@ -210,8 +211,8 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
     }
 }
 
-/// Statements that mix a number's lanes into one of the context's sums.
-fn fold(sum: &str, value: &str, node: &Node) -> String {
+/// Statements that mix a number's lanes into what the work-item has observed.
+fn fold(value: &str, node: &Node) -> String {
     let lanes = match node.ty.shape {
         Shape::Number(it) if it.lanes > 1 => {
             Vec::from_iter((0..it.lanes).map(|it| format!("{value}.s{it:x}")))
@@ -219,7 +220,8 @@ fn fold(sum: &str, value: &str, node: &Node) -> String {
         Shape::Number(_) | Shape::Bool => vec![value.to_owned()],
         _ => Vec::new(),
     };
-    let mix =
-        |lane: String| format!("__nd->{sum} = __nd_mix(__nd->{sum}, {}); ", bits(&lane, &node.ty));
+    let mix = |lane: String| {
+        format!("__nd->observed = __nd_mix(__nd->observed, {}); ", bits(&lane, &node.ty))
+    };
     lanes.into_iter().map(mix).collect()
 }

@@ -68,7 +68,8 @@ pub struct Tracer<'a> {
 impl<'a> Tracer<'a> {
     /// `program` is the outline's, or that of the latest of the task's questions.
     pub fn new(analysis: &'a Analysis, program: &Program, task: Task<'a>) -> Self {
-        let (limits, declared) = (steps::Limits::new(program), variables::Declared::new(program));
+        let (limits, declared) =
+            (steps::Limits::new(program), variables::Declared::new(&analysis.outline));
         let (stepped, asked_for) = Default::default();
         let mut own = Self { analysis, task, limits, declared, stepped, asked_for };
         for question in own.errands().iter().flat_map(Errand::questions) {

@@ -46,17 +46,16 @@ __nd_apart ulong __nd_bits_at(uint space, ulong address, uint bytes) {
     return bits;
 }
 
-__nd_apart void __nd_sign_off(__global ulong *head, ulong item, ulong spent_epoch, ulong atomics, ulong loads) {
+__nd_apart void __nd_sign_off(__global ulong *head, ulong item, ulong spent_epoch, ulong observed) {
     ulong group = item / head[__nd_GROUP_ITEMS], member = item % head[__nd_GROUP_ITEMS];
-    __global ulong *sums = head + __nd_HEAD_COUNT + group % __nd_SHARDS;
-    if (atomics)
-        __nd_add(sums, __nd_mix(atomics, item));
-    if (loads)
-        __nd_add(sums + __nd_SHARDS, __nd_mix(loads, item));
+    if (observed)
+        __nd_add(head + __nd_HEAD_COUNT + group % __nd_SHARDS, __nd_mix(observed, item));
     if (spent_epoch == ~0UL)
         return;
     atomic_max((volatile __global uint *)(head + __nd_SPENT), ~(uint)item);
     uint epoch = min(spent_epoch, (1UL << (32 - __nd_ITEM_BITS)) - 2);
-    if (group == head[__nd_GROUP])
+    if (group == head[__nd_GROUP]) {
         atomic_max((volatile __global uint *)(head + __nd_STUCK), ~(epoch << __nd_ITEM_BITS | (uint)member));
+        atomic_max((volatile __global uint *)(head + __nd_HORIZON), ~(uint)min(spent_epoch, 0xfffffffeUL));
+    }
 }

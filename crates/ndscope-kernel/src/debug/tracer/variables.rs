@@ -2,12 +2,13 @@
 
 use super::Errand;
 use crate::analysis::lanes;
+use crate::debug::outline::Outline;
 use crate::debug::slots::has_bytes;
 use crate::debug::walk::takes_comma;
 use crate::debug::words::{IS_HASHED, event};
 use crate::expression::Object;
 use crate::rewrite::{Mode, Rewriter};
-use crate::syntax::{KERNEL, Kind, Node, NodeId, Program, Root, Shape, Type, VariableId};
+use crate::syntax::{KERNEL, Kind, Node, NodeId, Root, Shape, Type, VariableId};
 use ndscope_model::capsule::Scalar;
 use rustc_hash::FxHashMap;
 
@@ -21,22 +22,46 @@ pub struct Declared {
     /// In a declarator of ndscope's own, which ends the declaration that starts a `for`.
     after_declarator: FxHashMap<NodeId, Fresh>,
     after_statement: FxHashMap<NodeId, Fresh>,
+    /// By a statement with a label: the variables with addresses whose declarations a jump may skip.
+    skipped: FxHashMap<NodeId, Vec<VariableId>>,
+}
+
+/// The first part of a variable's initialiser, if a comma operator can stand before it.
+fn first_operand(declare: &Node) -> Option<&Node> {
+    let mut first = declare.children.first()?;
+    if takes_comma(declare) {
+        return Some(first);
+    }
+    // The second kind is a designator and its value.
+    while first.kind == Kind::List || first.kind == Kind::Other && first.ty.shape == Shape::Void {
+        first =
+            if first.kind == Kind::List { first.children.first() } else { first.children.last() }?;
+    }
+    let is_number = first.ty.number().is_some() && first.kind != Kind::Constant(Some(0));
+    (is_number && declare.any(&|it| matches!(it.kind, Kind::Call(_)))).then_some(first)
 }
 
 impl Declared {
-    pub fn new(program: &Program) -> Self {
+    pub fn new(outline: &Outline) -> Self {
+        let program = &outline.program;
         let (mut own, mut start) = (Self::default(), None);
         program.visit(|node| {
             start = node.loop_parts().start.map(|it| it.id).or(start);
+            if matches!(node.kind, Kind::Case | Kind::Label(_)) {
+                let mut named = outline.named_at(node.span.start);
+                named.retain(|&it| {
+                    program.variables[it].is_address_taken && !program.variables[it].is_parameter
+                });
+                own.skipped.extend((!named.is_empty()).then(|| (node.children[0].id, named)));
+            }
             if node.kind != Kind::Declarations {
                 return;
             }
             let mut fresh = Fresh::new();
             for declare in &node.children {
                 let Kind::Declare(id) = declare.kind else { continue };
-                if takes_comma(declare) && !fresh.is_empty() {
-                    own.before_initializer
-                        .insert(declare.children[0].id, std::mem::take(&mut fresh));
+                if let Some(first) = first_operand(declare).filter(|_| !fresh.is_empty()) {
+                    own.before_initializer.insert(first.id, std::mem::take(&mut fresh));
                 }
                 fresh.push((id, !declare.children.is_empty()));
                 let is_whole =
@@ -95,6 +120,16 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             }
             _ => text,
         };
+        if let Some(skipped) = declared.skipped.get(&node.id).filter(|_| self.is_recorded()) {
+            let address = |&id: &VariableId| {
+                self.note_base(
+                    Object::Variable(id),
+                    &format!("&{}", self.program.variables[id].name),
+                )
+            };
+            let notes = String::from_iter(skipped.iter().flat_map(address).map(|it| it + "; "));
+            return format!("{{ {notes}{text} }}");
+        }
         match notes(&declared.before_initializer) {
             Some(notes) => format!("({notes}, {text})"),
             None => text,

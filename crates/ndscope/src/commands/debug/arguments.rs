@@ -62,6 +62,7 @@ impl Arguments {
         let flags = self.flags.clone();
         Ok(Setting {
             launches,
+            selection: self.program.selection(),
             edits: flags.edits(),
             build_patience: flags.build_timeout,
             run_patience: flags.timeout,

@@ -40,6 +40,7 @@ extern "C" fn handle(signal: i32) {
     if signal == libc::SIGINT {
         return;
     }
+    targets.interrupt.raise_for_good();
     targets.farewell.raise();
     // SAFETY: all these calls are safe in a handler, and the main thread outlives the others.
     unsafe {

@@ -45,6 +45,17 @@ pub struct Flags {
     attach: Option<AttachChoice>,
 }
 
+impl Flags {
+    pub fn selection(&self) -> Option<String> {
+        let flags = [
+            self.kernel.as_ref().map(|it| format!("--kernel {it}")),
+            self.launch.map(|it| format!("--launch {it}")),
+            self.rank.map(|it| format!("--rank {it}")),
+        ];
+        flags.into_iter().flatten().reduce(|all, it| format!("{all} {it}"))
+    }
+}
+
 struct Program {
     command: Vec<OsString>,
     selection: Selection,
