@@ -84,7 +84,9 @@ def output_faults(
     names = re.findall(r"^(\w+) = &\1\[0\]$", pointers, re.MULTILINE)
     outputs = {}
     for name in names:
-        before, after = (scratch / f"plain/{name}.{it}.npy" for it in ["before", "after"])
+        before, after = (
+            scratch / f"plain/{name}.{it}.npy" for it in ["before", "after"]
+        )
         if after.exists() and saved_bytes(before) != saved_bytes(after):
             outputs[name] = saved_bytes(after)
     looks = [f"print {name}" for name in outputs] + [
@@ -122,7 +124,9 @@ def finding_faults(
     if case.words("allow") or case.kind in ("races", "barriers"):
         return
     marks = case.marked("expect")
-    if not any(it.head in said and f"{it.spot[0]}:{it.spot[1]}" in said for it in marks):
+    if not any(
+        it.head in said and f"{it.spot[0]}:{it.spot[1]}" in said for it in marks
+    ):
         yield "it stops elsewhere: " + " ".join(said.split())[:300]
     if "did not show" in said:
         yield "the finding is not in the record"
@@ -168,7 +172,9 @@ def main() -> int:
     if arguments.folder:
         found = sorted(it.parent for it in arguments.folder.rglob("capsule.json"))
         patterns = arguments.only.split(",")
-        kernels += [it for it in found if any(fnmatch.fnmatch(str(it), p) for p in patterns)]
+        kernels += [
+            it for it in found if any(fnmatch.fnmatch(str(it), p) for p in patterns)
+        ]
     else:
         cases = chosen_cases(arguments)
         kernels += cases
@@ -180,7 +186,9 @@ def main() -> int:
     with ThreadPoolExecutor(arguments.jobs) as pool:
         chosen = kernels[: arguments.most]
         total = Counter(pool.map(lambda it: verdict(arguments, macros, it), chosen))
-    print(f"{total['passed']} passed, {total['failed']} failed, {total['skipped']} skipped")
+    print(
+        f"{total['passed']} passed, {total['failed']} failed, {total['skipped']} skipped"
+    )
     return int(total["failed"] != 0 or total["passed"] == 0)
 
 

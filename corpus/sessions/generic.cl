@@ -18,7 +18,7 @@ kernel void anywhere(global int *out, global atomic_int *total) {
 // launch: global=8 local=4
 // args: out[8] constant 100; total[8] of int
 // options: -cl-std=CL2.0
-// needs: cl_intel_subgroups
+// needs: cl_intel_vec_len_hint
 
 /* session spaces
 (ndscope) work-item 6

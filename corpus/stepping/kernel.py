@@ -37,6 +37,8 @@ LAUNCHES = [
 ]
 BARRIER = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
 INPUTS, INPUT_STEP = 8, 7
+# No work-item writes by chance what is there, at which a watchpoint would also stop.
+FIRST_OUTPUT = 0x5A5A0000
 
 
 def grid(sizes: list[int]) -> list[tuple[int, ...]]:
@@ -188,7 +190,9 @@ class Kernel(Flow):
                     self.first_input + INPUT_STEP * it for it in range(INPUTS)
                 ),
                 self.sums: (1,) * len(self.sums.shape.leaves),
-                self.output: tuple(range(len(self.output.shape.leaves))),
+                self.output: tuple(
+                    range(FIRST_OUTPUT, FIRST_OUTPUT + len(self.output.shape.leaves))
+                ),
                 self.tile: (Gap.UNASSIGNED,) * self.size,
                 self.total: (Gap.UNASSIGNED,),
             }
@@ -210,7 +214,7 @@ class Kernel(Flow):
         contents = {
             self.input: {"range": {"start": self.first_input, "step": INPUT_STEP}},
             self.sums: {"constant": 1},
-            self.output: {"range": {}},
+            self.output: {"range": {"start": FIRST_OUTPUT}},
         }
         arguments: list[dict[str, Any]] = [{"memory": it.name} for it in contents]
         arguments += [{"local_bytes": 4 * self.size}] * self.tile.is_argument

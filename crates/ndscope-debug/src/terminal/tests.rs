@@ -27,6 +27,7 @@ impl Write for Sink {
 /// The results, the messages and the verdict.
 fn obey(script: &str, error: Option<io::ErrorKind>) -> (String, String, Verdict) {
     let setting = Setting {
+        selection: None,
         launches: Box::new(Capsules::new(Vec::new())),
         open: Box::new(|_| unreachable!()),
         edits: Default::default(),
