@@ -103,12 +103,16 @@ def output_faults(
     for name, output in outputs.items():
         if said.count(f"\n{name} = &{name}[0]\n") < len(items):
             continue
-        element = re.search(rf"^sizeof\(\*{name}\) = (\d+)\ntype = (.*)", said, re.M)
+        element = re.search(
+            rf"^sizeof\(\*{name}\) = (\d+)\ntype = (.*)", said, re.MULTILINE
+        )
         # The saved file leaves out the padding of a vector of three.
         size = int(element[1]) if element and element[2].endswith("3") else 1 << 30
         places = (at for at in range(len(output)) if at % size < size * 3 // 4)
         wanted = zip(places, output, strict=False)
-        views = re.findall(rf"^\*\(global uint \*\){name}@\d+ = (.*)$", said, re.M)
+        views = re.findall(
+            rf"^\*\(global uint \*\){name}@\d+ = (.*)$", said, re.MULTILINE
+        )
         seen = {it for view in views for it in enumerate(shown_bytes(view))}
         for at, byte in [it for it in wanted if it not in seen][:1]:
             others = sorted(other for place, other in seen if place == at)[:5]
