@@ -144,6 +144,7 @@ fn a_fetched_value_keeps_what_it_held() {
     scene.assign("v.y = 0");
     assert_ne!(old, lane.fetched(&mut scene.memory).unwrap());
     assert!(old.is_true(&mut scene.memory).unwrap() && !lane.is_true(&mut scene.memory).unwrap());
-    assert!(scene.value("v").is_true(&mut scene.memory).is_err());
+    assert!(scene.value("v == 3").is_true(&mut scene.memory).unwrap());
+    assert!(!scene.value("v == 9").is_true(&mut scene.memory).unwrap());
     assert_eq!(scene.value("v.y + 1").place(), None);
 }
