@@ -24,6 +24,10 @@ pub enum Error {
     Interrupted,
 }
 
+pub(crate) fn refuse<T>(why: impl Into<String>) -> Result<T, Error> {
+    Err(Error::Request(why.into()))
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Location {
     /// `file` is a [`Source`]'s name, a path, or the last parts of one. Without it, the line is in

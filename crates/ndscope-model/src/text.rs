@@ -110,6 +110,11 @@ pub fn untyped(bytes: &[u8]) -> String {
     guess.map_or(raw.clone(), |guess| format!("{raw} ({guess})"))
 }
 
+/// "(37, 5, 0)", as a work-item's or a group's id.
+pub fn triple([x, y, z]: [u64; 3]) -> String {
+    format!("({x}, {y}, {z})")
+}
+
 /// "16×16", without the trailing extents of 1.
 pub fn extents(sides: [u64; 3]) -> String {
     let used = sides.iter().rposition(|&side| side != 1).unwrap_or(0);

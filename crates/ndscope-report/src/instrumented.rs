@@ -5,22 +5,18 @@ use crate::{Page, Screen};
 use annotate_snippets::Level;
 use ndscope_analysis::instrumented::{Cause, Difference, Output};
 use ndscope_model::kernel::{Omission, Printed};
-use ndscope_model::text::counted;
+use ndscope_model::text::{counted, triple};
 
 /// As it is spelt in JSON.
 pub fn id(id: impl serde::Serialize) -> String {
     serde_json::to_value(id).ok().and_then(|it| Some(it.as_str()?.to_owned())).unwrap_or_default()
 }
 
-pub fn work_item([x, y, z]: [u64; 3]) -> String {
-    format!("({x}, {y}, {z})")
-}
-
 /// Each line after the work-item that printed it, in however many calls.
 pub fn printed(page: &mut Page, calls: &[&Printed]) {
-    let width = calls.iter().map(|it| work_item(it.work_item).len()).max().unwrap_or(0);
+    let width = calls.iter().map(|it| triple(it.work_item).len()).max().unwrap_or(0);
     for calls in calls.chunk_by(|a, b| a.work_item == b.work_item) {
-        let label = work_item(calls[0].work_item);
+        let label = triple(calls[0].work_item);
         for line in String::from_iter(calls.iter().map(|it| it.text.as_str())).lines() {
             page.line(&format!("{label:width$} | {}", line.replace('\t', "    ")));
         }

@@ -10,6 +10,7 @@ mod output;
 mod reading;
 mod registers;
 mod replaying;
+mod signals;
 mod subject;
 mod terminal;
 mod values;

@@ -7,7 +7,8 @@ use super::session::Session;
 use super::sources::Sources;
 use super::wire::{Reply, Wire};
 use super::wishes::{Hits, printf_arguments};
-use crate::{Breakpoint, BreakpointId, Error, Location, Standing, Trigger, Wish};
+use crate::stops::refuse;
+use crate::{Breakpoint, BreakpointId, Location, Standing, Trigger, Wish};
 use serde_json::{Value, json};
 
 /// One request replaces all of a set.
@@ -142,7 +143,7 @@ impl Session {
         let at_line = |line| Asked { line: Some(line), ..Asked::default() };
         let all = breakpoints.unwrap_or_else(|| lines.into_iter().flatten().map(at_line).collect());
         if !all.iter().all(has_key) {
-            return Err(Error::Request(format!("a breakpoint has no `{key}`")));
+            return refuse(format!("a breakpoint has no `{key}`"));
         }
         let ids = self.replace(&set, all);
         self.refresh_sources();

@@ -3,14 +3,15 @@
 use super::halts::launch_line;
 use super::requests::{Evaluate, ValueFormat};
 use super::session::Session;
-use super::stacks::triple;
 use super::travel::{Goal, Journey};
 use super::variables::View;
 use super::wire::Reply;
 use crate::Direction::{Backward, Forward};
+use crate::stops::refuse;
 use crate::terminal::folded;
 use crate::terminal::syntax::{self, Request};
 use crate::{Error, Format, Motion};
+use ndscope_model::text::triple;
 use serde_json::json;
 
 /// Each with what follows its name, and what it does.
@@ -101,7 +102,7 @@ impl Session {
         if (0..3).any(|it| id[it].checked_sub(offset[it]).is_none_or(|from| from >= size[it])) {
             let last = triple([0, 1, 2].map(|it| offset[it] + size[it] - 1));
             let why = format!("this launch's work-items go from {} to {last}", triple(offset));
-            return Err(Error::Request(why));
+            return refuse(why);
         }
         self.set_off_unasked(Goal::Switch(id));
         text("")

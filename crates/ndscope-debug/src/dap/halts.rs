@@ -3,13 +3,14 @@
 use super::breakpoints::Set;
 use super::requests::Thread;
 use super::session::Session;
-use super::stacks::triple;
 use super::travel::Goal;
 use super::wire::Reply;
+use crate::stops::refuse;
 use crate::{
     BreakpointId, Cause, Ending, Error, Halt, LaunchInfo, Location, Stop, Trigger, Wish, WorkItem,
 };
 use ndscope_model::kernel::{Finding, Related};
+use ndscope_model::text::{file_name, triple};
 use serde_json::{Value, json};
 
 impl Session {
@@ -133,7 +134,7 @@ impl Session {
         let work_item = self.work_item_of(asked.thread_id)?;
         let stop = self.debugger.stop().filter(|it| it.work_item == work_item);
         let Some(Cause::Finding(finding)) = stop.map(|it| &it.cause) else {
-            return Err(Error::Request("this work-item is not stopped at a finding".into()));
+            return refuse("this work-item is not stopped at a finding");
         };
         Ok(json!({
             "exceptionId": finding.id,
@@ -163,7 +164,7 @@ fn explanation(finding: &Finding) -> String {
 fn title(wish: &Wish) -> String {
     match &wish.trigger {
         Trigger::At(Location::Line { file, line }) => {
-            let name = file.as_deref().and_then(|it| it.rsplit('/').next()).unwrap_or_default();
+            let name = file.as_deref().map_or("", file_name);
             format!("the breakpoint at {name}:{line}")
         }
         Trigger::At(Location::Function(name)) => format!("the breakpoint in {name}"),

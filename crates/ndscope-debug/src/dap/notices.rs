@@ -1,10 +1,10 @@
 //! What the engine says while it is at work, as events.
 
 use super::breakpoints::Book;
-use super::stacks::triple;
 use super::wire::Wire;
 use super::wishes::printed_message;
 use crate::{Notice, WorkItem};
+use ndscope_model::text::triple;
 use serde_json::json;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;

@@ -1,5 +1,6 @@
 //! What an editor sends. Keys that ndscope has no use for are left out, and ignored.
 
+use crate::stops::refuse;
 use crate::{Error, Format, WorkItem};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -82,7 +83,7 @@ impl Launch {
             Some(&[x]) => Ok(Some([x, 0, 0])),
             Some(&[x, y]) => Ok(Some([x, y, 0])),
             Some(&[x, y, z]) => Ok(Some([x, y, z])),
-            Some(_) => Err(Error::Request("`workItem`: give one to three numbers".into())),
+            Some(_) => refuse("`workItem`: give one to three numbers"),
         }
     }
 }

@@ -10,6 +10,7 @@ use super::session::Session;
 use super::travel::Goal;
 use super::wire::{Reply, Wire};
 use crate::Error;
+use crate::stops::refuse;
 use serde_json::{Value, json};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -32,10 +33,6 @@ pub struct Server<'a, 'b> {
     configuration: Option<Value>,
     session: Option<Session>,
     is_configured: bool,
-}
-
-fn refuse<T>(why: &str) -> Result<T, Error> {
-    Err(Error::Request(why.into()))
 }
 
 impl<'a, 'b> Server<'a, 'b> {
@@ -61,7 +58,7 @@ impl<'a, 'b> Server<'a, 'b> {
     fn complain(&self, why: &str, request: Option<Request>) {
         let text = format!("ndscope ignored a message: {why}");
         match request {
-            Some(request) => self.wire.respond(&request, refuse(&text)),
+            Some(request) => self.wire.respond(&request, refuse(text)),
             None if self.connection.is_some() => self.wire.say(&text),
             // The protocol allows no event before `initialize`.
             None => eprintln!("{text}"),
@@ -107,7 +104,7 @@ impl<'a, 'b> Server<'a, 'b> {
             }
             (_, Some(session)) => return session.answer(request),
             ("threads", None) => return Ok(json!({"threads": []})),
-            (command, None) => return refuse(&format!("nothing is launched for `{command}`")),
+            (command, None) => return refuse(format!("nothing is launched for `{command}`")),
         }
         Ok(Value::Null)
     }

@@ -11,6 +11,7 @@ use super::server::Connection;
 use super::travel::Goal;
 use super::variables::Handles;
 use super::wire::{Reply, Wire};
+use crate::stops::refuse;
 use crate::{Debugger, Error, Shown, WorkItem};
 use serde_json::{Value, json};
 use std::cell::RefCell;
@@ -105,7 +106,7 @@ impl Session {
                 self.refresh_sources();
                 Ok(json!({"sources": self.book.borrow().sources.all()}))
             }
-            command => Err(Error::Request(format!("ndscope has no request `{command}`"))),
+            command => refuse(format!("ndscope has no request `{command}`")),
         }
     }
 

@@ -3,6 +3,7 @@
 use super::client::Client;
 use super::requests::SourceName;
 use crate::{Error, Source};
+use ndscope_model::text::file_name;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::path::{self, Path, PathBuf};
@@ -21,22 +22,21 @@ impl Sources {
     }
 
     /// Gives the bodies of `loadedSource` events.
-    pub fn update(&mut self, sources: Vec<Source>) -> Vec<Value> {
+    pub fn update<'a>(&mut self, sources: impl Iterator<Item = &'a Source>) -> Vec<Value> {
         let mut events = Vec::new();
         for source in sources {
-            let name = source.name.clone();
-            let reason = match self.seen.iter_mut().find(|it| it.name == name) {
-                Some(known) if *known == source => continue,
+            let reason = match self.seen.iter_mut().find(|it| it.name == source.name) {
+                Some(known) if known == source => continue,
                 Some(known) => {
-                    *known = source;
+                    *known = source.clone();
                     "changed"
                 }
                 None => {
-                    self.seen.push(source);
+                    self.seen.push(source.clone());
                     "new"
                 }
             };
-            events.push(json!({"reason": reason, "source": self.describe(&name)}));
+            events.push(json!({"reason": reason, "source": self.describe(&source.name)}));
         }
         events
     }
@@ -50,7 +50,7 @@ impl Sources {
         let path = self.seen[at].path.as_deref().and_then(|it| self.spelling(it));
         let text = path.as_deref().and_then(Path::to_str);
         Some(match text {
-            Some(text) => json!({"name": text.rsplit('/').next(), "path": self.client.path(text)}),
+            Some(text) => json!({"name": file_name(text), "path": self.client.path(text)}),
             None => json!({"name": name, "sourceReference": at + 1, "origin": "as it was built"}),
         })
     }

@@ -4,7 +4,9 @@ use super::requests::Thread;
 use super::session::Session;
 use super::variables::{Handle, View};
 use super::wire::Reply;
+use crate::stops::refuse;
 use crate::{Debugger, Error, WorkItem};
+use ndscope_model::text::triple;
 use serde_json::{Value, json};
 
 /// Also the one thread that there is while no kernel is stopped, which an editor needs to pause.
@@ -12,10 +14,6 @@ const FIRST_THREAD: u64 = 1;
 
 pub fn only_thread(name: &str) -> Value {
     json!({"threads": [{"id": FIRST_THREAD, "name": name}]})
-}
-
-pub fn triple([x, y, z]: [u64; 3]) -> String {
-    format!("({x}, {y}, {z})")
 }
 
 impl Session {
@@ -68,7 +66,7 @@ impl Session {
         match frame_id.map(|id| (id, self.handles.get(id))) {
             None => Ok(View { work_item: stop.work_item, frame: 0 }),
             Some((_, Some(Handle::Frame(view)))) => Ok(view),
-            Some((id, _)) => Err(Error::Request(format!("there is no frame {id} at this stop"))),
+            Some((id, _)) => refuse(format!("there is no frame {id} at this stop")),
         }
     }
 }

@@ -3,9 +3,9 @@
 use super::breakpoints::data_id;
 use super::requests::{DataBreakpointInfo, Filter, Scopes, ValueFormat, Variables};
 use super::session::Session;
-use super::stacks::triple;
 use super::wire::Reply;
 use crate::{Error, Format, Parts, Shown, ValueId, WorkItem};
+use ndscope_model::text::triple;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::ops::Range;

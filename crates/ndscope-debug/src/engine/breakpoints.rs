@@ -50,6 +50,10 @@ impl Kernel {
             Vec::new()
         }
     }
+
+    pub fn has_code_for(&self, sources: &Sources, wish: &Wish) -> bool {
+        !self.sites(sources, wish).is_empty()
+    }
 }
 
 impl Debugger {
@@ -127,6 +131,10 @@ impl Debugger {
 
     pub fn breakpoints(&self) -> Vec<Breakpoint> {
         self.points.iter().map(|it| it.public.clone()).collect()
+    }
+
+    pub(super) fn move_watches_to(&mut self, item: u64) {
+        self.points.iter_mut().filter_map(|it| it.watch.as_mut()).for_each(|it| it.follow(item));
     }
 
     fn standing(&self, wish: &Wish) -> Standing {

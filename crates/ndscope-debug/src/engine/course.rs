@@ -185,7 +185,7 @@ impl Debugger {
             && run.offered[&identity] <= WATCHED_LAUNCHES;
         let must_run = self.setting.checks.is_empty() && is_watched || launch.inspection.is_long();
         let lands = |it: &super::Point| {
-            it.watch.is_some() || !launch.kernel.sites(&self.sources, &it.public.wish).is_empty()
+            it.watch.is_some() || launch.kernel.has_code_for(&self.sources, &it.public.wish)
         };
         let is_wanted = !self.setting.checks.is_empty()
             || launch.findings.is_some()
@@ -217,7 +217,7 @@ impl Debugger {
         let Some(launch) = &self.launch else { return };
         for point in self.points.iter_mut().filter(|it| launch.stand.is_none() || it.launches == 0)
         {
-            let lands = !launch.kernel.sites(&self.sources, &point.public.wish).is_empty();
+            let lands = launch.kernel.has_code_for(&self.sources, &point.public.wish);
             point.launches += u64::from(point.public.is_enabled && lands);
         }
     }

@@ -161,12 +161,8 @@ impl Debugger {
         whole: Stretch,
         must_run: bool,
     ) -> Result<Found, Trouble> {
-        let (mut armed, mut stretch, finding) = (self.arm()?, whole, self.finding(whole));
-        match &finding {
-            Some((position, _)) if whole.is_backward => stretch.first = *position,
-            Some((position, _)) => stretch.last = *position,
-            None => {}
-        }
+        let (mut armed, finding) = (self.arm()?, self.finding(whole));
+        let mut stretch = whole.up_to(finding.as_ref().map(|it| it.0));
         armed.traps.extend(goal.map(|it| Trap::Arrival { sites: it.to_vec(), condition: None }));
         let (mut position, mut causes) = (None, Vec::new());
         while causes.is_empty()
@@ -182,7 +178,7 @@ impl Debugger {
             position = Some(at);
         }
         if !whole.is_backward && !armed.prints.is_empty() {
-            self.print(&armed, Stretch { last: position.unwrap_or(whole.last), ..whole })?;
+            self.print(&armed, whole.up_to(position))?;
         }
         self.points.retain(|it| !causes.contains(&Cause::OutOfScope(it.public.id)));
         let mut causes = causes.into_iter();
@@ -209,7 +205,7 @@ impl Debugger {
                 }
                 _ => Some(id.map_or(Cause::Arrived, Cause::Breakpoint)),
             };
-            id.filter(|_| cause.is_some()).inspect(|&id| self.count_hit(id));
+            id.filter(|_| cause.is_some()).inspect(|&id| self.count_hits(id, 1));
             causes.extend(cause);
             let later = &armed.traps[hit.trap + 1..];
             next = if later.is_empty() {
@@ -222,27 +218,25 @@ impl Debugger {
         Ok(causes)
     }
 
-    fn count_hit(&mut self, id: BreakpointId) {
-        self.points.iter_mut().filter(|it| it.public.id == id).for_each(|it| it.public.hits += 1);
+    fn count_hits(&mut self, id: BreakpointId, hits: u64) {
+        self.points
+            .iter_mut()
+            .filter(|it| it.public.id == id)
+            .for_each(|it| it.public.hits += hits);
     }
 
     fn print(&mut self, armed: &Armed, stretch: Stretch) -> Result<(), Trouble> {
-        let (listener, mut ids) = (self.listener.clone(), vec![0; armed.prints.len()]);
+        let (listener, mut hits) = (self.listener.clone(), vec![0; armed.prints.len()]);
         let inspection = &mut self.present().inspection;
         let geometry = inspection.geometry()?;
         let outcome = inspection.print(&armed.prints, stretch, &mut |index, item, text| {
-            ids[index] += 1;
+            hits[index] += 1;
             listener(Notice::Printed {
                 work_item: geometry.coordinates(item).unwrap_or_default()[0],
                 text,
             });
         });
-        for (id, hits) in armed.print_ids.iter().zip(ids) {
-            self.points
-                .iter_mut()
-                .filter(|it| it.public.id == *id)
-                .for_each(|it| it.public.hits += hits);
-        }
+        armed.print_ids.iter().zip(hits).for_each(|(&id, hits)| self.count_hits(id, hits));
         outcome
     }
 

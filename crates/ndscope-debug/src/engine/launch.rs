@@ -194,12 +194,7 @@ impl Debugger {
         let (mut offers, mut seen, mut previews) =
             (self.setting.launches.known(), HashSet::new(), Vec::new());
         let is_alone = offers.len() == 1;
-        offers.retain(|it| {
-            it.number == 1
-                || is_alone
-                || !seen.contains(&it.capsule.manifest.kernel)
-                    && seen.insert(it.capsule.manifest.kernel.clone())
-        });
+        offers.retain(|it| it.number == 1 || seen.insert(it.capsule.manifest.kernel.clone()));
         for offer in offers.into_iter().take(MOST_PREVIEWS) {
             let kernel = offer.capsule.manifest.kernel.clone();
             match self.open(offer) {
@@ -232,11 +227,9 @@ impl Debugger {
         let launch = self.launch.as_mut().ok_or(Error::NotStopped)?;
         let frame = launch.stand.as_ref().map(|it| it.stop.frame.clone());
         let (stand, is_at_same_point) = launch.beside(work_item)?;
-        self.points
-            .iter_mut()
-            .filter_map(|it| it.watch.as_mut())
-            .for_each(|it| it.follow(stand.position.item));
+        let item = stand.position.item;
         let stop = launch.stand.insert(stand).stop.clone();
+        self.move_watches_to(item);
         if !is_at_same_point {
             let since = match stop.step {
                 _ if Some(&stop.frame) == frame.as_ref() => "at its last pass there",

@@ -108,11 +108,7 @@ impl Debugger {
         let next =
             (position.item + 1..geometry.items()).find(|&it| geometry.coordinates(it).is_some());
         match next.filter(|_| motion == Motion::NextWorkItem && self.pin.is_none()) {
-            Some(item) => self
-                .points
-                .iter_mut()
-                .filter_map(|it| it.watch.as_mut())
-                .for_each(|it| it.follow(item)),
+            Some(item) => self.move_watches_to(item),
             None => self.leave_launch(),
         }
         self.proceed(Position::start_of(next.unwrap_or(0)))

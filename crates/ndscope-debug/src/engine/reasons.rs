@@ -164,10 +164,10 @@ impl Debugger {
         };
         let is_late = self.run.as_ref().is_some_and(|it| point.public.id > it.last_point);
         let has_landed =
-            self.kernels.iter().any(|it| !it.sites(&self.sources, &point.public.wish).is_empty());
+            self.kernels.iter().any(|it| it.has_code_for(&self.sources, &point.public.wish));
         let failure = self.lost.iter().find(|lost| {
             let mut kernels = self.kernels.iter().filter(|it| it.functions[0].name == lost.kernel);
-            kernels.any(|it| !it.sites(&self.sources, &point.public.wish).is_empty())
+            kernels.any(|it| it.has_code_for(&self.sources, &point.public.wish))
         });
         let since = String::from(if is_late { ", after it was set" } else { "" })
             + if failure.is_some() { "; other launches could not be debugged" } else { "" };

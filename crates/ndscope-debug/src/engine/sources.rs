@@ -104,9 +104,9 @@ impl Sources {
 
 impl Debugger {
     /// Those of every kernel that has been seen. For capsules that is so before `run`.
-    pub fn sources(&mut self) -> Vec<Source> {
+    pub fn sources(&mut self) -> impl Iterator<Item = &Source> {
         _ = self.preview();
-        self.sources.all().cloned().collect()
+        self.sources.all()
     }
 
     /// `file` is as in a [`Location`](crate::Location). Without it, the file in which the present

@@ -17,7 +17,7 @@ impl Session {
         let vocabulary = Vocabulary {
             variables: self.debugger.names(self.frame),
             functions: self.debugger.functions().into_iter().map(|it| it.name).collect(),
-            files: self.debugger.sources().into_iter().map(|it| it.name).collect(),
+            files: self.debugger.sources().map(|it| it.name.clone()).collect(),
         };
         self.console.flush();
         vocabulary

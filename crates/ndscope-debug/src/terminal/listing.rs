@@ -113,7 +113,7 @@ impl Session {
     }
 
     pub(super) fn show_sources(&mut self) -> Done {
-        let sources = self.debugger.sources();
+        let sources = Vec::from_iter(self.debugger.sources().cloned());
         for Source { name, path, lines } in &sources {
             let origin = match path {
                 Some(path) => format!("from {}", path.display()),

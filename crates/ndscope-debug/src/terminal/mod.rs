@@ -22,16 +22,13 @@ pub use input::{Input, Script};
 pub(crate) use printing::folded;
 pub use prompt::Prompt;
 
+use crate::stops::refuse;
 use crate::{BreakpointId, Debugger, Error, Interrupt, Setting, Stop};
 use console::Console;
 use std::collections::BTreeSet;
 
 /// What a command gives, besides its output.
 type Done<T = ()> = Result<T, Error>;
-
-fn refuse<T>(why: impl Into<String>) -> Done<T> {
-    Err(Error::Request(why.into()))
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Verdict {

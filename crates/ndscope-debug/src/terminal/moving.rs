@@ -1,7 +1,8 @@
 //! The commands that run, step and switch.
 
 use super::{Done, Session, refuse, reporting, syntax};
-use crate::{Cause, Direction, Error, Halt, Motion, Standing, Stop, Trigger, Wish};
+use crate::{Cause, Direction, Halt, Motion, Standing, Stop, Trigger, Wish};
+use ndscope_model::text::triple;
 
 impl Session {
     pub(super) fn run(&mut self, text: &str, at_entry: bool) -> Done {
@@ -102,7 +103,7 @@ impl Session {
         let goal =
             self.debugger.add_breakpoint(Wish { trigger, condition: None, printed: None })?;
         let halt = match goal.standing {
-            Standing::Idle(why) => Err(Error::Request(why)),
+            Standing::Idle(why) => refuse(why),
             Standing::Pending => refuse(format!("{} is not in this kernel", syntax::quoted(text))),
             _ => self.walk(|_| false),
         };
@@ -129,7 +130,7 @@ impl Session {
         }
         self.say(match self.debugger.pinned() {
             Some(pinned) => {
-                format!("Breakpoints hit for work-item {} only.", reporting::id(pinned))
+                format!("Breakpoints hit for work-item {} only.", triple(pinned))
             }
             None => "Breakpoints hit for any work-item.".into(),
         });

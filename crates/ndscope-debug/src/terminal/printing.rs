@@ -1,8 +1,9 @@
 //! Expressions: `print`, `display` and types.
 
 use super::syntax::{self, Request};
-use super::{Done, Session, reporting};
+use super::{Done, Session};
 use crate::{Error, Format, Parts, WorkItem};
+use ndscope_model::text::triple;
 use std::collections::BTreeMap;
 
 #[derive(Default)]
@@ -14,9 +15,9 @@ pub struct Displays {
 /// One line for each run of neighbours with the same value.
 pub fn folded(expression: &str, values: &[(WorkItem, Option<String>)]) -> Vec<String> {
     let line = |run: &[(WorkItem, Option<String>)]| {
-        let mut who = reporting::id(run[0].0);
+        let mut who = triple(run[0].0);
         if let [_, .., (last, _)] = run {
-            who += &format!(" to {}", reporting::id(*last));
+            who += &format!(" to {}", triple(*last));
         }
         format!("{who}: {expression} = {}", run[0].1.as_deref().unwrap_or("<not here this time>"))
     };

@@ -4,17 +4,12 @@ use super::listing::Listing;
 use super::{Done, Session};
 use crate::{
     Breakpoint, Cause, Ending, Frame, Halt, LaunchInfo, Location, Standing, Stop, Trigger, Wish,
-    WorkItem,
 };
 use ndscope_model::kernel::{Finding, Place};
-use ndscope_model::text::{count, extents};
-
-pub fn id([x, y, z]: WorkItem) -> String {
-    format!("({x}, {y}, {z})")
-}
+use ndscope_model::text::{count, extents, triple};
 
 pub fn work_item(stop: &Stop) -> String {
-    let [global, group, local] = [stop.work_item, stop.group, stop.local_id].map(id);
+    let [global, group, local] = [stop.work_item, stop.group, stop.local_id].map(triple);
     format!("[Work-item {global}: group {group}, local id {local}]")
 }
 
@@ -175,7 +170,7 @@ impl Session {
         let stop = self.stop()?;
         self.say(launch(&stop.launch));
         if stop.launch.offset != [0; 3] {
-            self.say(format!("Global offset: {}", id(stop.launch.offset)));
+            self.say(format!("Global offset: {}", triple(stop.launch.offset)));
         }
         self.say(work_item(&stop));
         self.say(format!("Steps so far: {}", count(stop.step)));

@@ -2,6 +2,7 @@
 
 use super::checker::Checking;
 use super::log::Fault;
+use crate::rewrite::lanes;
 use crate::syntax::{Builtin, Kind, Node, Space, Use};
 use ndscope_model::capsule::Scalar;
 use ndscope_model::kernel::Check;
@@ -11,13 +12,6 @@ fn operator(node: &Node) -> Option<&str> {
         Kind::Binary(operator) => Some(operator),
         Kind::Assign(operator) => operator.strip_suffix('='),
         _ => None,
-    }
-}
-
-fn lanes(node: &Node, name: &str) -> Vec<String> {
-    match node.ty.lanes() {
-        1 => vec![name.into()],
-        lanes => (0..lanes).map(|lane| format!("{name}.s{lane:x}")).collect(),
     }
 }
 

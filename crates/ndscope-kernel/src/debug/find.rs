@@ -9,6 +9,7 @@ use super::questions::Asked;
 use super::scan::Verdict;
 use super::tracer::Errand;
 use super::watch::{Watch, Watched};
+use super::window::Window;
 use super::workshop::News;
 use std::ops::RangeInclusive;
 
@@ -56,6 +57,16 @@ impl Stretch {
         }
     }
 
+    /// Drops all up to the far end of one of its parts.
+    pub(super) fn pass_part(&mut self, part: Self) {
+        self.pass(if self.is_backward { part.first } else { part.last });
+    }
+
+    pub(super) fn in_window(self, window: &Window) -> Self {
+        let start = Position::start_of(window.item);
+        self.within(start.at(window.first_step), start.at(window.last_step()))
+    }
+
     pub fn within(self, first: Position, last: Position) -> Self {
         Self { first: self.first.max(first), last: self.last.min(last), ..self }
     }
@@ -66,11 +77,11 @@ impl Stretch {
         first.step..=last.step
     }
 
-    /// Without what lies beyond a hit.
-    fn up_to(self, hit: Option<Hit>) -> Self {
-        match hit {
-            Some(hit) if self.is_backward => self.within(hit.position, self.last),
-            Some(hit) => self.within(self.first, hit.position),
+    /// Without what lies beyond a position.
+    pub fn up_to(self, end: Option<Position>) -> Self {
+        match end {
+            Some(end) if self.is_backward => self.within(end, self.last),
+            Some(end) => self.within(self.first, end),
             None => self,
         }
     }
@@ -175,17 +186,18 @@ impl Inspection {
             let Some(window) = self.history.cover(edge.item, needed, stretch.is_backward)? else {
                 break;
             };
-            let part = stretch.within(edge.at(window.first_step), edge.at(window.last_step()));
+            let part = stretch.in_window(&window);
             let mut hit =
                 if errands.is_empty() { None } else { self.find_errands(&errands, part)? };
             for &(trap, _, watch) in own.iter().filter(|it| it.1 == edge.item) {
-                let step = self.scan_changes(watch, &window, part.up_to(hit))?;
+                let step =
+                    self.scan_changes(watch, &window, part.up_to(hit.map(|it| it.position)))?;
                 hit = stretch.nearer(hit, step.map(|it| Hit { position: edge.at(it), trap }));
             }
             if hit.is_some() {
                 return Ok(hit);
             }
-            stretch.pass(if stretch.is_backward { part.first } else { part.last });
+            stretch.pass_part(part);
         }
         if errands.is_empty() && !traps.is_empty() {
             Ok(None)
@@ -210,9 +222,8 @@ impl Inspection {
             && !hard.is_empty()
             && let Some(hit) = self.scan_loaded(&easy, &mut { stretch })?
         {
-            return Ok(
-                stretch.nearer(Some(hit), self.find_errands(&hard, stretch.up_to(Some(hit)))?)
-            );
+            return Ok(stretch
+                .nearer(Some(hit), self.find_errands(&hard, stretch.up_to(Some(hit.position)))?));
         }
         let plain: Option<Vec<_>> = errands.iter().map(plain).collect();
         // The next group most likely has the hit, and its record is then needed anyway.

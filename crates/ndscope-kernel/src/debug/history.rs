@@ -206,7 +206,7 @@ impl History {
     }
 
     /// Records the group of `focus` from its start.
-    pub fn open(&mut self, focus: u64) -> Result<Recorded, Trouble> {
+    pub fn open(&mut self, focus: u64) -> Result<(), Trouble> {
         let geometry = self.geometry()?;
         let share = (4 * self.window_words / geometry.group_items()).clamp(8, self.window_words);
         let words = |item| if item == focus { self.window_words } else { share };
@@ -224,7 +224,7 @@ impl History {
         self.openings.retain(|it| it.group != group);
         self.openings.push(Opening { group, windows, last_epoch, shared: OnceCell::new() });
         self.openings.drain(..self.openings.len().saturating_sub(KEPT_GROUPS));
-        Ok(recorded)
+        Ok(())
     }
 
     /// Also gives a work-item whose course was not that of the earlier runs.

@@ -72,9 +72,9 @@ impl Inspection {
             else {
                 break;
             };
-            let part = stretch.within(edge.at(window.first_step), edge.at(window.last_step()));
+            let part = stretch.in_window(&window);
             match self.scan(errands, &window, part) {
-                Ok(None) => stretch.pass(if stretch.is_backward { part.first } else { part.last }),
+                Ok(None) => stretch.pass_part(part),
                 Ok(hit) => return Ok(hit),
                 Err(Undecided) => break,
             }

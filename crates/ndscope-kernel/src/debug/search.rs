@@ -131,7 +131,7 @@ impl Inspection {
             }
             // Another work-item has written into its row.
             match self.search(errands, own)? {
-                None => stretch.pass(if stretch.is_backward { own.first } else { own.last }),
+                None => stretch.pass_part(own),
                 hit => return Ok(hit),
             }
         }

@@ -45,6 +45,11 @@ pub struct Notes {
     pub stored: String,
 }
 
+/// Empty where there is nothing to note, as in every probe but the debugger's.
+fn noted_if(holds: &str, notes: &str) -> String {
+    if notes.is_empty() { String::new() } else { format!(" if ({holds}) {{ {notes}}}") }
+}
+
 /// An object whose pointer and indexes have been put into variables.
 #[derive(Default)]
 struct Located<'a> {
@@ -131,9 +136,8 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
             }
             _ => {
                 let loaded = self.declare_if(object, &value, condition.as_deref(), &target);
-                format!(
-                    "({{ {declarations}{assignments}{before} {loaded} if ({holds}) {{ {seen}}} {value}; }})"
-                )
+                let seen = noted_if(holds, &seen);
+                format!("({{ {declarations}{assignments}{before} {loaded}{seen} {value}; }})")
             }
         }
     }
@@ -227,14 +231,9 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         };
         let Guard { before, condition } = self.guard(&access);
         let Notes { loaded, stored } = self.trace_builtin(&access, &names);
-        let holds = condition.as_deref().unwrap_or("1");
+        let notes = noted_if(condition.as_deref().unwrap_or("1"), &(loaded + &stored));
         let (call, result) = self.call_and_result(node, condition.as_deref());
-        match loaded.is_empty() && stored.is_empty() {
-            true => format!("{text}{before}{call} {result}; }})"),
-            false => {
-                format!("{text}{before} {call} if ({holds}) {{ {loaded}{stored}}} {result}; }})")
-            }
-        }
+        format!("{text}{before}{call}{notes} {result}; }})")
     }
 
     /// Appends a statement that puts an argument into a variable, which then stands for it.

@@ -12,7 +12,7 @@ mod spelling;
 pub use access::{Access, Guard, Notes};
 pub use assemble::{Frame, Given, Probe};
 pub use printing::{Call, Printing, argument_type, literal};
-pub use spelling::space_keyword;
+pub use spelling::{lanes, space_keyword};
 
 use crate::analysis::{Meetings, Touch};
 use crate::debug::Tracer;

@@ -14,6 +14,14 @@ pub fn tokens(program: &Program, span: &Span) -> String {
     text
 }
 
+/// Each lane of `value`, which is a variable or in brackets and has the type of `node`.
+pub fn lanes(node: &Node, value: &str) -> Vec<String> {
+    match node.ty.lanes() {
+        1 => vec![value.into()],
+        lanes => (0..lanes).map(|lane| format!("{value}.s{lane:x}")).collect(),
+    }
+}
+
 pub fn space_keyword(space: Space) -> &'static str {
     ["__private", "__global", "__local", "__constant", ""][space as usize]
 }

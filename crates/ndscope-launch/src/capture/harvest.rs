@@ -160,12 +160,9 @@ impl Harvester {
     }
 
     fn begin(&mut self, attempt: Attempt, kernel: &str) -> Result<Capture, CaptureError> {
-        let launch = &attempt.launch;
-        if !self.templates.contains_key(&launch.identity) {
-            let folder = self.exchange.folder().join(format!("program-{:x}", launch.identity));
-            let template = Template::create(folder, &launch.into(), &self.options.source_dirs)?;
-            self.templates.insert(launch.identity, template);
-        }
+        let (launch, folder) = (&attempt.launch, self.exchange.folder());
+        let template =
+            Some(Template::cached(&mut self.templates, folder, launch, &self.options.source_dirs)?);
         let mut options = self.options.clone();
         options.captured.launch = launch.number;
         // Long names are cut, and may then be alike.
@@ -174,7 +171,6 @@ impl Harvester {
             self.folder.join(format!("{}-{}.capsule", stem.display(), launch.number))
         });
         let path = paths.find(|it| it.symlink_metadata().is_err()).unwrap_or_default();
-        let template = self.templates.get(&launch.identity).cloned();
         Ok(Capture { attempt: Some(attempt), template, ..Capture::prepare(&path, options)? })
     }
 
@@ -189,10 +185,7 @@ impl Harvester {
     }
 
     fn fail(&mut self, kernel: String, error: CaptureError) {
-        let why = match error {
-            CaptureError::Refused { why, .. } | CaptureError::Failed { why, .. } => why,
-            other => other.to_string(),
-        };
+        let why = error.why();
         let failures = &mut self.tallies.entry(kernel).or_default().failures;
         if failures.len() < MAX_FAILURES && !failures.contains(&why) {
             failures.push(why);

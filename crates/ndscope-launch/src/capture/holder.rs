@@ -155,8 +155,7 @@ impl Holder {
                     format!("{why}\nafter {refusals} such launches, its later ones are passed over")
                 }
             }
-            Err(CaptureError::Failed { why, .. }) => why,
-            Err(other) => other.to_string(),
+            Err(other) => other.why(),
         };
         Some(Held::Missed { kernel, why })
     }
@@ -168,15 +167,14 @@ impl Holder {
         ending: Option<&str>,
     ) -> Result<Option<Capsule>, CaptureError> {
         let (launch, folder) = (&attempt.launch, self.exchange.folder());
-        if !self.templates.contains_key(&launch.identity) {
-            let place = folder.join(format!("program-{:x}", launch.identity));
-            let template = Template::create(place, &launch.into(), &self.options.source_dirs)?;
-            self.templates.insert(launch.identity, template);
+        let is_new = !self.templates.contains_key(&launch.identity);
+        let template =
+            Some(Template::cached(&mut self.templates, folder, launch, &self.options.source_dirs)?);
+        if is_new {
             self.launched.entry(hash(&launch.program)).or_insert(launch.identity);
         }
         let mut options = self.options.clone();
         options.captured.launch = launch.number;
-        let template = self.templates.get(&launch.identity).cloned();
         let path = self.capsule.insert(folder.join(format!("launch-{order}")));
         let mut capture =
             Capture { attempt: Some(attempt), template, ..Capture::prepare(path, options)? };

@@ -50,6 +50,14 @@ impl CaptureError {
         );
         Self::Refused { kernel: kernel.to_owned(), why }
     }
+
+    /// For a message that names the kernel itself.
+    fn why(self) -> String {
+        match self {
+            Self::Refused { why, .. } | Self::Failed { why, .. } => why,
+            other => other.to_string(),
+        }
+    }
 }
 
 #[derive(Clone, Default)]

@@ -6,6 +6,7 @@ use ndscope_format::includes::{Header, as_path, is_word_byte};
 use ndscope_model::capsule::{Hex, Manifest, Program};
 use ndscope_model::kernel::SourceFile;
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::fs::{self, DirBuilder};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
@@ -55,6 +56,22 @@ impl Template {
     ) -> Result<Self, Error> {
         let stored = Writer::create(&folder).and_then(|it| store(&it, subject, source_dirs));
         Ok(Self { stored: stored.inspect_err(|_| _ = fs::remove_dir_all(&folder))?, folder })
+    }
+
+    /// That of a launch's distinct kernel, which is stored in `folder` unless it is among `known`.
+    pub fn cached(
+        known: &mut BTreeMap<u64, Self>,
+        folder: &Path,
+        launch: &Launch,
+        source_dirs: &[PathBuf],
+    ) -> Result<Self, Error> {
+        Ok(match known.entry(launch.identity) {
+            Entry::Occupied(it) => it.get().clone(),
+            Entry::Vacant(place) => {
+                let folder = folder.join(format!("program-{:x}", launch.identity));
+                place.insert(Self::create(folder, &launch.into(), source_dirs)?).clone()
+            }
+        })
     }
 
     pub fn files(&self) -> Result<Vec<SourceFile>, Error> {

@@ -7,13 +7,13 @@ mod verdict;
 
 pub use sarif::sarif;
 
-use crate::instrumented::{self, id, work_item};
+use crate::instrumented::{self, id};
 use crate::snippet::Message;
 use crate::{Page, Screen};
 use annotate_snippets::Level;
 use ndscope_analysis::check::{Folded, Report};
 use ndscope_model::kernel::{Finding, Related};
-use ndscope_model::text::{count, counted};
+use ndscope_model::text::{count, counted, triple};
 
 pub fn page(report: &Report, screen: Screen) -> String {
     let mut page = Page::new(screen.styled);
@@ -41,7 +41,7 @@ pub fn page(report: &Report, screen: Screen) -> String {
 /// Who did it, to what, where and how often.
 fn circumstances(Folded { first, seen_in, launches }: &Folded<Finding>) -> String {
     let facts = [
-        Some(format!("work-item {}", work_item(first.work_item))),
+        Some(format!("work-item {}", triple(first.work_item))),
         first.argument.as_ref().map(|it| format!("`{it}`")),
         first.index.map(|it| format!("index {it}")),
         first.size.map(|it| format!("size {it}")),
@@ -59,7 +59,7 @@ fn circumstances(Folded { first, seen_in, launches }: &Folded<Finding>) -> Strin
 }
 
 fn related_label(related: &Related) -> String {
-    match related.work_item.map(work_item).filter(|_| !related.label.contains("work-item")) {
+    match related.work_item.map(triple).filter(|_| !related.label.contains("work-item")) {
         Some(who) => format!("{}, work-item {who}", related.label),
         None => related.label.clone(),
     }

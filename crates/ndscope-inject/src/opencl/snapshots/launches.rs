@@ -183,7 +183,7 @@ fn start(call: &Call<'_>, number: u64, pending: &mut Pending) -> Option<()> {
     let mut slots = reads::slots(&batches).unwrap_or_default();
     let has_room = !slots.is_empty();
     let addresses = slots.iter_mut().map(|slot| slot.as_mut_ptr() as usize).collect();
-    let sink = Sink::new(target, regions, !holds::are_wanted(driver));
+    let sink = Sink::new(target, regions);
     let job = Arc::new(Job::new(driver.route, queue, slots, sink, is_held));
     pending.is_exiting = state(driver).worker.resume();
     if !has_room || !state(driver).worker.add(&job) {

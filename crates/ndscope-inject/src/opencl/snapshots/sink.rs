@@ -60,14 +60,13 @@ pub struct Sink {
     pub duration_ns: Option<u64>,
     regions: Vec<Region>,
     has_inputs: bool,
-    wants_outputs: bool,
     failure: Option<Failure>,
 }
 
 impl Sink {
-    pub fn new(target: Target, regions: usize, wants_outputs: bool) -> Self {
+    pub fn new(target: Target, regions: usize) -> Self {
         let regions = vec![Region::default(); regions];
-        Self { target, duration_ns: None, regions, has_inputs: false, wants_outputs, failure: None }
+        Self { target, duration_ns: None, regions, has_inputs: false, failure: None }
     }
 
     pub fn fail(&mut self, failure: Failure) {
@@ -130,7 +129,7 @@ impl Sink {
         match std::mem::replace(&mut self.target, Target::Nowhere) {
             Target::Files(attempt) => {
                 let (failure, duration_ns) = (self.failure.clone(), self.duration_ns);
-                let hashes = if self.wants_outputs { after } else { Vec::new() };
+                let hashes = if thread.process.wishes.holds_launches { Vec::new() } else { after };
                 let outcome = Outcome { failure, duration_ns, hashes };
                 // On a full disk, the outputs make room for the word that they did not fit.
                 if outcome.failure.is_some() {

@@ -3,7 +3,7 @@
 use super::Errand;
 use crate::debug::outline::SiteId;
 use crate::expression::Question;
-use crate::rewrite::{Mode, Rewriter};
+use crate::rewrite::{Mode, Rewriter, lanes};
 use crate::syntax::{Kind, Node};
 use ndscope_model::capsule::{Scalar, Type as Number};
 use std::fmt::Write;
@@ -38,13 +38,8 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         let Some(Question { node, .. }) = condition.as_deref() else {
             return "__nd_is_sought".into();
         };
-        let text = self.strictly(node);
-        let test = match node.ty.lanes() {
-            1 => format!("({text}) != 0"),
-            lanes => Vec::from_iter((0..lanes).map(|lane| format!("({text}).s{lane:x} != 0")))
-                .join(" || "),
-        };
-        format!("__nd_is_sought && ({test})")
+        let lanes = lanes(node, &format!("({})", self.strictly(node)));
+        format!("__nd_is_sought && ({} != 0)", lanes.join(" != 0 || "))
     }
 
     /// A condition, whose tests for NaN and infinity go by bits: relaxed mathematics lets the

@@ -4,7 +4,7 @@ use super::Errand;
 use super::variables::{bits, distance};
 use crate::analysis::Touch;
 use crate::debug::words::{IS_PRIVATE, MAY_BE_PRIVATE, event};
-use crate::rewrite::{Access, Mode, Notes, Rewriter};
+use crate::rewrite::{Access, Mode, Notes, Rewriter, lanes};
 use crate::syntax::{Builtin, Kind, Node, Root, Shape, Space, Use};
 use std::fmt::Write;
 
@@ -59,9 +59,9 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
         let (node, (_, address)) = (touch.node, self.in_realm(object, touch.space));
         let address = format!("({address} + {shift})");
         if self.is_observing(touch) {
-            let seen = self.note_part(self.head(event::SEEN, touch.space), &address, value, node);
             if self.is_recorded() {
-                notes.loaded = format!("{seen}; ");
+                let head = self.head(event::SEEN, touch.space);
+                notes.loaded = self.note_part(head, &address, value, node) + "; ";
             }
             if touch.space != Space::Local {
                 notes.loaded += &fold(value, node);
@@ -214,10 +214,7 @@ impl<'a, M: Mode<'a>> Rewriter<'a, M> {
 /// Statements that mix a number's lanes into what the work-item has observed.
 fn fold(value: &str, node: &Node) -> String {
     let lanes = match node.ty.shape {
-        Shape::Number(it) if it.lanes > 1 => {
-            Vec::from_iter((0..it.lanes).map(|it| format!("{value}.s{it:x}")))
-        }
-        Shape::Number(_) | Shape::Bool => vec![value.to_owned()],
+        Shape::Number(_) | Shape::Bool => lanes(node, value),
         _ => Vec::new(),
     };
     let mix = |lane: String| {

@@ -1,5 +1,6 @@
 //! Ctrl-C ends a check with what it has found so far, even while a kernel is running.
 
+use crate::signals::catch_unless_ignored;
 use std::io::{self, Read};
 use std::os::fd::IntoRawFd;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
@@ -22,7 +23,7 @@ pub fn catch(conclude: impl FnOnce() -> u8 + Send + 'static) -> io::Result<()> {
             unsafe { libc::_exit(conclude().into()) }
         }
     };
-    // SAFETY: zeros are a valid `sigset_t` and `sigaction`, and the handler is safe as one.
+    // SAFETY: zeros are a valid `sigset_t`, and the handler is safe as one.
     unsafe {
         // The thread must not take the signals that are passed on to a program.
         let (mut all, mut before) = (std::mem::zeroed(), std::mem::zeroed());
@@ -32,14 +33,7 @@ pub fn catch(conclude: impl FnOnce() -> u8 + Send + 'static) -> io::Result<()> {
         libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
         started?;
         for signal in [libc::SIGINT, libc::SIGTERM] {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            libc::sigaction(signal, std::ptr::null(), &mut action);
-            // In a shell's background job it stays ignored.
-            if action.sa_sigaction != libc::SIG_IGN {
-                action.sa_sigaction = wake as extern "C" fn(i32) as usize;
-                action.sa_flags = libc::SA_RESETHAND | libc::SA_RESTART;
-                libc::sigaction(signal, &action, std::ptr::null_mut());
-            }
+            catch_unless_ignored(signal, wake, libc::SA_RESETHAND | libc::SA_RESTART);
         }
     }
     Ok(())

@@ -1,6 +1,7 @@
 //! Ctrl-C interrupts the engine. SIGTERM and SIGHUP end the session as `quit` does, so that the
 //! program and the temporary files go.
 
+use crate::signals::catch_unless_ignored;
 use ndscope_debug::Interrupt;
 use std::sync::OnceLock;
 
@@ -16,20 +17,13 @@ struct Targets {
 static TARGETS: OnceLock<Targets> = OnceLock::new();
 
 pub fn catch(interrupt: Interrupt, farewell: Interrupt) {
-    // SAFETY: zeros are a valid `termios` and `sigaction`, and the handler is safe as one.
+    // SAFETY: zeros are a valid `termios`, and the handler is safe as one.
     unsafe {
         let mut modes = std::mem::zeroed();
         let modes = (libc::tcgetattr(libc::STDIN_FILENO, &mut modes) == 0).then_some(modes);
         _ = TARGETS.set(Targets { interrupt, farewell, thread: libc::pthread_self(), modes });
         for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            libc::sigaction(signal, std::ptr::null(), &mut action);
-            // Under `nohup`, or in a shell's background job, it stays ignored.
-            if action.sa_sigaction != libc::SIG_IGN {
-                action.sa_sigaction = handle as extern "C" fn(i32) as usize;
-                action.sa_flags = libc::SA_RESTART;
-                libc::sigaction(signal, &action, std::ptr::null_mut());
-            }
+            catch_unless_ignored(signal, handle, libc::SA_RESTART);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The first Ctrl-C ends the search, and the second ends ndscope.
 
+use crate::signals::catch_unless_ignored;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 static HAS_COME: AtomicBool = AtomicBool::new(false);
@@ -11,17 +12,8 @@ pub fn catch() {
         // SAFETY: `write` is safe in a handler, and the message has that length.
         unsafe { libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len()) };
     }
-    // SAFETY: zeros are a valid `sigaction`, and the handler does only what is safe in one.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(libc::SIGINT, std::ptr::null(), &mut action);
-        // In a shell's background job it stays ignored.
-        if action.sa_sigaction != libc::SIG_IGN {
-            action.sa_sigaction = note as extern "C" fn(i32) as usize;
-            action.sa_flags = libc::SA_RESETHAND | libc::SA_RESTART;
-            libc::sigaction(libc::SIGINT, &action, std::ptr::null_mut());
-        }
-    }
+    // SAFETY: the handler does only what is safe in one.
+    unsafe { catch_unless_ignored(libc::SIGINT, note, libc::SA_RESETHAND | libc::SA_RESTART) };
 }
 
 pub fn has_come() -> bool {
