@@ -69,7 +69,8 @@ impl Number {
     pub fn to_bits(self, scalar: Scalar) -> Result<u64, String> {
         let float = self.as_float();
         let bits = match scalar {
-            // The other conversion rounds twice on some processors.
+            // The other conversion differs between processors. This one ignores a double's last
+            // 32 bits, and capsules' computed values rely on that.
             Scalar::Half => f16::from_f64_const(float).to_bits().into(),
             Scalar::Float => (float as f32).to_bits().into(),
             Scalar::Double => float.to_bits(),
@@ -113,6 +114,19 @@ mod tests {
             for wrong in [Integer(least - 1), Integer(most + 1), Float(0.5), Float(f64::NAN)] {
                 assert!(wrong.to_bits(scalar).is_err(), "{wrong} as {scalar:?}");
             }
+        }
+    }
+
+    #[test]
+    fn halves_round_as_in_the_first_format() {
+        for bits in 0..0x7bff {
+            let [below, above] =
+                [bits, bits + 1].map(|it| Number::from_bits(Scalar::Half, it).as_float());
+            let tie = ((below + above) / 2.0).to_bits();
+            let rounded = [tie - 1, tie, tie + (1 << 32) - 1, tie + (1 << 32)]
+                .map(|it| Float(f64::from_bits(it)).to_bits(Scalar::Half).unwrap());
+            let even = bits + bits % 2;
+            assert_eq!(rounded, [bits, even, even, bits + 1]);
         }
     }
 
