@@ -105,7 +105,9 @@ test("a running program can be paused, and takes new breakpoints", PATIENT, asyn
   assert.equal(editor.seen("terminated").length, 1);
 });
 
-test("a kernel that never ends can be paused, and left", PATIENT, async (t) => {
+const ON_POCL = { ...PATIENT, skip: DEVICE !== "Portable" && "it could hold up a GPU" };
+
+test("a kernel that never ends can be paused, and left", ON_POCL, async (t) => {
   const folder = join(FIXTURES, "../../../crates/ndscope/tests/fixtures/instrumented");
   const spin = { capsule: "spin.json", cwd: folder, device: DEVICE, stopOnEntry: true };
   const editor = await new Editor(t).open(spin);
