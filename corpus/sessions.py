@@ -32,6 +32,7 @@ PROMPT, INTERRUPT, SEPARATOR = "(ndscope) ", " ^C", "@answered"
 PATIENCE_S = 300
 # Too early an interrupt meets the compiler, so the command is given again with more time.
 DELAYS_S = [3, 9, 27]
+SILENCE = f"(nothing more in {PATIENCE_S} s)\n"
 
 
 @dataclass
@@ -130,7 +131,7 @@ class Debugger:
                 self.process.send_signal(signal.SIGINT)
                 interrupt_after_s = None
             else:
-                said += f"(nothing more in {PATIENCE_S} s)\n".encode() + end
+                said += SILENCE.encode() + end
         return said.removesuffix(end).decode(errors="replace")
 
     def wrong_answer(self, command: str, wanted: list[str]) -> str | None:
@@ -138,6 +139,8 @@ class Debugger:
             answer = self.answer(command.removesuffix(INTERRUPT), delay)
             if matches(wanted, answer):
                 return None
+            if answer.endswith(SILENCE):
+                break
         return f"`{command}` answers\n{answer}where this is wanted:\n" + "\n".join(
             wanted
         )
@@ -244,6 +247,8 @@ def main() -> int:
     )
     add("--keep", type=Path, metavar="FOLDER", help="leave the capsules here")
     arguments = parser.parse_args()
+    # A background job ignores SIGINT, and ndscope would inherit that and never be interrupted.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     start, sessions = time.monotonic(), chosen_sessions(arguments)
     device = find_device(arguments.ndscope, arguments.device)
     with (
