@@ -3,6 +3,7 @@
 //! Times named `…_ns` that mark a moment are on the host's monotonic clock.
 
 pub mod capsule;
+pub mod counters;
 mod command;
 mod event;
 mod fold;
