@@ -8,6 +8,7 @@ mod cause;
 pub mod check;
 mod commands;
 mod configurations;
+pub mod counters;
 mod coverage;
 pub mod diff;
 mod distribution;
@@ -28,6 +29,7 @@ pub mod tune;
 mod wall;
 
 pub use median::Median;
+pub use names::short_names;
 pub use objects::Objects;
 pub use occupancy::{Limiter, Needs, Occupancy, occupancy};
 pub use summary::{

@@ -15,6 +15,7 @@ mod inventory;
 mod kernels;
 mod loader;
 pub mod nvidia;
+pub mod perf;
 mod probe;
 pub mod replay;
 mod signature;

@@ -3,8 +3,8 @@
 //! Times named `…_ns` that mark a moment are on the host's monotonic clock.
 
 pub mod capsule;
-pub mod counters;
 mod command;
+pub mod counters;
 mod event;
 mod fold;
 mod hashes;

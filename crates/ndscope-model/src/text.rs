@@ -1,5 +1,8 @@
 //! Numbers and names as people read them.
 
+use std::collections::HashMap;
+use std::hash::Hash;
+
 /// `text` with every character that could steer a terminal written as an escape.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
@@ -150,6 +153,48 @@ pub fn shell_line(words: &[String]) -> String {
     Vec::from_iter(words.iter().map(|word| shell_word(word))).join(" ")
 }
 
+/// Up to five of `known` that a person who typed `wanted` may have meant, the likeliest first: those
+/// that are a few slips away, those that hold it or that it holds, and those that share most of it.
+pub fn suggestions<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    const MOST: usize = 5;
+    const LEAST_LIKENESS: f64 = 0.6;
+    /// Shorter text is part of too many names.
+    const LEAST_PART: usize = 3;
+    /// How much less alike than the best the others may be.
+    const SPREAD: f64 = 0.15;
+    let plain = |name: &str| name.to_lowercase().replace('-', "_");
+    let wanted = plain(wanted);
+    let holds = |whole: &str, part: &str| part.len() >= LEAST_PART && whole.contains(part);
+    let likeness = |name: &str| {
+        let spelling = strsim::normalized_damerau_levenshtein(&wanted, name);
+        let likeness = spelling.max(strsim::sorensen_dice(&wanted, name));
+        match holds(name, &wanted) || holds(&wanted, name) {
+            true => likeness.max(LEAST_LIKENESS + (1.0 - LEAST_LIKENESS) * spelling),
+            false => likeness,
+        }
+    };
+    let mut ranked = Vec::from_iter(known.into_iter().map(|it| (likeness(&plain(it)), it)));
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let least = ranked.first().map_or(0.0, |best| best.0 - SPREAD).max(LEAST_LIKENESS);
+    ranked.into_iter().take_while(|it| it.0 >= least).take(MOST).map(|it| it.1).collect()
+}
+
+/// The items that share a key, such as the cause that a message gives, in the order of the keys'
+/// first use.
+pub fn grouped<K: Eq + Hash + Clone, T>(
+    items: impl IntoIterator<Item = (K, T)>,
+) -> Vec<(K, Vec<T>)> {
+    let (mut groups, mut places) = (Vec::new(), HashMap::new());
+    for (key, item) in items {
+        let at = *places.entry(key.clone()).or_insert(groups.len());
+        if at == groups.len() {
+            groups.push((key, Vec::new()));
+        }
+        groups[at].1.push(item);
+    }
+    groups
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -173,6 +218,28 @@ mod tests {
         assert_eq!(untyped([5, 6].map(i32::to_le_bytes).as_flattened()), "0x600000005 (5, 6)");
         let vector = untyped([1.0, 2.0, 0.0, -4.0].map(f32::to_le_bytes).as_flattened());
         assert!(vector.ends_with("> (1.0f, 2.0f, 0, -4.0f)"), "{vector}");
+    }
+
+    #[test]
+    fn suggestions_mend_slips_and_complete_parts() {
+        let known = [
+            "cycles",
+            "branch-misses",
+            "dram__bytes_read",
+            "dram__bytes_write",
+            "sm__inst_executed",
+            "smsp__inst_executed",
+            "smsp__inst_executed_op_shared_ld",
+            "l1tex__data_bank_conflicts_pipe_lsu_mem_shared",
+        ];
+        let first = |wanted| suggestions(wanted, known).first().copied();
+        assert_eq!(suggestions("cylces", known), ["cycles"]);
+        assert_eq!(first("Branch_Misses"), Some("branch-misses"));
+        assert_eq!(first("smsp_inst_execute"), Some("smsp__inst_executed"));
+        assert_eq!(first("dram__read_bytes"), Some("dram__bytes_read"));
+        assert_eq!(first("dram__bytes_write.sum.per_second"), Some("dram__bytes_write"));
+        assert_eq!(first("bank_conflicts"), known.last().copied());
+        assert_eq!([first("temperature"), first("")], [None, None]);
     }
 
     #[test]

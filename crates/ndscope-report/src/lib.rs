@@ -3,6 +3,7 @@
 pub mod build;
 mod captured;
 pub mod check;
+pub mod counters;
 mod diff;
 pub mod export;
 mod faults;

@@ -53,16 +53,28 @@ impl Page {
 
     /// As [`message`](Self::message), with its lines broken between words to fit the screen.
     pub(crate) fn paragraph(&mut self, label: &str, message: &str, screen: Screen) {
+        self.wrap(label, message, "  ", screen);
+    }
+
+    /// As [`paragraph`](Self::paragraph), with all of `text` to the right of `label` if there is
+    /// room for that.
+    pub(crate) fn beside(&mut self, label: &str, text: &str, screen: Screen) {
+        const LEAST_ROOM: usize = 20;
+        let indent = label.width().min(screen.width.saturating_sub(LEAST_ROOM));
+        self.wrap(label, if text.is_empty() { " " } else { text }, &" ".repeat(indent), screen);
+    }
+
+    fn wrap(&mut self, label: &str, message: &str, indent: &str, screen: Screen) {
         let mut line = label.to_owned();
         for text in message.lines() {
             for word in text.split_inclusive(' ') {
                 if line.width() + word.trim_end().width() > screen.width && !line.trim().is_empty()
                 {
-                    self.line(&std::mem::replace(&mut line, "  ".into()));
+                    self.line(&std::mem::replace(&mut line, indent.into()));
                 }
                 line += word;
             }
-            self.line(&std::mem::replace(&mut line, "  ".into()));
+            self.line(&std::mem::replace(&mut line, indent.into()));
         }
     }
 

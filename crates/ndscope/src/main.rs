@@ -54,6 +54,8 @@ enum Command {
     Tune(tune::Arguments),
     /// Profile a launch line by line: executions, bytes, coalescing, latency and a roofline
     Lines(lines::Arguments),
+    /// Read the hardware's counters for a launch, and say what limits it
+    Counters(commands::counters::Arguments),
     /// Find bad accesses, races and divergent barriers in kernels, on the real device
     Check(check::Arguments),
     /// Stop in a kernel on the real device, look at its variables, and step in both directions
@@ -93,6 +95,7 @@ fn main() -> ExitCode {
         Command::Build(arguments) => commands::build::execute(&arguments),
         Command::Tune(arguments) => tune::execute(&arguments),
         Command::Lines(arguments) => lines::execute(&arguments),
+        Command::Counters(arguments) => commands::counters::execute(&arguments),
         Command::Check(arguments) => check::execute(&arguments),
         Command::Debug(arguments) => commands::debug::execute(&arguments),
         Command::Dap => commands::dap::execute(),

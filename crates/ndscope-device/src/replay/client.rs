@@ -5,6 +5,7 @@ use super::peaks::Measured;
 use super::probes::ProbeOrder;
 use super::process::Process;
 use super::{BuildId, Built, Failure, Interrupt, Overrides, Printed, ProbeId, Stage, Target};
+use crate::perf::{Counts, Event, Passes};
 use ndscope_capsule::{Capsule, Edits};
 use ndscope_model::capsule::{Captured, Comparison, Manifest, Program, Tolerance};
 use serde::de::DeserializeOwned;
@@ -213,6 +214,22 @@ impl Replayer {
     ) -> Result<Vec<u64>, Failure> {
         self.begin(id, overrides, true)?;
         self.process.ask(&Question::Finish { repeats: 1 }, Stage::Kernel, patience)
+    }
+
+    /// Counts `events` in the threads of a driver for CPUs, over a launch for each pass that they
+    /// need. `patience` is for one launch.
+    pub fn count(
+        &mut self,
+        id: BuildId,
+        events: &[&Event],
+        patience: Duration,
+    ) -> Result<Counts, Failure> {
+        // A kernel that hangs shows here, and not after the patience for all the passes.
+        self.run(id, &Overrides::default(), 1, patience)?;
+        self.begin(id, &Overrides::default(), false)?;
+        let question = Question::Count(events.iter().map(|it| it.name.into()).collect());
+        let passes = 1 + Passes::most(events.len()) as u32;
+        self.process.ask(&question, Stage::Kernel, patience.saturating_mul(passes))
     }
 
     fn begin(&mut self, id: BuildId, overrides: &Overrides, prints: bool) -> Result<(), Failure> {

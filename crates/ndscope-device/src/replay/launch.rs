@@ -6,6 +6,7 @@ use super::{Built, Failure, Overrides, Stage, Target};
 use crate::Error;
 use crate::error::During;
 use crate::loader::{cl, cl_new};
+use crate::perf::{Counts, Passes};
 use ndscope_capsule::{Capsule, Passed, Plan, check_sizes};
 use ndscope_format::opencl::constants as names;
 use ndscope_model::capsule::Manifest;
@@ -134,6 +135,27 @@ impl Launch {
             times.extend(self.wait(bench)?);
         }
         Ok(times)
+    }
+
+    /// Counts in further launches. The first, which has begun, only warms the driver up.
+    pub fn count(
+        mut self,
+        bench: &Bench,
+        capsule: &Capsule,
+        memory: &mut Memory,
+        mut passes: Passes,
+    ) -> Result<Counts, Failure> {
+        self.wait(bench)?;
+        while !passes.is_done() {
+            memory.restore(bench, capsule)?;
+            // The driver's threads do the restoring too, which must not be counted.
+            bench.queue.finish().during("clFinish")?;
+            passes.count(|| {
+                self.enqueue(bench, memory).map_err(fault)?;
+                self.wait(bench).map(|times| times[0])
+            })?;
+        }
+        Ok(passes.finish())
     }
 
     /// Gives the times of the launches that are under way.

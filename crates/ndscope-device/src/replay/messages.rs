@@ -125,6 +125,9 @@ pub(super) enum Question {
     Finish {
         repeats: usize,
     },
+    /// In place of `Finish`: launches again for each pass that the `perf` events with these names
+    /// need. Answered by their [`Counts`](crate::perf::Counts).
+    Count(Vec<String>),
     /// A `Comparison`, with the reference in this file or else with the capsule.
     Compare {
         reference: Option<(PathBuf, Vec<Kept>)>,

@@ -7,6 +7,7 @@ use super::prober::Prober;
 use super::storage::Bench;
 use super::{BuildId, Built, Failure, Overrides, Target};
 use crate::error::During;
+use crate::perf::{self, Passes};
 use crate::{Error, Program, child, choose, discovery, nvidia};
 use ndscope_capsule::{Capsule, Edits, has_global_variable, prepare};
 use ndscope_model::capsule::{Parameter, Recipe};
@@ -114,6 +115,13 @@ impl Worker {
                 let times = launch.finish(bench, capsule, memory?, repeats);
                 flush_printed();
                 json!(times?)
+            }
+            Question::Count(names) => {
+                let launch = self.begun.take().ok_or_else(out_of_turn)?;
+                let passes = Passes::new(names.iter().filter_map(|it| perf::event(it)));
+                let counts = launch.count(bench, capsule, memory?, passes);
+                flush_printed();
+                json!(counts?)
             }
             Question::Compare { reference, tolerance } => {
                 let comparison = memory?.compare(bench, capsule, reference.as_ref(), tolerance)?;

@@ -100,7 +100,7 @@ pub fn significant(value: f64) -> String {
     format!("{value:.*}", (2.0 - magnitude).clamp(0.0, 6.0) as usize)
 }
 
-fn short(number: u64) -> String {
+pub fn short(number: u64) -> String {
     match number {
         ..100_000 => count(number),
         _ => {

@@ -5,6 +5,7 @@ pub mod capture;
 pub mod check;
 pub mod compiler;
 pub mod completions;
+pub mod counters;
 pub mod dap;
 pub mod debug;
 pub mod demo;
