@@ -1,5 +1,6 @@
 //! Shows ndscope's results. Text from a program or a trace never reaches a terminal unescaped.
 
+mod annotated;
 pub mod build;
 mod captured;
 pub mod check;

@@ -29,6 +29,11 @@ impl Counters {
         !self.troubles.is_empty() || self.launches.iter().any(|it| !it.counted.troubles.is_empty())
     }
 
+    pub fn leave_out_source(&mut self) {
+        let stalls = self.launches.iter_mut().flat_map(|it| &mut it.counted.stalls);
+        stalls.for_each(|it| it.files.clear());
+    }
+
     /// Whether showing it shows kernel source.
     pub fn holds_source(&self) -> bool {
         self.launches.iter().flat_map(|it| &it.counted.stalls).any(|it| !it.files.is_empty())

@@ -2,16 +2,20 @@
 
 mod json;
 mod list;
+pub(crate) mod stalls;
+#[cfg(test)]
+mod tests;
 pub(crate) mod values;
 pub(crate) mod words;
 
 pub use json::json;
 pub use list::List;
 
+use crate::annotated::{Tables, listing};
 use crate::{Column, Page, Screen};
 use ndscope_analysis::counters::{Counters, Measured};
-use ndscope_model::counters::{Counter, Section};
-use ndscope_model::text::{count, duration, grouped};
+use ndscope_model::counters::{Counter, Section, Stall, Stalls};
+use ndscope_model::text::{count, duration, grouped, percent};
 use unicode_width::UnicodeWidthStr;
 use values::{exact, rounded};
 
@@ -63,7 +67,7 @@ fn overview(page: &mut Page, launches: &[Measured], names: &[String]) {
     page.table(columns, launches.iter().zip(names).map(row), usize::MAX);
 }
 
-fn launch(page: &mut Page, measured: &Measured, name: &str, screen: Screen, _all_lines: bool) {
+fn launch(page: &mut Page, measured: &Measured, name: &str, screen: Screen, all_lines: bool) {
     let Measured { counted: launch, reading } = measured;
     let time = launch.duration_ns.map_or("an unknown time".into(), duration);
     let sizes = words::sizes(launch).map(|it| format!(" for {it}")).unwrap_or_default();
@@ -85,6 +89,7 @@ fn launch(page: &mut Page, measured: &Measured, name: &str, screen: Screen, _all
         .roofline
         .iter()
         .for_each(|it| page.paragraph("roofline: ", &words::roofline(it), screen));
+    launch.stalls.iter().for_each(|it| samples(page, it, screen, all_lines));
     page.gap();
     words::missing(measured).iter().for_each(|it| page.paragraph("missing: ", it, screen));
     remarks(page, &launch.notes, &launch.troubles, screen);
@@ -92,10 +97,9 @@ fn launch(page: &mut Page, measured: &Measured, name: &str, screen: Screen, _all
 
 fn counters(page: &mut Page, counters: &[Counter]) {
     let row = |it: &Counter| {
-        let asked_as = it.asked_as.as_ref().map(|name| format!("asked for as {name}"));
         let (value, unit) =
             it.value.map_or(("missing".into(), ""), |value| (exact(value), &it.unit));
-        [it.name.clone(), value, unit.into(), asked_as.unwrap_or_default()]
+        [it.name.clone(), value, unit.into(), words::asked_as(it)]
     };
     let columns =
         [Column::Left("metric"), Column::Right("value"), Column::Left("unit"), Column::Left("")];
@@ -127,6 +131,23 @@ fn figures(page: &mut Page, sections: &[Section], screen: Screen) {
             screen,
         );
     }
+}
+
+fn samples(page: &mut Page, stalls: &Stalls, screen: Screen, all_lines: bool) {
+    let all = stalls::total(stalls);
+    let row =
+        |it: &Stall| [it.reason.clone(), percent(it.samples, all), stalls::meaning(it).into()];
+    let columns = [Column::Left("stall reason"), Column::Right("share"), Column::Left("the warp")];
+    page.table(columns, stalls::main_reasons(stalls).map(row), usize::MAX);
+    page.gap();
+    if stalls.lines.is_empty() {
+        return page.line(if all == 0 { stalls::NO_SAMPLE } else { stalls::NO_LINE });
+    }
+    let sheet = stalls::sheet(stalls);
+    let files = listing::files(&sheet, all_lines);
+    Tables::new(&sheet, &files, screen.width).show(page);
+    page.gap();
+    page.paragraph("sampled: ", &stalls::legend(stalls, &files), screen);
 }
 
 fn remarks(page: &mut Page, notes: &[String], troubles: &[String], screen: Screen) {

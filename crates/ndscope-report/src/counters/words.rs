@@ -4,7 +4,7 @@ use super::values::rounded;
 use crate::lines::figures::significant;
 use crate::lines::words::operation_rate;
 use ndscope_analysis::counters::{Counters, Measured};
-use ndscope_model::counters::{Bridge, Counted, Limit, Method, Roofline};
+use ndscope_model::counters::{Bridge, Counted, Counter, Limit, Method, Roofline};
 use ndscope_model::text::{bandwidth, count, counted, duration, extents, grouped};
 
 pub const NO_LAUNCH: &str = "no launch was measured";
@@ -87,11 +87,9 @@ pub fn roofline(
         bandwidth(flow as u64),
         share(flow, peaks.bytes_per_second)
     );
-    let (intensity, ridge) =
-        (operations / bytes, peaks.operations_per_second / peaks.bytes_per_second);
-    if intensity.is_finite() && ridge.is_finite() {
-        let [intensity, ridge] = [intensity, ridge].map(significant);
-        text += &format!("; {intensity} operations a byte, and the peaks meet at {ridge}");
+    let intensity = operations / bytes;
+    if intensity.is_finite() {
+        text += &format!("; {} operations a byte", significant(intensity));
     }
     text
 }
@@ -121,4 +119,9 @@ pub fn caveat(launch: &Counted) -> &'static str {
         _ if !launch.troubles.is_empty() => "incomplete",
         _ => "",
     }
+}
+
+/// Empty unless it was asked for by an old name.
+pub fn asked_as(counter: &Counter) -> String {
+    counter.asked_as.as_ref().map(|name| format!("asked for as {name}")).unwrap_or_default()
 }

@@ -2,6 +2,7 @@
 //!
 //! [`folds`] gather what the summary lacks while the trace is read, and [`page`] shows both.
 
+mod counters;
 mod folds;
 mod profile;
 mod shell;
@@ -14,6 +15,7 @@ mod widgets;
 
 use folds::{Bandwidths, Launches};
 use ndscope_analysis::Summary;
+use ndscope_analysis::counters::Counters;
 use ndscope_analysis::profile::Profile;
 use ndscope_model::TraceInfo;
 pub use shell::is_report;
@@ -53,20 +55,22 @@ pub fn holds_source(summary: &Summary, (_, (launches, _)): &Folds) -> bool {
 }
 
 pub fn page(context: &Context<'_>, folds: Folds) -> String {
-    page_with_profiles(context, folds, &[])
+    page_with_profiles(context, folds, &[], &[])
 }
 
 pub fn page_with_profiles(
     context: &Context<'_>,
     (timeline, (launches, bandwidths)): Folds,
     profiles: &[Profile],
+    counters: &[Counters],
 ) -> String {
     let Context { summary, info, trace } = *context;
     let timeline = widgets::Html::trusted(timeline.render(context));
     let data = views::Data { summary, info, trace, launches, bandwidths, timeline };
     let mut sections = views::sections(&data);
     let after_kernels = sections.iter().position(|it| it.id == "kernels").map_or(0, |at| at + 1);
-    sections.splice(after_kernels..after_kernels, profile::section(profiles, false));
+    let added = [profile::section(profiles, false), counters::section(counters, false)];
+    sections.splice(after_kernels..after_kernels, added.into_iter().flatten());
     let command = crate::verdict::command(summary);
     shell::page(if command.is_empty() { trace } else { &command }, &sections)
 }
@@ -76,4 +80,12 @@ pub fn page_with_profiles(
 pub fn profile_page(profile: &Profile, all_lines: bool) -> String {
     let section = profile::section(std::slice::from_ref(profile), all_lines);
     shell::page(&profile.figures.kernel, section.as_slice())
+}
+
+/// A page with launches' counters and no trace.
+pub fn counters_page(result: &Counters, all_lines: bool) -> String {
+    let mut names = crate::counters::words::short_names(result);
+    names.dedup();
+    let section = counters::section(std::slice::from_ref(result), all_lines);
+    shell::page(&names.join(", "), section.as_slice())
 }

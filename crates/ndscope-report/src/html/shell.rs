@@ -18,6 +18,7 @@ const STYLES: &[&str] = &[
     include_str!("../../assets/page/charts.css"),
     include_str!("../../assets/page/source.css"),
     include_str!("../../assets/page/profile.css"),
+    include_str!("../../assets/page/counters.css"),
     timeline::STYLE,
 ];
 /// These run before anything is drawn.

@@ -1,24 +1,9 @@
 //! The figures that a line may have, for the terminal and the page alike.
 
+use crate::annotated::{self, Column, Sheet, Value};
+use ndscope_analysis::profile::Profile;
 use ndscope_model::kernel::{Latency, Line, Lines, Requests};
 use ndscope_model::text::{bytes, count, counted};
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Origin {
-    Exact,
-    Modelled,
-    Measured,
-}
-
-impl Origin {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Exact => "exact",
-            Self::Modelled => "modelled",
-            Self::Measured => "measured",
-        }
-    }
-}
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -31,19 +16,10 @@ enum Kind {
     Latency(fn(&Line) -> Option<Latency>),
 }
 
-pub struct Figure {
-    /// In two rows.
-    pub heading: [&'static str; 2],
-    pub title: &'static str,
+struct Figure {
+    heading: [&'static str; 2],
+    title: &'static str,
     kind: Kind,
-}
-
-pub struct Value {
-    pub text: String,
-    /// With every digit.
-    pub detail: String,
-    /// How much of the launch's cost of this kind is the line's. 0 is not worth a look.
-    pub weight: f64,
 }
 
 const fn figure(heading: [&'static str; 2], title: &'static str, kind: Kind) -> Figure {
@@ -74,10 +50,24 @@ const FIGURES: &[Figure] = &[
     figure(["barrier", "ticks"], "Wait at barriers", Kind::Latency(|it| it.barrier_latency)),
 ];
 
-/// Those for which some line has a value.
-pub fn used(lines: &Lines) -> Vec<&'static Figure> {
+/// With the figures for which some line has a value.
+pub fn sheet(Profile { figures: lines, files, .. }: &Profile) -> Sheet<'_> {
     let is_used = |figure: &&Figure| lines.lines.iter().any(|it| figure.of(it, lines).is_some());
-    FIGURES.iter().filter(is_used).collect()
+    let used = Vec::from_iter(FIGURES.iter().filter(is_used));
+    let columns = used.iter().map(|it| Column {
+        heading: it.heading.map(str::to_owned),
+        title: it.title.into(),
+        group: it.origin(),
+        heat: it.heat(),
+        total: it.total(lines),
+    });
+    let annotated = lines.lines.iter().map(|line| annotated::Line {
+        file: &line.file,
+        number: line.line,
+        matters: line.executions != 0,
+        values: used.iter().map(|it| it.of(line, lines)).collect(),
+    });
+    Sheet { columns: columns.collect(), lines: annotated.collect(), texts: files }
 }
 
 /// Three significant digits, and a prefix such as G.
@@ -116,16 +106,15 @@ fn mean(value: f64) -> String {
 }
 
 impl Figure {
-    pub fn origin(&self) -> Origin {
+    fn origin(&self) -> &'static str {
         match self.kind {
-            Kind::Executions | Kind::Count(_) | Kind::Bytes(_) => Origin::Exact,
-            Kind::Lanes | Kind::Divergence | Kind::Requests(_) => Origin::Modelled,
-            Kind::Latency(_) => Origin::Measured,
+            Kind::Executions | Kind::Count(_) | Kind::Bytes(_) => "exact",
+            Kind::Lanes | Kind::Divergence | Kind::Requests(_) => "modelled",
+            Kind::Latency(_) => "measured",
         }
     }
 
-    /// What [`Value::weight`] stands for.
-    pub fn heat(&self) -> &'static str {
+    fn heat(&self) -> &'static str {
         match self.kind {
             Kind::Executions | Kind::Count(_) | Kind::Bytes(_) => "the largest count",
             Kind::Lanes => "the most idle lanes, over all its executions",
@@ -143,7 +132,7 @@ impl Figure {
         Value { text, detail, weight: number as f64 }
     }
 
-    pub fn of(&self, line: &Line, lines: &Lines) -> Option<Value> {
+    fn of(&self, line: &Line, lines: &Lines) -> Option<Value> {
         let (text, detail, weight) = match self.kind {
             Kind::Executions => return Some(self.exact(line.executions)),
             Kind::Count(of) | Kind::Bytes(of) => {
@@ -187,8 +176,7 @@ impl Figure {
         Some(Value { text, detail, weight: weight.max(0.0) })
     }
 
-    /// `None` for what has no sum.
-    pub fn total(&self, lines: &Lines) -> Option<Value> {
+    fn total(&self, lines: &Lines) -> Option<Value> {
         let (Kind::Count(of) | Kind::Bytes(of)) = self.kind else { return None };
         Some(self.exact(lines.lines.iter().map(of).fold(0, u64::saturating_add)))
     }

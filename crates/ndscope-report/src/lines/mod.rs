@@ -1,19 +1,17 @@
 //! A launch's profile as annotated source, for a terminal.
 
 pub(crate) mod figures;
-pub(crate) mod listing;
-mod table;
 #[cfg(test)]
 mod tests;
 pub(crate) mod words;
 
+use crate::annotated::{Tables, listing};
 use crate::instrumented::{self, id};
 use crate::snippet::Message;
 use crate::{Page, Screen};
 use annotate_snippets::Level;
 use ndscope_analysis::profile::Profile;
 use ndscope_model::text::{counted, duration};
-use table::Tables;
 
 pub struct View<'a> {
     pub screen: Screen,
@@ -39,8 +37,9 @@ pub fn page(profile: &Profile, view: &View<'_>) -> String {
     }
     instrumented::unprinted(&mut page, lines.unprinted);
 
-    let files = listing::files(profile, view.all_lines);
-    Tables::new(lines, &files, screen.width).show(&mut page, &figures::used(lines));
+    let sheet = figures::sheet(profile);
+    let files = listing::files(&sheet, view.all_lines);
+    Tables::new(&sheet, &files, screen.width).show(&mut page);
     page.gap();
     if files.is_empty() {
         page.line("no line with code ran");

@@ -1,6 +1,5 @@
-use super::report::check_path;
+use super::report::{check_path, write_page};
 use crate::instrumenting::{Bench, explain};
-use crate::output::Output;
 use crate::replaying::Flags;
 use crate::subject::Subject;
 use crate::terminal::{self, COULD_NOT, DONE};
@@ -9,9 +8,8 @@ use clap::ValueHint;
 use ndscope_analysis::profile::Profile;
 use ndscope_capsule::{Capsule, Naming};
 use ndscope_kernel::Extras;
-use ndscope_model::text::{bytes, shell_word};
+use ndscope_model::text::shell_word;
 use ndscope_report::lines::View;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -59,9 +57,7 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
     }
     if let Some(path) = &arguments.html {
         let page = ndscope_report::html::profile_page(&profile, arguments.all_lines);
-        Output::create(path)?.write(|mut file| file.write_all(page.as_bytes()))?;
-        let (name, size) = (shell_word(&path.to_string_lossy()), bytes(page.len() as u64));
-        terminal::say(&format!("wrote {name} ({size}); it holds kernel source"));
+        write_page(path, &page, true)?;
     }
     Ok(if profile.figures.omissions.is_empty() { DONE } else { COULD_NOT })
 }

@@ -2,17 +2,19 @@ use crate::output::{self, Output};
 use crate::{input, terminal, values};
 use anyhow::{Context as _, ensure};
 use clap::ValueHint;
+use ndscope_analysis::counters::Counters;
 use ndscope_analysis::profile::Profile;
 use ndscope_analysis::{Summary, Totals};
 use ndscope_model::text::{bytes, duration, shell_word};
 use ndscope_model::{Fold, Locate, Process, TraceInfo};
 use ndscope_report::html::{self, Context, Folds, Options};
 use ndscope_trace::Trace;
+use serde::de::DeserializeOwned;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-const MAX_PROFILE_BYTES: u64 = 256 << 20;
+const MAX_RESULT_BYTES: u64 = 256 << 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -28,6 +30,9 @@ pub struct Arguments {
     /// Add a kernel's heat map and roofline, from `ndscope lines --json`; may be repeated
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, conflicts_with = "no_source")]
     lines: Vec<PathBuf>,
+    /// Add launches' verdicts and counters, from `ndscope counters --json`; may be repeated
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    counters: Vec<PathBuf>,
     /// Start the timeline this long after the run's start; other views cover the whole run
     #[arg(long, value_name = "SECS", value_parser = values::seconds)]
     from: Option<u64>,
@@ -44,7 +49,8 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
         duration(window.end),
         duration(window.start)
     );
-    let profiles = arguments.lines.iter().map(|it| read_profile(it)).collect::<Result<_, _>>()?;
+    let profiles = read_results(&arguments.lines, "lines")?;
+    let counters = read_results(&arguments.counters, "counters")?;
     let trace = crate::registers::open(&arguments.trace)?;
     let path = arguments.output.clone().map_or_else(|| default_path(&arguments.trace), Ok)?;
     output::ensure_outside(&path, &arguments.trace)?;
@@ -57,14 +63,27 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
     if let Some(from_ns) = arguments.from {
         check_start(from_ns, report.end_ns, &report.info)?;
     }
-    Report { profiles, ..report }.write(output, &path, &arguments.trace)?;
+    Report { profiles, counters, ..report }.write(output, &path, &arguments.trace)?;
     Ok(terminal::DONE)
 }
 
-fn read_profile(path: &Path) -> anyhow::Result<Profile> {
-    let text = input::text(path, MAX_PROFILE_BYTES)?;
-    serde_json::from_str(&text)
-        .with_context(|| format!("{} is not what `ndscope lines --json` prints", path.display()))
+/// What the subcommand `command` printed as JSON.
+fn read_results<T: DeserializeOwned>(paths: &[PathBuf], command: &str) -> anyhow::Result<Vec<T>> {
+    let read = |path: &PathBuf| {
+        serde_json::from_str(&input::text(path, MAX_RESULT_BYTES)?).with_context(|| {
+            format!("{} is not what `ndscope {command} --json` prints", path.display())
+        })
+    };
+    paths.iter().map(read).collect()
+}
+
+/// Writes a page that has no trace, and says so.
+pub fn write_page(path: &Path, page: &str, holds_source: bool) -> anyhow::Result<()> {
+    Output::create(path)?.write(|mut file| file.write_all(page.as_bytes()))?;
+    let (name, size) = (shell_word(&path.to_string_lossy()), bytes(page.len() as u64));
+    let note = if holds_source { "; it holds kernel source" } else { "" };
+    terminal::say(&format!("wrote {name} ({size}){note}"));
+    Ok(())
 }
 
 /// Beside the trace. Only an earlier report is replaced unasked.
@@ -132,6 +151,7 @@ pub struct Report {
     info: TraceInfo,
     folds: Folds,
     profiles: Vec<Profile>,
+    counters: Vec<Counters>,
     with_source: bool,
     end_ns: u64,
 }
@@ -145,6 +165,7 @@ impl Report {
             summary: Summary::new(&trace.info, totals),
             folds: folds.into_iter().reduce(html::merge).expect("there is always a fold"),
             profiles: Vec::new(),
+            counters: Vec::new(),
             with_source: options.with_source,
             end_ns: ends.iter().map(|end| end.0).chain(trace.info.seen_end_ns()).max().unwrap_or(0),
             info: trace.info,
@@ -155,11 +176,17 @@ impl Report {
     pub fn write(mut self, output: Output, path: &Path, trace: &Path) -> anyhow::Result<()> {
         if !self.with_source {
             html::leave_out_source(&mut self.summary);
+            self.counters.iter_mut().for_each(Counters::leave_out_source);
         }
         let (summary, info, trace) = (&self.summary, &self.info, &trace.to_string_lossy());
-        let holds_source = html::holds_source(summary, &self.folds);
-        let page =
-            html::page_with_profiles(&Context { summary, info, trace }, self.folds, &self.profiles);
+        let holds_source = html::holds_source(summary, &self.folds)
+            || self.counters.iter().any(Counters::holds_source);
+        let page = html::page_with_profiles(
+            &Context { summary, info, trace },
+            self.folds,
+            &self.profiles,
+            &self.counters,
+        );
         output.write(|mut file| file.write_all(page.as_bytes()))?;
         let (name, size) = (shell_word(&path.to_string_lossy()), bytes(page.len() as u64));
         let note = if !self.profiles.is_empty() {

@@ -11,6 +11,7 @@ mod checkers;
 mod cli;
 mod clocks;
 mod commands;
+mod counters;
 mod cuda;
 mod damage;
 mod debug;

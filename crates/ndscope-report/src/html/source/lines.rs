@@ -1,7 +1,7 @@
 //! Chosen lines of a file, coloured.
 
 use super::listing::pieces;
-use super::syntax::tokens;
+use super::syntax::{Language, tokens_of};
 use crate::html::widgets::Html;
 use askama::Template;
 
@@ -11,15 +11,17 @@ struct Coloured<'a> {
     pieces: Vec<(Option<&'static str>, &'a str)>,
 }
 
-/// The lines with these `numbers`, from 1, cut at `limit` characters. The whole file is read, since
+/// The lines of the file `name` with these `numbers`, from 1, cut at `limit` characters. The whole file is read, since
 /// a comment may begin on an earlier line.
-pub fn coloured(lines: &[String], numbers: &[u64], limit: usize) -> Vec<Html> {
+pub fn coloured(name: &str, lines: &[String], numbers: &[u64], limit: usize) -> Vec<Html> {
     let (mut text, mut starts) = (String::new(), Vec::new());
     for line in lines {
         starts.push(text.len());
         text.extend([line, "\n"]);
     }
-    let colours: Vec<_> = tokens(&text).filter_map(|(it, at)| Some((it.class()?, at))).collect();
+    let colours: Vec<_> = tokens_of(Language::of(name), &text)
+        .filter_map(|(it, at)| Some((it.class()?, at)))
+        .collect();
     let line = |number: &u64| {
         let at = number.wrapping_sub(1) as usize;
         let (line, start) = (lines.get(at)?.trim_end(), starts[at]);

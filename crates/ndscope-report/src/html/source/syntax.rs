@@ -1,4 +1,5 @@
-//! Enough of OpenCL C to colour it and to find a function. Any text is accepted.
+//! Enough of OpenCL C, CUDA C++ and Python to colour them, and to find a function in the first.
+//! Any text is accepted.
 
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -8,6 +9,38 @@ const KEYWORDS: &str = "kernel global local constant private generic read_only w
     if else for while do switch case default break continue return goto sizeof true false";
 const TYPES: &str = "void bool char uchar short ushort int uint long ulong half float double \
     signed unsigned size_t ptrdiff_t sampler_t event_t image1d_t image2d_t image3d_t";
+
+const CUDA_KEYWORDS: &str = "__global__ __device__ __host__ __shared__ __constant__ __restrict__ \
+    __forceinline__ template typename class namespace using auto constexpr nullptr this";
+const PYTHON_KEYWORDS: &str = "def class return if elif else for while in is and or not import \
+    from as with pass break continue lambda assert True False None";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Language {
+    OpenCl,
+    Cuda,
+    Python,
+}
+
+impl Language {
+    pub fn of(file: &str) -> Self {
+        match file.rsplit_once('.').map_or("", |(_, extension)| extension) {
+            "py" => Self::Python,
+            "cu" | "cuh" | "cpp" | "cc" | "hpp" | "inl" => Self::Cuda,
+            _ => Self::OpenCl,
+        }
+    }
+
+    fn kind_of_word(self, word: &str) -> Kind {
+        let is_in = |words: &str| words.split(' ').any(|it| it == word);
+        match self {
+            Self::Python if is_in(PYTHON_KEYWORDS) => Kind::Keyword,
+            Self::Python => Kind::Name,
+            Self::Cuda if is_in(CUDA_KEYWORDS) => Kind::Keyword,
+            Self::Cuda | Self::OpenCl => kind_of_word(word),
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -36,22 +69,32 @@ impl Kind {
 }
 
 pub fn tokens(text: &str) -> impl Iterator<Item = (Kind, Range<usize>)> {
+    tokens_of(Language::OpenCl, text)
+}
+
+pub fn tokens_of(language: Language, text: &str) -> impl Iterator<Item = (Kind, Range<usize>)> {
     let mut start = 0;
     std::iter::from_fn(move || {
-        let (kind, length) = first_token(&text[start..])?;
+        let (kind, length) = first_token(language, &text[start..])?;
         start += length;
         Some((kind, start - length..start))
     })
 }
 
-fn first_token(text: &str) -> Option<(Kind, usize)> {
+fn first_token(language: Language, text: &str) -> Option<(Kind, usize)> {
     let first = text.chars().next()?;
     let is_word = |it: char| it.is_alphanumeric() || it == '_';
     let run = |holds: &dyn Fn(char) -> bool| {
         let after = first.len_utf8();
         text[after..].find(|it| !holds(it)).map_or(text.len(), |at| after + at)
     };
+    let is_python = language == Language::Python;
     Some(match first {
+        '#' if is_python => (Kind::Comment, run(&|it| it != '\n')),
+        '/' if is_python => (Kind::Punctuation, 1),
+        _ if is_python && (text.starts_with("\"\"\"") || text.starts_with("'''")) => {
+            (Kind::Text, text[3..].find(&text[..3]).map_or(text.len(), |at| at + 6))
+        }
         '/' if text.starts_with("//") => (Kind::Comment, run(&|it| it != '\n')),
         '/' if text.starts_with("/*") => {
             (Kind::Comment, text[2..].find("*/").map_or(text.len(), |at| at + 4))
@@ -61,7 +104,7 @@ fn first_token(text: &str) -> Option<(Kind, usize)> {
         '0'..='9' => (Kind::Number, run(&|it| is_word(it) || it == '.')),
         _ if is_word(first) => {
             let length = run(&is_word);
-            (kind_of_word(&text[..length]), length)
+            (language.kind_of_word(&text[..length]), length)
         }
         _ if first.is_whitespace() => (Kind::Space, run(&char::is_whitespace)),
         _ => (Kind::Punctuation, first.len_utf8()),
@@ -136,6 +179,17 @@ mod tests {
         assert_eq!(found["blur"], text.find("blur(int blur").unwrap());
         assert_eq!(found["sharpen"], text.find("sharpen").unwrap());
         assert_eq!(found.len(), 2);
+    }
+
+    #[test]
+    fn a_files_name_tells_its_language() {
+        let kinds = |file, text| {
+            let kinds = tokens_of(Language::of(file), text).map(|it| it.0);
+            Vec::from_iter(kinds.filter(|it| it.class().is_some()))
+        };
+        let python = "def f(): '''it's\nif''' // 2 # for";
+        assert_eq!(kinds("a.py", python), [Kind::Keyword, Kind::Text, Kind::Number, Kind::Comment]);
+        assert_eq!(kinds("a.cu", "__global__ void f"), [Kind::Keyword, Kind::Type]);
     }
 
     #[test]

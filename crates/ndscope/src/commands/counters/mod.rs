@@ -23,7 +23,7 @@ pub struct Arguments {
     lines: bool,
     /// Show the device's metrics, or those whose name or description holds TEXT
     #[arg(long, value_name = "TEXT", num_args = 0..=1, default_missing_value = "")]
-    #[arg(conflicts_with_all = ["metrics", "lines", "all_lines", "command"])]
+    #[arg(conflicts_with_all = ["metrics", "lines", "all_lines", "html", "command"])]
     list: Option<String>,
     #[command(flatten)]
     format: Format,
@@ -39,6 +39,7 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
         arguments.format.list(&device.name, metrics(&device)?, filter)?;
         return Ok(DONE);
     }
+    arguments.format.check()?;
     let capsule = Capsule::open(&arguments.subject.capsule()?)?;
     let launches = vec![measure(arguments, &capsule)?];
     let counters = Counters { launches, ..Counters::default() };

@@ -1,14 +1,11 @@
 //! Launches' per-line profiles: advice, a heat map and a roofline for each.
 
-mod heat_map;
-mod roofline;
-
 use super::shell::Section;
-use super::widgets::{Chart, Fact, Facts, Html, Prose, clip};
+use super::widgets::{Chart, Fact, Facts, HeatMap, Html, Prose, Roofline, clip};
 use crate::instrumented;
+use crate::lines::figures::sheet;
 use crate::lines::words;
 use askama::Template;
-use heat_map::HeatMap;
 use ndscope_analysis::profile::Profile;
 use ndscope_model::kernel::{Omission, Place};
 use ndscope_model::text::{count, duration, file_name};
@@ -69,9 +66,28 @@ fn figures(Profile { figures: lines, placement, output, .. }: &Profile) -> Facts
     Facts::figures(always.into_iter().chain(roofline).chain(output))
 }
 
+fn chart(profile: &Profile) -> Option<Chart> {
+    let (roofline, placement) = profile.figures.roofline.as_ref().zip(profile.placement)?;
+    let (requested, least) = (roofline.requested_bytes as f64, roofline.least_bytes as f64);
+    let both = [
+        ("second", "with the bytes that the source asks for", requested),
+        ("present", "with a perfect cache", least),
+    ];
+    let one = [("present", "the launch", least)];
+    let roofline = Roofline {
+        title: "The launch under the device's measured peaks",
+        arithmetic: &roofline.arithmetic,
+        peaks: &roofline.peaks,
+        operations: roofline.operations as f64,
+        operations_per_second: placement.operations_per_second,
+        points: if requested > least { &both } else { &one },
+    };
+    roofline.chart()
+}
+
 fn article(id: String, profile: &Profile, all_lines: bool) -> Article {
     let lines = &profile.figures;
-    let heat_map = HeatMap::new(&id, profile, all_lines);
+    let heat_map = HeatMap::new(&id, sheet(profile), all_lines, "lines");
     let remark = |place: Option<&Place>, message: &str, remedy: &str| Remark {
         place: place.map(|it| {
             let name = format!("{}:{}", clip(file_name(&it.file), MAX_NAME_CHARACTERS), it.line);
@@ -95,8 +111,7 @@ fn article(id: String, profile: &Profile, all_lines: bool) -> Article {
             + lines.omissions.len().saturating_sub(MAX_REMARKS),
         is_modelled: lines.warp.is_some(),
         legend: legend.collect(),
-        roofline: words::roofline(profile)
-            .map(|text| (roofline::chart(profile), Prose::new(&text))),
+        roofline: words::roofline(profile).map(|text| (chart(profile), Prose::new(&text))),
         heat_map,
         id,
     }

@@ -1,10 +1,9 @@
-//! Which lines of a profile's files are shown.
+//! Which lines of a sheet's files are shown.
 
-use ndscope_analysis::profile::Profile;
-use ndscope_model::kernel::Line;
+use super::{Line, Sheet};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Lines around one that ran.
+/// Lines around one that matters.
 const CONTEXT: u64 = 3;
 /// A gap of up to this many lines is shown, since marking it saves little.
 const SMALL_GAP: u64 = 2;
@@ -21,17 +20,17 @@ pub struct Row<'a> {
     pub number: u64,
     pub text: &'a str,
     /// `None` for a line without code.
-    pub line: Option<&'a Line>,
+    pub line: Option<&'a Line<'a>>,
 }
 
-/// The lines near code that ran, or with `all`, every line.
-pub fn files(profile: &Profile, all: bool) -> Vec<File<'_>> {
-    let texts = BTreeMap::from_iter(profile.files.iter().map(|it| (&it.name, &it.lines[..])));
-    let by_file = profile.figures.lines.chunk_by(|a, b| a.file == b.file);
+/// The lines near those that matter, or with `all`, every line.
+pub fn files<'a>(sheet: &'a Sheet<'_>, all: bool) -> Vec<File<'a>> {
+    let texts = BTreeMap::from_iter(sheet.texts.iter().map(|it| (&*it.name, &it.lines[..])));
+    let by_file = sheet.lines.chunk_by(|a, b| a.file == b.file);
     let files = by_file.map(|lines| {
-        let name = &lines[0].file;
+        let name = lines[0].file;
         let text = texts.get(name).copied().unwrap_or_default();
-        let code = BTreeMap::from_iter(lines.iter().map(|it| (it.line, it)));
+        let code = BTreeMap::from_iter(lines.iter().map(|it| (it.number, it)));
         let row = |number: u64| Row {
             number,
             text: text.get(number.wrapping_sub(1) as usize).map_or("", |it| it.trim_end()),
@@ -43,9 +42,8 @@ pub fn files(profile: &Profile, all: bool) -> Vec<File<'_>> {
     files.filter(|it| !it.rows.is_empty()).collect()
 }
 
-fn numbers(lines: &[Line], length: u64, all: bool) -> BTreeSet<u64> {
-    let chosen =
-        Vec::from_iter(lines.iter().filter(|it| all || it.executions != 0).map(|it| it.line));
+fn numbers(lines: &[Line<'_>], length: u64, all: bool) -> BTreeSet<u64> {
+    let chosen = Vec::from_iter(lines.iter().filter(|it| all || it.matters).map(|it| it.number));
     let around = |&line: &u64| {
         line.saturating_sub(CONTEXT).max(1)..=line.saturating_add(CONTEXT).min(length)
     };

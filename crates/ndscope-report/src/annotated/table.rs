@@ -1,9 +1,8 @@
 //! A file's lines beside their figures, within the terminal's width.
 
-use super::figures::{Figure, Origin};
 use super::listing::{File, Row, runs};
+use super::{Sheet, Value};
 use crate::Page;
-use ndscope_model::kernel::Lines;
 use ndscope_model::text::{file_name, printable};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -14,12 +13,14 @@ const GAP: usize = 2;
 const RULE: &str = " | ";
 
 struct Column<'a> {
-    figure: &'a Figure,
+    figure: &'a super::Column,
+    /// Among the sheet's columns.
+    at: usize,
     width: usize,
 }
 
 pub struct Tables<'a> {
-    lines: &'a Lines,
+    sheet: &'a Sheet<'a>,
     files: &'a [File<'a>],
     width: usize,
     number_width: usize,
@@ -41,22 +42,31 @@ fn clipped(text: &str, columns: usize) -> String {
     text.chars().take_while(fits).chain(['…']).collect()
 }
 
+impl Column<'_> {
+    fn of<'r>(&self, row: &Row<'r>) -> Option<&'r Value> {
+        row.line?.values[self.at].as_ref()
+    }
+}
+
+fn text(value: Option<&Value>) -> String {
+    value.map(|it| it.text.clone()).unwrap_or_default()
+}
+
 fn widths(columns: &[Column<'_>]) -> usize {
     columns.iter().map(|it| it.width + GAP).sum()
 }
 
 impl<'a> Tables<'a> {
-    pub fn new(lines: &'a Lines, files: &'a [File<'a>], width: usize) -> Self {
+    pub fn new(sheet: &'a Sheet<'a>, files: &'a [File<'a>], width: usize) -> Self {
         let last = files.iter().flat_map(|it| &it.rows).map(|it| it.number).max().unwrap_or(0);
-        Self { lines, files, width, number_width: last.to_string().len().max("total".len()) }
+        Self { sheet, files, width, number_width: last.to_string().len().max("total".len()) }
     }
 
     /// The first table has every row, and any other only those that are worth a look in it.
-    pub fn show(&self, page: &mut Page, figures: &[&Figure]) {
-        for (index, columns) in self.split(figures).iter().enumerate() {
+    pub fn show(&self, page: &mut Page) {
+        for (index, columns) in self.split().iter().enumerate() {
             let is_notable = |row: &&Row<'_>| {
-                let value = |it: &Column<'_>| it.figure.of(row.line?, self.lines);
-                index == 0 || columns.iter().filter_map(value).any(|it| it.weight > 0.0)
+                index == 0 || columns.iter().filter_map(|it| it.of(row)).any(|it| it.weight > 0.0)
             };
             page.gap();
             let mut is_first = true;
@@ -65,34 +75,34 @@ impl<'a> Tables<'a> {
                 if !rows.is_empty() {
                     page.gap();
                     self.head(page, columns, file.name, std::mem::take(&mut is_first));
-                    self.body(page, columns, &rows, index == 0);
+                    self.body(page, columns, &rows, index == 0 && !file.text.is_empty());
                 }
             }
-            let total = |it: &Figure| it.total(self.lines).map(|it| it.text).unwrap_or_default();
-            if columns.iter().any(|it| !total(it.figure).is_empty()) {
+            let total = |it: &Column<'_>| text(it.figure.total.as_ref());
+            if columns.iter().any(|it| !total(it).is_empty()) {
                 page.heading(&self.cells("total", columns, total));
             }
         }
     }
 
-    /// One table if all fits. Otherwise the exact figures stay apart from the others.
-    fn split<'f>(&self, figures: &[&'f Figure]) -> Vec<Vec<Column<'f>>> {
-        let column = |&figure: &&'f Figure| {
-            let values = self.lines.lines.iter().filter_map(|it| figure.of(it, self.lines));
-            let values = values.chain(figure.total(self.lines)).map(|it| it.text.width());
-            Column { figure, width: values.chain(figure.heading.map(str::len)).max().unwrap_or(0) }
+    /// One table if all fits. Otherwise the first group stays apart from the others.
+    fn split(&self) -> Vec<Vec<Column<'a>>> {
+        let column = |(at, figure): (usize, &'a super::Column)| {
+            let values = self.sheet.values(at).chain(&figure.total).map(|it| it.text.width());
+            let headings = figure.heading.iter().map(|it| printable(it).width());
+            Column { figure, at, width: values.chain(headings).max().unwrap_or(0).min(self.width) }
         };
-        let columns = Vec::from_iter(figures.iter().map(column));
+        let columns = Vec::from_iter(self.sheet.columns.iter().enumerate().map(column));
         let longest =
             self.files.iter().flat_map(|it| &it.rows).map(|it| expanded(it.text).width()).max();
         let source = longest.unwrap_or(0).min(SOURCE_COLUMNS).min(self.width * 2 / 5);
         let room = self.width.saturating_sub(self.number_width + RULE.len() + source);
-        let (fits_one, mut tables) = (widths(&columns) <= room, Vec::<Vec<Column<'f>>>::new());
+        let (fits_one, mut tables) = (widths(&columns) <= room, Vec::<Vec<Column<'a>>>::new());
         for column in columns {
-            let is_exact = |it: &Column<'_>| it.figure.origin() == Origin::Exact;
-            let joins = |table: &&mut Vec<Column<'f>>| {
+            let is_in_first = |it: &Column<'_>| it.figure.group == self.sheet.columns[0].group;
+            let joins = |table: &&mut Vec<Column<'a>>| {
                 fits_one
-                    || is_exact(&table[0]) == is_exact(&column)
+                    || is_in_first(&table[0]) == is_in_first(&column)
                         && widths(table) + column.width + GAP <= room
             };
             match tables.last_mut().filter(joins) {
@@ -101,9 +111,8 @@ impl<'a> Tables<'a> {
             }
         }
         // Each group has room for its name.
-        for group in tables.iter_mut().flat_map(|it| it.chunk_by_mut(is_same_origin)) {
-            group[0].width +=
-                (group[0].figure.origin().name().len() + GAP).saturating_sub(widths(group));
+        for group in tables.iter_mut().flat_map(|it| it.chunk_by_mut(is_same_group)) {
+            group[0].width += (group[0].figure.group.len() + GAP).saturating_sub(widths(group));
         }
         tables
     }
@@ -112,9 +121,9 @@ impl<'a> Tables<'a> {
         &self,
         first: &str,
         columns: &[Column<'_>],
-        text: impl Fn(&Figure) -> String,
+        text: impl Fn(&Column<'_>) -> String,
     ) -> String {
-        let cells = columns.iter().map(|it| format!("{:>1$}", text(it.figure), it.width + GAP));
+        let cells = columns.iter().map(|it| format!("{:>1$}", text(it), it.width + GAP));
         format!("{first:>0$}{1}", self.number_width, String::from_iter(cells))
     }
 
@@ -125,14 +134,15 @@ impl<'a> Tables<'a> {
     fn head(&self, page: &mut Page, columns: &[Column<'_>], file: &str, with_groups: bool) {
         if with_groups {
             let group = |group: &[Column<'_>]| {
-                let (name, width) = (group[0].figure.origin().name(), widths(group) - GAP);
+                let (name, width) = (group[0].figure.group, widths(group) - GAP);
                 let name = if width > name.len() { format!("{name} ") } else { name.into() };
                 format!("{:GAP$}{name:-<width$}", "")
             };
-            let groups = String::from_iter(columns.chunk_by(is_same_origin).map(group));
+            let groups = String::from_iter(columns.chunk_by(is_same_group).map(group));
             page.line(&format!("{:1$}{groups}", "", self.number_width));
         }
-        let heading = |first, row: usize| self.cells(first, columns, |it| it.heading[row].into());
+        let heading =
+            |first, row: usize| self.cells(first, columns, |it| printable(&it.figure.heading[row]));
         if columns.iter().any(|it| !it.figure.heading[0].is_empty()) {
             page.heading(&heading("", 0));
         }
@@ -147,9 +157,7 @@ impl<'a> Tables<'a> {
                 page.line(&self.cells("…", columns, |_| String::new()));
             }
             for row in run {
-                let value = |it: &Figure| Some(it.of(row.line?, self.lines)?.text);
-                let cells = self
-                    .cells(&row.number.to_string(), columns, |it| value(it).unwrap_or_default());
+                let cells = self.cells(&row.number.to_string(), columns, |it| text(it.of(row)));
                 let text = expanded(if is_listing { row.text } else { row.text.trim_start() });
                 page.line(&format!("{cells}{RULE}{}", clipped(&text, self.source_width(columns))));
             }
@@ -157,6 +165,6 @@ impl<'a> Tables<'a> {
     }
 }
 
-fn is_same_origin(one: &Column<'_>, other: &Column<'_>) -> bool {
-    one.figure.origin() == other.figure.origin()
+fn is_same_group(one: &Column<'_>, other: &Column<'_>) -> bool {
+    one.figure.group == other.figure.group
 }
