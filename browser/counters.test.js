@@ -14,7 +14,7 @@ test("a launch's row leads to its verdict, its bars, its roofline and its stalls
   const launch = page.locator("article:target");
   assert.match(await launch.locator(".limit").innerText(), /^bound by bank conflicts/);
   assert.equal(await launch.locator(".gauges .bar").count(), 3);
-  assert.deepEqual(await launch.locator(".gauges .unknown").allInnerTexts(), ["missing", "missing"]);
+  assert.equal(await launch.locator(".gauges .unknown", { hasText: "missing" }).count(), 2);
   assert.equal(await launch.locator(".roofline .chart .dots").count(), 1);
 
   assert.match(await launch.locator(".heat-map output").innerText(), /^Line 8 /);

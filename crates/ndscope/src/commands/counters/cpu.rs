@@ -1,11 +1,12 @@
 //! Counts a capsule's launch on a CPU device.
 
+use crate::instrumenting::explain;
 use crate::replaying::{Flags, lasting_variables};
 use anyhow::anyhow;
 use ndscope_analysis::Median;
 use ndscope_capsule::Capsule;
 use ndscope_device::perf::{self, Counts, EVENTS, Event, Gap};
-use ndscope_device::replay::{Against, Built, Replayer};
+use ndscope_device::replay::{Against, Built, Failure, Replayer};
 use ndscope_model::counters::{Counted, Counter, Method, Metric};
 use ndscope_model::text::{grouped, suggestions};
 
@@ -59,10 +60,11 @@ pub fn count(
     names: &[String],
 ) -> anyhow::Result<Counted> {
     let wanted = wanted(names)?;
-    let built = replayer.build(&flags.edits(), flags.build_timeout)?;
+    let explained = |failure: Failure| anyhow!(explain(&failure.into(), capsule));
+    let built = replayer.build(&flags.edits(), flags.build_timeout).map_err(explained)?;
     let events = Vec::from_iter(wanted.iter().map(|(event, _)| *event));
     let Counts { values, times_ns, is_user_only } =
-        replayer.count(built.id, &events, flags.patience(capsule))?;
+        replayer.count(built.id, &events, flags.patience(capsule)).map_err(explained)?;
 
     let counter = |((event, asked_as), value): (&Wanted<'_>, &Result<u64, Gap>)| Counter {
         name: event.name.into(),

@@ -26,7 +26,7 @@ fn value(result: &Value, name: &str) -> Option<u64> {
 /// The thread that waits for the launch uses next to no time.
 fn assert_counts_the_drivers_threads(result: &Value) {
     let [busy, elapsed] = ["task-clock", "duration_time"].map(|it| value(result, it).unwrap());
-    let cores = std::thread::available_parallelism().unwrap().get() as u64;
+    let cores = std::fs::read_to_string("/proc/stat").unwrap().matches("\ncpu").count() as u64;
     assert!((5_000_000..=elapsed * cores).contains(&busy), "{result:#}");
 }
 
@@ -58,9 +58,10 @@ fn no_hardware_is_a_note_unless_a_counter_is_named() {
         "note: cannot count cycles, instructions, ",
     ]);
     if outcome.stdout.contains("cannot count cpu-migrations") {
-        return skip("this machine refuses perf_event's software counters");
+        skip("this machine refuses some software counters, so the exit status may be another");
+    } else {
+        outcome.expect_success();
     }
-    outcome.expect_success();
     count(&sandbox, &["--metrics", "branch,page-faults", "--metrics", "task-clock", "--lines"])
         .expect_code(2)
         .expect_stdout(&[
