@@ -1,7 +1,7 @@
 //! Compiles the injected library, so that the one binary carries it.
 //!
 //! A nested `cargo build` would not survive `cargo package`, so `rustc` is run directly on the
-//! source folders that the two crates publish through their `links` metadata.
+//! source folders that the three crates publish through their `links` metadata.
 
 use std::env;
 use std::path::PathBuf;
@@ -33,8 +33,9 @@ fn rustc(name: &str, source_variable: &str, arguments: &[&str]) {
 fn main() {
     let out = PathBuf::from(variable("OUT_DIR"));
     rustc("ndscope_format", "DEP_NDSCOPE_FORMAT_SOURCE", &["--crate-type=rlib"]);
-    let format =
-        format!("--extern=ndscope_format={}", out.join("libndscope_format.rlib").display());
+    let [format, cupti] = ["ndscope_format", "ndscope_cupti"]
+        .map(|name| format!("--extern={name}={}/lib{name}.rlib", out.display()));
+    rustc("ndscope_cupti", "DEP_NDSCOPE_CUPTI_SOURCE", &["--crate-type=rlib", &format]);
     let arguments = [
         "--crate-type=cdylib",
         "--cfg=injected",
@@ -43,6 +44,7 @@ fn main() {
         // Loaders close a driver that lists no platform, and have symbols with our symbols' names.
         "-Clink-arg=-Wl,-z,nodelete,-Bsymbolic",
         &format,
+        &cupti,
     ];
     rustc("ndscope_inject", "DEP_NDSCOPE_INJECT_SOURCE", &arguments);
 }

@@ -1,5 +1,6 @@
 //! What can go wrong, in words for the user.
 
+use ndscope_cupti::driver;
 use opencl3::error_codes::{ClError, error_text};
 
 /// Why a device could not be listed or used.
@@ -44,6 +45,15 @@ pub enum Error {
     /// The demo could not print.
     #[error("cannot write the output: {0}")]
     Output(#[from] std::io::Error),
+}
+
+impl From<driver::Error> for Error {
+    fn from(error: driver::Error) -> Self {
+        match error {
+            driver::Error::Missing(_) => Self::NoCudaDriver,
+            driver::Error::Failed { call, name, code } => Self::Call { call, name, code },
+        }
+    }
 }
 
 fn describe_missing_device(index: Option<usize>) -> String {

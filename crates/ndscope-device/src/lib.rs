@@ -6,6 +6,7 @@ pub mod child;
 mod choice;
 mod compile;
 pub mod compiler;
+pub mod counters;
 mod cuda;
 mod demo;
 mod diagnostics;

@@ -12,6 +12,7 @@ pub mod file;
 pub mod harvest;
 pub mod includes;
 pub mod layout;
+pub mod library;
 pub mod linux;
 pub mod opencl;
 pub mod records;

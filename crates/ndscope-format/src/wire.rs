@@ -149,6 +149,24 @@ impl Field<'_> for Box<[u8]> {
     }
 }
 
+impl Field<'_> for String {
+    fn encode(&self, encoder: &mut Encoder<'_>) {
+        self.as_bytes().encode(encoder);
+    }
+    fn decode(decoder: &mut Decoder<'_>) -> Option<Self> {
+        <&[u8]>::decode(decoder).map(|bytes| Self::from_utf8_lossy(bytes).into_owned())
+    }
+}
+
+impl Field<'_> for f64 {
+    fn encode(&self, encoder: &mut Encoder<'_>) {
+        encoder.number(self.to_bits());
+    }
+    fn decode(decoder: &mut Decoder<'_>) -> Option<Self> {
+        decoder.number().map(Self::from_bits)
+    }
+}
+
 impl<'a, T: Field<'a>> Field<'a> for Vec<T> {
     fn encode(&self, encoder: &mut Encoder<'_>) {
         encoder.number(self.len() as u64);

@@ -78,6 +78,11 @@ fn every_version_of_each_record_has_the_declared_fields() {
         ("CUpti_ActivityJit", 1, c::Jit::MEMBERS),
         ("CUpti_CallbackData", 1, c::Callback::MEMBERS),
         ("CUpti_ResourceData", 1, c::Resource::MEMBERS),
+        ("CUpti_ModuleResourceData", 1, c::Module::MEMBERS),
+        ("cuLaunchKernel_params", 1, c::Launch::MEMBERS),
+        ("cuLaunchKernel_params", 1, c::LaunchExtra::MEMBERS),
+        ("cuLaunchCooperativeKernel_params", 1, c::Launch::MEMBERS),
+        ("cuLaunchKernelEx_params", 1, c::ConfiguredLaunch::MEMBERS),
         ("CUpti_StateData", 1, c::Notification::MEMBERS),
         ("nvtxEventAttributes_v", 2, c::NvtxEvent::MEMBERS),
     ];

@@ -5,6 +5,7 @@
 /// A field as the headers name it, with its offset and size in bytes.
 pub type Member = (&'static str, usize, usize);
 
+#[macro_export]
 macro_rules! constants {
     ($prefix:literal: $($name:ident = $value:literal,)*) => {
         $(pub const $name: u32 = $value;)*
@@ -12,7 +13,6 @@ macro_rules! constants {
         pub const ALL: &[(&str, u32)] = &[$((concat!($prefix, stringify!($name)), $value)),*];
     };
 }
-pub(crate) use constants;
 
 macro_rules! layouts {
     ($(
@@ -110,6 +110,40 @@ layouts! {
     /// `CUpti_ResourceData`.
     Resource {
         context: usize = 0 "context",
+        descriptor: usize = 16 "resourceDescriptor",
+    }
+
+    /// `CUpti_ModuleResourceData`.
+    Module {
+        bytes: usize = 8 "cubinSize",
+        cubin: usize = 16 "pCubin",
+    }
+
+    /// `cuLaunchKernel_params`. So far, that of `cuLaunchCooperativeKernel` is the same.
+    Launch {
+        function: usize = 0 "f",
+        grid_x: u32 = 8 "gridDimX",
+        grid_y: u32 = 12 "gridDimY",
+        grid_z: u32 = 16 "gridDimZ",
+        block_x: u32 = 20 "blockDimX",
+        block_y: u32 = 24 "blockDimY",
+        block_z: u32 = 28 "blockDimZ",
+        shared_bytes: u32 = 32 "sharedMemBytes",
+        stream: usize = 40 "hStream",
+        arguments: usize = 48 "kernelParams",
+    }
+
+    /// The rest of `cuLaunchKernel_params`.
+    LaunchExtra {
+        extra: usize = 56 "extra",
+    }
+
+    /// `cuLaunchKernelEx_params`.
+    ConfiguredLaunch {
+        configuration: usize = 0 "config",
+        function: usize = 8 "f",
+        arguments: usize = 16 "kernelParams",
+        extra: usize = 24 "extra",
     }
 
     /// `CUpti_StateData`.
@@ -149,6 +183,7 @@ constants! { "CUPTI_":
     CB_DOMAIN_RESOURCE = 3,
     CB_DOMAIN_STATE = 6,
     CBID_RESOURCE_CONTEXT_DESTROY_STARTING = 2,
+    CBID_RESOURCE_MODULE_LOADED = 6,
     CBID_STATE_FATAL_ERROR = 1,
 }
 
@@ -157,7 +192,7 @@ constants! { "CUPTI_":
 pub const INCOMPLETE: u32 = 1 << 31;
 
 pub mod cache {
-    super::constants! { "CU_FUNC_CACHE_":
+    crate::constants! { "CU_FUNC_CACHE_":
         PREFER_SHARED = 1,
         PREFER_L1 = 2,
         PREFER_EQUAL = 3,
@@ -165,7 +200,7 @@ pub mod cache {
 }
 
 pub mod nvtx {
-    super::constants! { "NVTX_":
+    crate::constants! { "NVTX_":
         ETID_CALLBACKS = 1,
         CB_MODULE_CORE = 1,
         CB_MODULE_CORE2 = 5,

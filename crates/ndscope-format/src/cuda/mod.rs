@@ -1,6 +1,7 @@
 //! CUDA as data: its records, the parts of CUPTI's interface that are used, and error names.
 
 pub mod batch;
+pub mod counters;
 pub mod cupti;
 pub mod errors;
 pub mod functions;

@@ -217,7 +217,7 @@ impl Launches {
 
 /// The attributes in a [`Device`], by the numbers and names of `CUdevice_attribute`.
 pub mod attribute {
-    crate::cuda::cupti::constants! { "CU_DEVICE_ATTRIBUTE_":
+    crate::constants! { "CU_DEVICE_ATTRIBUTE_":
         MAX_THREADS_PER_BLOCK = 1,
         MAX_BLOCK_DIM_X = 2,
         MAX_BLOCK_DIM_Y = 3,

@@ -2,15 +2,17 @@
 #![allow(non_snake_case)]
 
 use super::cupti::Cupti;
-use super::{as_ours, devices, handover, record_trouble, search, tracer};
+use super::{as_ours, counters, devices, handover, record_trouble, tracer};
 use crate::linux::{self, Library};
 use crate::modules::{self, Loaded};
 use crate::{process, sites};
+use ndscope_cupti::Search;
 use ndscope_format::cuda::CHAINED_VARIABLE;
 use ndscope_format::cuda::cupti::ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
 use ndscope_format::cuda::records::Trouble;
-use std::ffi::c_int;
+use std::ffi::{OsStr, c_int};
 use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -45,8 +47,12 @@ fn is_called_by_another_driver() -> bool {
 fn attach() {
     let Some(process) = process::current() else { return };
     process.file.note_api();
-    let loaded = Loaded::all();
-    let search = search::Search::new(&loaded, devices::driver_version());
+    let path = |module: &Loaded| PathBuf::from(OsStr::from_bytes(&module.name));
+    let loaded = Vec::from_iter(Loaded::all().iter().map(path));
+    if let Some(folder) = std::env::var_os(ndscope_format::cuda::counters::VARIABLE) {
+        return counters::attach(process, folder.as_ref(), &loaded).unwrap_or(());
+    }
+    let search = Search::new(&loaded, devices::driver_version());
     let mut first_refusal = None;
     for path in search.candidates() {
         let path = path.as_os_str().as_bytes();

@@ -1,7 +1,6 @@
 //! A loaded CUPTI, behind safe functions. Errors are its `CUptiResult`s.
 
 use crate::linux::Library;
-use ndscope_format::clock::monotonic_ns;
 use ndscope_format::cuda::cupti::ACTIVITY_FLAG_FLUSH_FORCED;
 use std::ffi::{CStr, c_char};
 use std::ptr::{null, null_mut};
@@ -113,16 +112,10 @@ impl Cupti {
         unsafe { checked((self.call.callback_name)(domain, id, &mut name)).ok().and(owned(name)) }
     }
 
-    /// The monotonic clock minus CUPTI's, by the tightest of a few tries.
+    /// The monotonic clock minus CUPTI's.
     pub fn clock_offset(&self) -> Option<i64> {
-        let attempt = |_| {
-            let (mut stamp, before) = (0, monotonic_ns());
-            // SAFETY: the function only writes its result.
-            checked(unsafe { (self.call.timestamp)(&mut stamp) }).ok()?;
-            let width = monotonic_ns() - before;
-            Some((width, (before + width / 2).wrapping_sub(stamp) as i64))
-        };
-        (0..3).filter_map(attempt).min().map(|(_, offset)| offset)
+        // SAFETY: the function only writes its result.
+        ndscope_cupti::clock_offset(|stamp| unsafe { (self.call.timestamp)(stamp) })
     }
 
     pub fn subscribe(&self, on_event: OnEvent) -> Result<Subscriber, u32> {

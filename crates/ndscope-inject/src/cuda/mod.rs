@@ -3,17 +3,18 @@
 //! The driver loads this library and [`attach`] starts the [`tracer`]. [`calls`] are written as
 //! they happen. CUPTI fills [`buffers`] with the device's work, which the [`collector`] thread turns
 //! into records. If the program wants CUPTI for itself, [`handover`] lets it have that.
+//! Under `ndscope counters`, [`counters`] takes the place of all these.
 
 mod activities;
 pub mod attach;
 mod buffers;
 mod calls;
 mod collector;
+mod counters;
 mod cupti;
 mod devices;
 mod handover;
 mod objects;
-mod search;
 mod tracer;
 
 pub(crate) use calls::Calls;

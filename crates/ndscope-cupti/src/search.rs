@@ -1,9 +1,8 @@
 //! Where CUPTI may be. It is no part of the driver, but of toolkits and pip packages.
 
-use crate::modules::{Loaded, file_name};
 use ndscope_format::cuda::CUPTI_VARIABLE;
 use std::env;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -15,13 +14,14 @@ const SYSTEM_FOLDERS: [&str; 3] =
     ["/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu", "/usr/lib64"];
 
 pub struct Search<'a> {
-    loaded: &'a [Loaded],
+    loaded: &'a [PathBuf],
     driver_major: u32,
     chosen: Option<OsString>,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(loaded: &'a [Loaded], driver_version: u32) -> Self {
+    /// `loaded` are the modules of the program.
+    pub fn new(loaded: &'a [PathBuf], driver_version: u32) -> Self {
         let chosen = env::var_os(CUPTI_VARIABLE).filter(|path| !path.is_empty());
         Self { loaded, driver_major: driver_version / 1000, chosen }
     }
@@ -63,7 +63,7 @@ impl<'a> Search<'a> {
     }
 
     fn modules(&self) -> impl Iterator<Item = &'a Path> + use<'a> {
-        self.loaded.iter().map(|module| Path::new(OsStr::from_bytes(&module.name)))
+        self.loaded.iter().map(PathBuf::as_path)
     }
 
     fn folders_of_program(&self) -> impl Iterator<Item = PathBuf> + use<'a> {
@@ -89,7 +89,7 @@ impl<'a> Search<'a> {
 }
 
 fn is_named(path: &Path, start: &str) -> bool {
-    file_name(path.as_os_str().as_bytes()).starts_with(start.as_bytes())
+    path.file_name().is_some_and(|name| name.as_bytes().starts_with(start.as_bytes()))
 }
 
 /// The folder of Python's packages that holds a module.

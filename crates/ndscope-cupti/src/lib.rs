@@ -1,0 +1,31 @@
+//! The hardware counters of NVIDIA's GPUs, through CUPTI, behind safe functions.
+//!
+//! A [`Profiler`] replays a launch for exact counters and for samples by line, and a [`Sampler`]
+//! watches a whole device. An error is a cause and, after a newline, its remedy.
+//!
+//! This crate runs inside the user's program too, so it uses the standard library only.
+
+mod catalog;
+mod causes;
+mod checkpoint;
+pub mod driver;
+mod launch;
+mod library;
+mod lines;
+pub mod parameters;
+mod profiler;
+mod ranges;
+mod sampler;
+mod search;
+mod sweep;
+
+pub use catalog::{Catalog, Description};
+pub use checkpoint::Checkpoint;
+pub use launch::Launch;
+pub use library::{Cupti, clock_offset};
+pub use lines::note_module;
+pub use profiler::{Profiler, Replay, Started};
+pub use sampler::{Sample, Sampler};
+pub use search::Search;
+
+pub type Outcome<T> = Result<T, String>;

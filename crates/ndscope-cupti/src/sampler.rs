@@ -1,0 +1,112 @@
+//! CUPTI's PM sampling: the counters of a whole device at a fixed interval, whoever uses it.
+//! It needs no context.
+
+use crate::Outcome;
+use crate::catalog::{Catalog, Schedule};
+use crate::library::call;
+use crate::parameters::constants as c;
+use ndscope_format::clock::monotonic_ns;
+use std::time::Duration;
+
+/// Each takes some 40 KB, which are cleared before every use.
+const SAMPLES_AT_ONCE: u32 = 256;
+const BUFFER_BYTES: usize = 128 << 20;
+
+/// It has the device's counters until it is dropped.
+pub struct Sampler {
+    catalog: Catalog,
+    schedule: Schedule,
+    object: usize,
+    data: Vec<u8>,
+    started_ns: u64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sample {
+    /// On the monotonic clock.
+    pub start_ns: u64,
+    pub end_ns: u64,
+    pub values: Vec<Option<f64>>,
+}
+
+impl Sampler {
+    /// The metrics must take [one pass](Catalog::is_one_pass).
+    pub fn start(catalog: Catalog, metrics: &[&str], interval: Duration) -> Outcome<Self> {
+        let (gpu, schedule) = (catalog.gpu, catalog.schedule(metrics)?);
+        // SAFETY: there are no pointers.
+        let object = unsafe { call!(gpu, EnableSampler { device: gpu.device as usize }) }?.object;
+        let mut sampler = Self { catalog, schedule, object, data: Vec::new(), started_ns: 0 };
+        let Schedule { image, names, .. } = &sampler.schedule;
+        // SAFETY: each pointer has its length, and lives as long as the sampler.
+        unsafe {
+            let configure = |trigger| {
+                call!(
+                    gpu,
+                    ConfigureSampler {
+                        object,
+                        schedule_bytes: image.len(),
+                        schedule: image.as_ptr() as usize,
+                        buffer_bytes: BUFFER_BYTES,
+                        interval: interval.as_nanos() as u64,
+                        trigger
+                    }
+                )
+            };
+            // Turing and the A100 count only cycles, of about a nanosecond each.
+            configure(c::PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL).or_else(|why| {
+                configure(c::PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL).map_err(|_| why)
+            })?;
+            let (count, names, samples) = (names.len(), names.as_ptr() as usize, SAMPLES_AT_ONCE);
+            let bytes = call!(gpu, SampleDataSize { object, names, count, samples })?.bytes;
+            sampler.data.resize(bytes, 0);
+            sampler.started_ns = monotonic_ns();
+            call!(gpu, StartSampler { object })?;
+        }
+        Ok(sampler)
+    }
+
+    /// Those since the last call.
+    pub fn drain(&mut self) -> Outcome<Vec<Sample>> {
+        let (gpu, object, mut samples) = (self.catalog.gpu, self.object, Vec::new());
+        let (data, bytes) = (self.data.as_mut_ptr() as usize, self.data.len());
+        let offset = gpu.cupti.clock_offset().ok_or("CUPTI does not tell its clock")?;
+        let called_ns = monotonic_ns();
+        loop {
+            // SAFETY: the pointer has its length.
+            let (decoded, count) = unsafe {
+                call!(gpu, ClearSampleData { object, bytes, data })?;
+                let decoded = call!(gpu, DecodeSamples { object, data, bytes })?;
+                (decoded, call!(gpu, SampleCount { data, bytes })?.completed)
+            };
+            if decoded.overflow != 0 {
+                return Err(
+                    "the GPU made samples faster than they could be read\nchoose a longer interval"
+                        .into(),
+                );
+            }
+            for index in 0..count {
+                // SAFETY: as above.
+                let times = unsafe { call!(gpu, SampleTimes { object, data, bytes, index }) }?;
+                let [start_ns, end_ns] =
+                    [times.start, times.end].map(|it| it.wrapping_add_signed(offset));
+                // The first reaches back to before the start.
+                if self.started_ns <= start_ns && start_ns < end_ns {
+                    let values = self.catalog.values(&self.schedule, &self.data, index)?;
+                    samples.push(Sample { start_ns, end_ns, values });
+                }
+            }
+            let is_full = decoded.stop == c::PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL;
+            if !is_full || count == 0 || samples.last().is_some_and(|it| it.end_ns >= called_ns) {
+                return Ok(samples);
+            }
+        }
+    }
+}
+
+impl Drop for Sampler {
+    fn drop(&mut self) {
+        let (gpu, object) = (self.catalog.gpu, self.object);
+        // SAFETY: the object is given up.
+        _ = unsafe { (call!(gpu, StopSampler { object }), call!(gpu, DisableSampler { object })) };
+    }
+}
