@@ -38,6 +38,7 @@ const CAPTURE_RANK: usize = 17;
 const CAPTURES_EACH: usize = 18;
 const UNCOUNTED_LAUNCHES: usize = 19;
 const HOLDS_LAUNCHES: usize = 20;
+const SKIPPED_LAUNCHES: usize = 21;
 /// The rest of the page holds the name of the kernel to capture, and then zeros.
 const WANTED_KERNEL: usize = 32;
 pub const MAX_KERNEL_NAME_BYTES: usize = BYTES - 8 * WANTED_KERNEL;
@@ -71,6 +72,8 @@ pub struct Wishes {
     pub capture_launch: u64,
     /// Capture every launch up to that one instead, and count each distinct kernel by itself.
     pub captures_each: bool,
+    /// With `captures_each`, leave out so many first launches of each.
+    pub skipped_launches: u64,
     /// With `captures_each`, for the debugger: each launch waits with its inputs saved, and no output
     /// is read. `capture_launch` is then the one launch of a name that is wanted, or `u64::MAX`.
     pub holds_launches: bool,
@@ -133,6 +136,7 @@ impl Session {
         self.page.word(HASH_OUTPUTS).store(wishes.hash_outputs.into(), Relaxed);
         self.page.word(CAPTURE_LAUNCH).store(wishes.capture_launch, Relaxed);
         self.page.word(CAPTURES_EACH).store(wishes.captures_each.into(), Relaxed);
+        self.page.word(SKIPPED_LAUNCHES).store(wishes.skipped_launches, Relaxed);
         self.page.word(HOLDS_LAUNCHES).store(wishes.holds_launches.into(), Relaxed);
         self.page
             .word(CAPTURE_RANK)
@@ -173,6 +177,7 @@ impl Session {
             hash_outputs: get(HASH_OUTPUTS) != 0,
             capture_launch: get(CAPTURE_LAUNCH),
             captures_each: get(CAPTURES_EACH) != 0,
+            skipped_launches: get(SKIPPED_LAUNCHES),
             holds_launches: get(HOLDS_LAUNCHES) != 0,
             capture_rank: get(CAPTURE_RANK).checked_sub(1).map(|rank| rank as u32),
         }

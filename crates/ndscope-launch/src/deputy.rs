@@ -18,12 +18,18 @@ const PERIOD: Duration = Duration::from_millis(10);
 pub struct Deputy {
     has_ended: AtomicBool,
     is_unwanted: AtomicBool,
+    is_interrupted: AtomicBool,
 }
 
 impl Deputy {
     /// It ends after the program and all of that program's descendants.
     pub fn has_ended(&self) -> bool {
         self.has_ended.load(SeqCst)
+    }
+
+    /// Has the program ended, as by SIGTERM. The work goes on.
+    pub fn interrupt(&self) {
+        self.is_interrupted.store(true, SeqCst);
     }
 
     fn relay(&self, mut child: Child, signals: &mut Signals) {
@@ -39,7 +45,9 @@ impl Deputy {
             }
             if !matches!(child.try_wait(), Ok(None)) {
                 self.has_ended.store(true, SeqCst);
-            } else if self.is_unwanted.load(SeqCst) && !was_told_to_end {
+            } else if (self.is_unwanted.load(SeqCst) || self.is_interrupted.load(SeqCst))
+                && !was_told_to_end
+            {
                 process::send(child.id(), libc::SIGTERM);
                 was_told_to_end = true;
             }

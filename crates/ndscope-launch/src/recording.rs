@@ -41,6 +41,8 @@ pub struct Wanted {
     pub kernel: Option<String>,
     /// From 1.
     pub launch: u64,
+    /// In a harvest, the launches of each kernel that come before the wanted ones.
+    pub skipped: u64,
     pub rank: Option<u32>,
 }
 
@@ -204,6 +206,7 @@ impl Recording {
             deadline_ns,
             hash_outputs,
             capture_launch,
+            skipped_launches: request.capture.as_ref().map_or(0, |wanted| wanted.skipped),
             captures_each: taking != Taking::One,
             holds_launches: taking == Taking::EachHeld,
             capture_rank: request.capture.as_ref().and_then(|wanted| wanted.rank),

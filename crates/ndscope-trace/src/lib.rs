@@ -35,6 +35,7 @@ mod stream;
 mod symbols;
 mod trim;
 
+pub use cuda::kernel_name;
 pub use error::Error;
 pub use file::{Identity, ProcessFile};
 pub use folder::{Trace, is_part_of_trace, process_files};

@@ -1,7 +1,8 @@
 //! What a CPU's counters say about a launch. They have no peaks to be held against, so a verdict
 //! is given only where they are clear.
 
-use ndscope_model::counters::{Counted, Figure, Limit, Reading, Section, Verdict};
+use super::figures::{figure, ratio, value};
+use ndscope_model::counters::{Counted, Limit, Reading, Section, Verdict};
 use ndscope_model::text::{counted, duration};
 
 /// In a shorter launch, much of what is counted is the driver's own work.
@@ -14,25 +15,6 @@ const MISS_CYCLES: f64 = 50.0;
 const MISPREDICTION_CYCLES: f64 = 15.0;
 /// A cause is named if it would explain this share of the cycles.
 const LARGE_SHARE: f64 = 0.3;
-
-/// A value, or why there is none.
-type Known = Result<f64, String>;
-
-fn value(launch: &Counted, name: &str) -> Known {
-    let counter = launch.counters.iter().find(|it| it.name == name);
-    let why = counter.and_then(|it| it.missing.clone());
-    launch.value(name).ok_or_else(|| why.unwrap_or(format!("{name} was not counted")))
-}
-
-fn ratio(launch: &Counted, part: &str, whole: &str) -> Known {
-    let ratio = value(launch, part)? / value(launch, whole)?;
-    if ratio.is_finite() { Ok(ratio) } else { Err(format!("{whole} is 0")) }
-}
-
-fn figure(label: &str, value: Known, unit: &str, remark: &str) -> Figure {
-    let remark = value.clone().err().unwrap_or(remark.into());
-    Figure { label: label.into(), value: value.ok(), unit: unit.into(), remark }
-}
 
 /// `cores` are those that the device has.
 pub fn reading(launch: &Counted, cores: u32) -> Reading {

@@ -1,6 +1,8 @@
 //! The result of `counters`, as it is printed and read back.
 
 pub mod cpu;
+mod figures;
+pub mod nvidia;
 mod stalls;
 
 use ndscope_model::counters::{Counted, Reading};

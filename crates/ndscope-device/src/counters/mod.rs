@@ -1,7 +1,11 @@
 //! The hardware counters of NVIDIA's GPUs, as the tool itself reads them.
 
+mod estimator;
+mod gathered;
 mod sampler;
 
+pub(crate) use estimator::Estimator;
+pub use gathered::Gathered;
 pub use sampler::{DeviceSample, DeviceSampler};
 
 use crate::cuda;

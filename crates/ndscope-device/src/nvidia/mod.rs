@@ -9,6 +9,7 @@
 //! the source declares, and those count towards occupancy. `CL_KERNEL_WORK_GROUP_SIZE` is 256
 //! whatever the kernel; larger groups run if their registers fit.
 
+pub mod bridge;
 mod log;
 mod ptx;
 

@@ -10,7 +10,8 @@ use crate::perf::{Counts, Passes};
 use ndscope_capsule::{Capsule, Passed, Plan, check_sizes};
 use ndscope_format::opencl::constants as names;
 use ndscope_model::capsule::Manifest;
-use ndscope_model::{sizes, text};
+use ndscope_model::sizes::{self, three};
+use ndscope_model::text;
 use opencl3::event::Event;
 use opencl3::kernel::Kernel;
 use opencl3::types::{cl_kernel, cl_sampler};
@@ -32,9 +33,9 @@ pub(super) struct Variant {
 /// A launch's sizes.
 #[derive(Clone)]
 pub(super) struct Shape {
-    global: Vec<u64>,
-    local: Option<Vec<u64>>,
-    offset: Option<Vec<u64>>,
+    pub global: Vec<u64>,
+    pub local: Option<Vec<u64>>,
+    pub offset: Option<Vec<u64>>,
 }
 
 impl Shape {
@@ -197,7 +198,6 @@ impl Launch {
 
     fn explain(&self, bench: &Bench, built: &Built, error: &Error) -> Failure {
         let &Error::Call { name, .. } = error else { return Failure::Unusable(error.to_string()) };
-        let three = |sizes: &[u64]| std::array::from_fn(|axis| *sizes.get(axis).unwrap_or(&1));
         let cause = self.local.as_deref().map(three).and_then(|local| {
             let (global, most) = (three(&self.global), bench.target.max_group_extents);
             let why = if let Some(required) = built.required_group.filter(|it| *it != local) {

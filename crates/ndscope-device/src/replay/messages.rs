@@ -1,5 +1,6 @@
 //! What a [`Replayer`](super::Replayer) and its child process tell each other.
 
+use super::Asked;
 use crate::Device;
 use ndscope_capsule::Edits;
 use ndscope_model::capsule::{Parameter, Recipe, Tolerance};
@@ -7,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 /// The device on which a capsule runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -128,6 +130,21 @@ pub(super) enum Question {
     /// In place of `Finish`: launches again for each pass that the `perf` events with these names
     /// need. Answered by their [`Counts`](crate::perf::Counts).
     Count(Vec<String>),
+    /// Makes the launch under CUDA. A [`Crossed`](super::Crossed), or why not.
+    Cross {
+        id: BuildId,
+        edits: Edits,
+        lines: bool,
+        repeats: usize,
+    },
+    /// A [`Gathered`](crate::counters::Gathered) of that launch, or why not.
+    CountCrossed(Asked),
+    /// Likewise, by sampling launches under OpenCL.
+    Sample {
+        id: BuildId,
+        asked: Asked,
+        duration: Duration,
+    },
     /// A `Comparison`, with the reference in this file or else with the capsule.
     Compare {
         reference: Option<(PathBuf, Vec<Kept>)>,

@@ -15,6 +15,8 @@
 //! The child process calls [`serve`].
 
 mod client;
+mod counting;
+mod crossing;
 mod extras;
 mod failure;
 mod idle;
@@ -28,9 +30,11 @@ mod prober;
 mod probes;
 mod process;
 mod storage;
+mod twin;
 mod worker;
 
 pub use client::{Against, Reference, Replayer};
+pub use counting::{Asked, Crossed};
 pub use failure::{Failure, Stage};
 pub use idle::idle_note;
 pub use interrupt::Interrupt;

@@ -1,10 +1,12 @@
 //! The child process: holds the device, the builds and the memory.
 
+use super::counting;
 use super::launch::{Launch, Shape, Variant};
 use super::memory::Memory;
 use super::messages::{Question, Subject};
 use super::prober::Prober;
 use super::storage::Bench;
+use super::twin::Twin;
 use super::{BuildId, Built, Failure, Overrides, Target};
 use crate::error::During;
 use crate::perf::{self, Passes};
@@ -46,6 +48,8 @@ struct Worker {
     /// The last launch, which has ended unless it is `begun`.
     last: Option<(BuildId, Overrides)>,
     begun: Option<Launch>,
+    /// The last launch that crossed to CUDA.
+    twin: Option<Twin>,
     prober: Prober,
     /// The real one, and one that takes nothing in.
     stdouts: [OwnedFd; 2],
@@ -78,6 +82,7 @@ impl Worker {
             memory: None,
             last: None,
             begun: None,
+            twin: None,
             prober: Prober::default(),
             stdouts,
             bench,
@@ -122,6 +127,23 @@ impl Worker {
                 let counts = launch.count(bench, capsule, memory?, passes);
                 flush_printed();
                 json!(counts?)
+            }
+            Question::Cross { id, edits, lines, repeats } => {
+                // What the twin changes says nothing about the build.
+                (self.last, self.twin) = (None, None);
+                let variant = self.variants.get(&id).ok_or_else(out_of_turn)?;
+                let subject = counting::Subject { bench, capsule, memory: memory?, variant };
+                let crossed = subject.cross(&edits, lines, repeats);
+                json!(crossed.map(|(twin, crossed)| (self.twin = Some(twin), crossed).1))
+            }
+            Question::CountCrossed(asked) => {
+                json!(counting::measure(&mut self.twin.take().ok_or_else(out_of_turn)?, asked))
+            }
+            Question::Sample { id, asked, duration } => {
+                self.twin = None;
+                let variant = self.variants.get(&id).ok_or_else(out_of_turn)?;
+                let subject = counting::Subject { bench, capsule, memory: memory?, variant };
+                json!(subject.sample(&asked, duration)?)
             }
             Question::Compare { reference, tolerance } => {
                 let comparison = memory?.compare(bench, capsule, reference.as_ref(), tolerance)?;

@@ -23,6 +23,8 @@ pub struct Selection {
     pub kernel: Option<String>,
     /// The first so many launches of each distinct kernel. `None` for all.
     pub each: Option<u64>,
+    /// But not so many of the very first.
+    pub skipped: u64,
     pub rank: Option<u32>,
     pub source_dirs: Vec<PathBuf>,
     /// For the program, with the time in which it is held back.
@@ -44,7 +46,7 @@ pub struct Tally {
 
 #[derive(Clone, Debug)]
 pub struct Harvest {
-    /// By name. Never empty.
+    /// By name.
     pub kernels: Vec<Tally>,
     /// How the program ended, such as "exit status 0".
     pub ending: String,
@@ -192,13 +194,16 @@ impl Harvester {
         }
     }
 
-    /// Once all launches are taken. `each` is as in the [`Selection`].
-    pub fn tallies(&self, each: Option<u64>) -> Vec<Tally> {
+    /// Once all launches are taken.
+    pub fn tallies(&self, Selection { each, skipped, .. }: &Selection) -> Vec<Tally> {
         let mut tallies = self.tallies.clone();
         for count in self.exchange.counts() {
             let tally = tallies.entry(manifest::text(&count.name)).or_default();
             match count.is_distinct {
-                true => tally.wanted += count.launches.min(each.unwrap_or(u64::MAX)),
+                true => {
+                    tally.wanted +=
+                        count.launches.min(each.unwrap_or(u64::MAX)).saturating_sub(*skipped)
+                }
                 false => tally.launches += count.launches,
             }
         }

@@ -79,6 +79,11 @@ pub fn function(function: &r::Function<'_>) -> Function {
     Function { name, symbol, resources: vec![resources], ..Function::default() }
 }
 
+/// As a trace names the CUDA kernel with this symbol.
+pub fn kernel_name(symbol: &str) -> String {
+    demangled(symbol).unwrap_or_else(|| symbol.to_owned())
+}
+
 fn demangled(symbol: &str) -> Option<String> {
     struct Bounded(String);
     impl fmt::Write for Bounded {

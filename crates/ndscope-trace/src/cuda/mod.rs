@@ -7,6 +7,7 @@ mod describe;
 mod names;
 
 pub use calls::OpenCalls;
+pub use describe::kernel_name;
 
 use crate::interpreter::Interpreter;
 use crate::opencl::ThreadState;

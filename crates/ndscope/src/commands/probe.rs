@@ -2,6 +2,7 @@
 
 use crate::terminal;
 use ndscope_device::{CudaDriver, Error, Platform};
+use ndscope_model::counters::Metric;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsStr;
@@ -21,6 +22,9 @@ pub struct Arguments {
     /// Do that with CUDA
     #[arg(long)]
     cuda: bool,
+    /// List the metrics of this device of CUDA
+    #[arg(long)]
+    metrics: Option<usize>,
 }
 
 /// `None` on a machine without NVIDIA's driver.
@@ -43,6 +47,9 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
             ndscope_device::probe(device)?;
         }
         ndscope_launch::kill_this_process();
+    }
+    if let Some(ordinal) = arguments.metrics {
+        return answer(&ndscope_device::counters::metrics(ordinal));
     }
     if arguments.cuda {
         return answer(&cuda_listing());
@@ -77,6 +84,11 @@ pub fn list(vendors: Option<&OsStr>) -> Listing {
 /// Lists CUDA's devices in a child process.
 pub fn list_cuda() -> CudaListing {
     ask(&["--cuda"], None).unwrap_or_else(|error| Err(error.to_string()))
+}
+
+/// Lists the metrics of a device of CUDA in a child process.
+pub fn list_metrics(ordinal: usize) -> Result<Vec<Metric>, String> {
+    ask(&["--metrics", &ordinal.to_string()], None).unwrap_or_else(|error| Err(error.to_string()))
 }
 
 fn ask<T: DeserializeOwned>(options: &[&str], vendors: Option<&OsStr>) -> anyhow::Result<T> {

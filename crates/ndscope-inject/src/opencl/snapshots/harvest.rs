@@ -38,7 +38,7 @@ pub fn count(driver: Driver<'_>, queue: usize, kernel: usize) -> Option<(u64, bo
     let wanted = process.wishes.capture_launch;
     let is_wanted = match process.wishes.holds_launches {
         true => [number, u64::MAX].contains(&wanted) && !distinct.own.is_passed_over(),
-        false => own <= wanted,
+        false => process.wishes.skipped_launches < own && own <= wanted,
     };
     Some((number, is_wanted))
 }

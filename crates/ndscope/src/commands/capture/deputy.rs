@@ -24,6 +24,8 @@ pub struct Arguments {
     #[arg(long)]
     each: u64,
     #[arg(long)]
+    skipped: u64,
+    #[arg(long)]
     kernel: Option<String>,
     #[arg(long)]
     rank: Option<u32>,
@@ -57,9 +59,10 @@ pub fn command(
     holds: bool,
 ) -> Command {
     let number = |value: Option<u64>| value.map(|it| it.to_string().into());
-    let flags: [(&str, Option<OsString>); 7] = [
+    let flags: [(&str, Option<OsString>); 8] = [
         ("recording", Some(recording.into())),
         ("each", number(selection.each.or(Some(u64::MAX)))),
+        ("skipped", number(Some(selection.skipped))),
         ("kernel", selection.kernel.as_ref().map(OsString::from)),
         ("rank", number(selection.rank.map(u64::from))),
         ("timeout-ns", number(selection.timeout_ns)),
@@ -72,6 +75,8 @@ pub fn command(
     };
     let mut command = Command::new("/proc/self/exe");
     command.arg0("ndscope").arg(NAME).args(flags.into_iter().filter_map(joined));
+    command
+        .envs(setting.counters.as_ref().map(|it| (ndscope_format::cuda::counters::VARIABLE, it)));
     command.args(holds.then_some("--holds")).arg("--").args(program);
     command
 }
@@ -88,10 +93,20 @@ pub fn report(recording: &Path) -> anyhow::Result<Option<Report>> {
 }
 
 pub fn execute(arguments: Arguments) -> anyhow::Result<u8> {
-    let Arguments { recording, each, kernel, rank, timeout_ns, directory, attach, holds, command } =
-        arguments;
+    let Arguments {
+        recording,
+        each,
+        skipped,
+        kernel,
+        rank,
+        timeout_ns,
+        directory,
+        attach,
+        holds,
+        command,
+    } = arguments;
     let setting = Setting { directory, timeout: timeout_ns, attach, ..Setting::default() };
-    let wanted = Wanted { kernel, launch: each, rank };
+    let wanted = Wanted { kernel, launch: each, skipped, rank };
     let request = request(wanted, &setting, &command, recording.clone());
     let post = holds.then(|| Post::take(&recording)).transpose();
     let post = post.context("cannot make a folder for the launches; TMPDIR chooses where")?;

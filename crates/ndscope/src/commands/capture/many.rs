@@ -7,6 +7,7 @@ use ndscope_launch::{
     Capture, CaptureOptions, Deputy, Harvest, Harvester, Saved, Selection, Wanted, with_deputy,
 };
 use ndscope_model::text::counted;
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::Path;
@@ -27,7 +28,8 @@ pub fn capture_many(
     folder: &Path,
     on_capsule: impl FnMut(Saved) -> anyhow::Result<()>,
 ) -> anyhow::Result<Harvest> {
-    harvest(selection, &Setting::default(), command, folder, |_| (), on_capsule)
+    harvest(selection, &Setting::default(), command, folder, |_| (), on_capsule, &|| false)
+        .and_then(found)
 }
 
 /// As [`capture_many`], with names and types, which take two builds of each distinct kernel.
@@ -44,9 +46,36 @@ pub fn capture_labelled(
         *signature = signature.take().or_else(|| Signature::of(capture, setting.ignore_pointers));
         signature.iter().for_each(|it| it.apply(capture));
     };
-    harvest(selection, setting, command, folder, label, on_capsule)
+    harvest(selection, setting, command, folder, label, on_capsule, &|| false).and_then(found)
 }
 
+/// As [`capture_many`], while CUDA's launches are counted through the folder `counters`. The
+/// program is ended once `is_enough` says so of the number of capsules. If there is none, the text
+/// says why.
+pub fn capture_beside(
+    selection: &Selection,
+    counters: &Path,
+    command: &[OsString],
+    folder: &Path,
+    is_enough: &dyn Fn(usize) -> bool,
+) -> anyhow::Result<(Vec<Saved>, Harvest, Option<String>)> {
+    let setting = Setting { counters: Some(counters.to_owned()), ..Setting::default() };
+    let capsules = RefCell::new(Vec::new());
+    let keep = |saved| {
+        capsules.borrow_mut().push(saved);
+        Ok(())
+    };
+    let (harvest, why_none) = harvest(selection, &setting, command, folder, |_| (), keep, &|| {
+        is_enough(capsules.borrow().len())
+    })?;
+    Ok((capsules.take(), harvest, why_none))
+}
+
+fn found((harvest, why_none): (Harvest, Option<String>)) -> anyhow::Result<Harvest> {
+    why_none.map_or(Ok(harvest), |why| Err(anyhow!(why)))
+}
+
+/// With why no launch was selected, if none was.
 fn harvest(
     selection: &Selection,
     setting: &Setting,
@@ -54,7 +83,8 @@ fn harvest(
     folder: &Path,
     mut amend: impl FnMut(&mut Capture),
     mut on_capsule: impl FnMut(Saved) -> anyhow::Result<()>,
-) -> anyhow::Result<Harvest> {
+    is_enough: &dyn Fn() -> bool,
+) -> anyhow::Result<(Harvest, Option<String>)> {
     let options = CaptureOptions {
         replace: false,
         ignore_pointers: setting.ignore_pointers,
@@ -73,6 +103,7 @@ fn harvest(
         while !deputy.has_ended() {
             match harvester.take_finished() {
                 Some(capture) => keep(&mut harvester, capture, None)?,
+                None if is_enough() => _ = (deputy.interrupt(), std::thread::sleep(PERIOD)),
                 None => std::thread::sleep(PERIOD),
             }
         }
@@ -93,11 +124,15 @@ fn harvest(
         let ending = ending(capture.launched_by());
         keep(&mut harvester, capture, Some(&ending))?;
     }
-    let (kernels, ending) = (harvester.tallies(selection.each), ending(None));
-    if kernels.is_empty() {
-        let wanted = Wanted { kernel: selection.kernel.clone(), launch: 1, rank: selection.rank };
-        return Err(anyhow!(missing::explain(&summary?, &wanted, harvester.rejection(), &ending)));
-    }
+    let (kernels, ending) = (harvester.tallies(selection), ending(None));
+    let why_none = kernels.iter().all(|it| it.wanted == 0).then(|| {
+        let (kernel, launch) = (selection.kernel.clone(), selection.skipped + 1);
+        let wanted = Wanted { kernel, launch, skipped: 0, rank: selection.rank };
+        match &summary {
+            Ok(summary) => missing::explain(summary, &wanted, harvester.rejection(), &ending),
+            Err(error) => format!("{error:#}"),
+        }
+    });
     let mut gaps = summary.as_ref().map(missing::gaps).unwrap_or_default();
     let advice = "check that the capsules' disk has room";
     match uncounted {
@@ -108,5 +143,5 @@ fn harvest(
         None => gaps.push(format!("the recording's end is unknown; {advice}")),
     }
     let was_interrupted = summary.is_ok_and(|it| missing::was_interrupted(&it));
-    Ok(Harvest { kernels, ending, was_interrupted, gaps })
+    Ok((Harvest { kernels, ending, was_interrupted, gaps }, why_none))
 }

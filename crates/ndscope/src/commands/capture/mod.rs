@@ -79,7 +79,7 @@ impl Choice {
     /// For [`many::capture_many`], which has no use for `--launch` and `--stop`.
     pub fn selection(&self, each: Option<u64>) -> anyhow::Result<Selection> {
         let (kernel, source_dirs) = (self.kernel.clone(), source_dirs(&self.source_dir)?);
-        Ok(Selection { kernel, each, rank: self.rank, source_dirs, timeout_ns: None })
+        Ok(Selection { kernel, each, rank: self.rank, source_dirs, ..Selection::default() })
     }
 }
 
@@ -111,6 +111,9 @@ pub struct Setting {
     /// How to get into the program
     #[arg(long, value_name = "HOW", default_value = "auto")]
     attach: AttachChoice,
+    /// The folder with a request for CUDA's counters.
+    #[arg(skip)]
+    counters: Option<PathBuf>,
 }
 
 impl Setting {
@@ -152,6 +155,7 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
 
 pub fn capture(choice: &Choice, setting: &Setting, command: &[OsString]) -> anyhow::Result<Saved> {
     let wanted = Wanted {
+        skipped: 0,
         kernel: choice.kernel.clone(),
         launch: choice.launch.unwrap_or(1),
         rank: choice.rank,

@@ -1,12 +1,12 @@
 //! Counts a capsule's launch on a CPU device.
 
 use crate::instrumenting::explain;
-use crate::replaying::{Flags, lasting_variables};
+use crate::replaying::Flags;
 use anyhow::anyhow;
 use ndscope_analysis::Median;
 use ndscope_capsule::Capsule;
 use ndscope_device::perf::{self, Counts, EVENTS, Event, Gap};
-use ndscope_device::replay::{Against, Built, Failure, Replayer};
+use ndscope_device::replay::{Against, Failure, Replayer};
 use ndscope_model::counters::{Counted, Counter, Method, Metric};
 use ndscope_model::text::{grouped, suggestions};
 
@@ -78,7 +78,7 @@ pub fn count(
         duration_ns: Median::of(&times_ns).map(|it| it.median_ns),
         passes: times_ns.len() as u64,
         counters: wanted.iter().zip(&values).map(counter).collect(),
-        ..launch(replayer, capsule, &built)
+        ..super::launch_of(replayer, capsule, &built)
     };
     let outcomes = || events.iter().zip(&values);
     let gaps = outcomes().filter_map(|(event, it)| Some((it.as_ref().err()?, event.name)));
@@ -100,23 +100,4 @@ pub fn count(
         counted.notes.push(note.into());
     }
     Ok(counted)
-}
-
-/// What is known of a launch that has run, apart from its counts.
-fn launch(replayer: &Replayer, capsule: &Capsule, built: &Built) -> Counted {
-    let manifest = &capsule.manifest;
-    let three = |sizes: &[u64]| std::array::from_fn(|axis| *sizes.get(axis).unwrap_or(&1));
-    let global: [u64; 3] = three(&manifest.global);
-    let local = manifest.local.as_deref().filter(|it| !it.is_empty());
-    let group = local.map(three).or(built.required_group);
-    let lasting = lasting_variables(built).map(str::to_owned);
-    Counted {
-        kernel: manifest.kernel.clone(),
-        launch: manifest.captured.as_ref().map_or(1, |it| it.launch),
-        device: replayer.target().device.name.clone(),
-        groups: group.map(|it| std::array::from_fn(|axis| global[axis].div_ceil(it[axis]))),
-        group,
-        notes: replayer.notes().iter().cloned().chain(lasting).collect(),
-        ..Counted::default()
-    }
 }

@@ -1,20 +1,41 @@
+mod bridge;
 mod cpu;
+mod cuda;
+mod list;
+mod nvidia;
 mod output;
+mod program;
+mod sources;
 
-use super::probe::{self, Listing};
-use crate::replaying::Flags;
-use crate::subject::Subject;
+use super::capture::Choice;
+use crate::instrumenting::explain;
+use crate::replaying::{Flags, lasting_variables};
 use crate::terminal::{COULD_NOT, DONE};
-use anyhow::{anyhow, bail};
+use crate::values;
+use anyhow::anyhow;
+use clap::ValueHint;
 use ndscope_analysis::counters::{Counters, Measured};
 use ndscope_capsule::Capsule;
-use ndscope_device::{Device, Error};
-use ndscope_model::counters::Metric;
+use ndscope_device::Device;
+use ndscope_device::replay::{Built, Replayer};
+use ndscope_model::counters::Counted;
+use ndscope_model::sizes::{groups, three};
+use nvidia::Wanted;
 use output::Format;
+use std::ffi::OsString;
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
-#[command(mut_args = |it| if it.get_id() == "capsule" { it.required_unless_present("list") } else { it })]
+#[command(mut_args = |it| match it.get_id().as_str() {
+    "kernel" => it.help("The kernel to count; for CUDA, `*` stands for any text [default: each]"),
+    "launch" => it.help("The first of its launches to count, from 1 [default: 1]"),
+    "stop" => it.help("End the program once so many launches are counted"),
+    _ => it,
+})]
 pub struct Arguments {
+    /// A capsule's folder, or its capsule.json
+    #[arg(value_hint = ValueHint::AnyPath, required_unless_present_any = ["command", "list"], conflicts_with_all = ["command", "Choice"])]
+    capsule: Option<PathBuf>,
     /// Count these in place of the set that says what limits the kernel; may be repeated
     #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
     metrics: Vec<String>,
@@ -28,56 +49,84 @@ pub struct Arguments {
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
-    subject: Subject,
+    choice: Choice,
+    /// How many launches of each kernel to count [default: 1]
+    #[arg(long, value_name = "N", value_parser = values::positive_count, requires = "command")]
+    launches: Option<u64>,
     #[command(flatten)]
     flags: Flags,
+    /// In place of a capsule: a CUDA or OpenCL program, which is run once
+    #[arg(last = true, value_name = "PROGRAM")]
+    command: Vec<OsString>,
 }
 
 pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
     if let Some(filter) = &arguments.list {
-        let device = listed_device(arguments)?;
-        arguments.format.list(&device.name, metrics(&device)?, filter)?;
+        let (device, metrics) = list::metrics(arguments)?;
+        arguments.format.list(&device, metrics, filter)?;
         return Ok(DONE);
     }
     arguments.format.check()?;
-    let capsule = Capsule::open(&arguments.subject.capsule()?)?;
-    let launches = vec![measure(arguments, &capsule)?];
-    let counters = Counters { launches, ..Counters::default() };
+    let wanted = Wanted::new(&arguments.metrics, arguments.lines);
+    let mut measurer = Measurer { arguments, wanted, replayer: None };
+    let counters = match &arguments.capsule {
+        Some(path) => Counters {
+            launches: vec![measurer.measure(&Capsule::open(path)?)?],
+            ..Counters::default()
+        },
+        None => program::count_launches(arguments, &mut measurer)?,
+    };
     arguments.format.show(&counters)?;
     Ok(if counters.has_troubles() { COULD_NOT } else { DONE })
 }
 
-fn measure(arguments: &Arguments, capsule: &Capsule) -> anyhow::Result<Measured> {
-    let mut replayer = arguments.flags.start(capsule)?;
-    let device = replayer.target().device.clone();
-    if device.kind != "CPU" {
-        return Err(unsupported(&device));
-    }
-    let mut counted = cpu::count(&mut replayer, capsule, &arguments.flags, &arguments.metrics)?;
-    counted.troubles.extend(arguments.lines.then(|| cpu::NO_SAMPLING.into()));
-    let reading = arguments.metrics.is_empty();
-    let reading =
-        reading.then(|| ndscope_analysis::counters::cpu::reading(&counted, device.compute_units));
-    Ok(Measured { counted, reading: reading.unwrap_or_default() })
+/// Measures capsules.
+struct Measurer<'a> {
+    arguments: &'a Arguments,
+    wanted: Wanted,
+    /// With the device on which its capsule was captured.
+    replayer: Option<(Option<String>, Replayer)>,
 }
 
-fn metrics(device: &Device) -> anyhow::Result<Vec<Metric>> {
-    if device.kind == "CPU" { Ok(cpu::metrics()) } else { Err(unsupported(device)) }
+impl Measurer<'_> {
+    fn measure(&mut self, capsule: &Capsule) -> anyhow::Result<Measured> {
+        let Arguments { flags, metrics, lines, .. } = self.arguments;
+        let captured = capsule.manifest.captured.as_ref().map(|it| it.device.clone());
+        let replayer = match self.replayer.take().filter(|it| it.0 == captured) {
+            Some((_, mut replayer)) => replayer.switch(capsule).map(|()| replayer)?,
+            None => flags.start(capsule)?,
+        };
+        let (_, replayer) = self.replayer.insert((captured, replayer));
+        let device = replayer.target().device.clone();
+        if replayer.compute_capability().is_some() {
+            let measured = bridge::count(replayer, capsule, flags, &self.wanted);
+            return measured.map_err(|failure| anyhow!(explain(&failure.into(), capsule)));
+        }
+        if device.kind != "CPU" {
+            return Err(unsupported(&device));
+        }
+        let mut counted = cpu::count(replayer, capsule, flags, metrics)?;
+        counted.troubles.extend(lines.then(|| cpu::NO_SAMPLING.into()));
+        let reading = || ndscope_analysis::counters::cpu::reading(&counted, device.compute_units);
+        Ok(Measured { reading: metrics.is_empty().then(reading).unwrap_or_default(), counted })
+    }
 }
 
-/// That on which the capsule would run, if there is one.
-fn listed_device(arguments: &Arguments) -> anyhow::Result<Device> {
-    if !arguments.subject.is_program() {
-        let capsule = Capsule::open(&arguments.subject.capsule()?)?;
-        return Ok(arguments.flags.start(&capsule)?.target().device.clone());
+/// What is known of a launch that has run, apart from its counts.
+fn launch_of(replayer: &Replayer, capsule: &Capsule, built: &Built) -> Counted {
+    let manifest = &capsule.manifest;
+    let local = manifest.local.as_deref().filter(|it| !it.is_empty());
+    let group = local.map(three).or(built.required_group);
+    let lasting = lasting_variables(built).map(str::to_owned);
+    Counted {
+        kernel: manifest.kernel.clone(),
+        launch: manifest.captured.as_ref().map_or(1, |it| it.launch),
+        device: replayer.target().device.name.clone(),
+        groups: group.map(|it| groups(three(&manifest.global), it)),
+        group,
+        notes: replayer.notes().iter().cloned().chain(lasting).collect(),
+        ..Counted::default()
     }
-    let platforms = match probe::list(None) {
-        Listing::Platforms(platforms) => platforms,
-        Listing::NoPlatform => bail!(Error::NoPlatform),
-        Listing::NoLoader => bail!("there is no OpenCL loader\n`ndscope doctor` says what to do"),
-        Listing::Failed(why) => bail!(why),
-    };
-    Ok(ndscope_device::choose(&platforms, arguments.flags.device.as_deref(), None)?.1.clone())
 }
 
 fn unsupported(device: &Device) -> anyhow::Error {

@@ -73,6 +73,7 @@ pub fn launches(
 ) -> anyhow::Result<Box<dyn Launches>> {
     let Arguments { command, stdin, program: flags, .. } = arguments;
     let selection = Selection {
+        skipped: 0,
         kernel: flags.kernel.clone(),
         each: flags.launch,
         rank: flags.rank,
@@ -109,7 +110,12 @@ impl Program {
         deputy.stdin(stdin.map_or(Stdio::null(), Stdio::from));
         deputy.stderr(output.map_or(Stdio::inherit(), Stdio::from));
         let (kernel, launch) = (selection.kernel.clone(), selection.each.unwrap_or(1));
-        Run::start(deputy, holder, folder, Wanted { kernel, launch, rank: selection.rank })
+        Run::start(
+            deputy,
+            holder,
+            folder,
+            Wanted { kernel, launch, skipped: 0, rank: selection.rank },
+        )
     }
 }
 
