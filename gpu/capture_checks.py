@@ -108,14 +108,17 @@ def time_of_sgemm(machine: Machine, size: int, kernel: str) -> str:
     return same_time(machine, program, kernel, 20)
 
 
-def time_of_clpeak(machine: Machine, test: str, kernel: str) -> str:
-    clpeak = shutil.which("clpeak")
-    if not clpeak:
+def clpeak(machine: Machine, test: str) -> list[str]:
+    path = shutil.which("clpeak")
+    if not path:
         raise Skipped("clpeak is not installed")
     platforms = json.loads(execute([machine.ndscope, "devices", "--json"]).stdout)
     index = ["NVIDIA" in it["name"] for it in platforms["platforms"]].index(True)
-    program = [str(Path(clpeak).resolve()), "-p", str(index), "-d", "0", test]
-    return same_time(machine, program, kernel, 5)
+    return [str(Path(path).resolve()), "-p", str(index), "-d", "0", test]
+
+
+def time_of_clpeak(machine: Machine, test: str, kernel: str) -> str:
+    return same_time(machine, clpeak(machine, test), kernel, 5)
 
 
 CHECKS: dict[str, Check] = {

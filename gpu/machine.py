@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
-LIBRARIES = {
+FLAGS = {
+    "limits": ["-lineinfo"],
     "everything": ["-lcuda"],
     "occupancy": ["-lcuda"],
     "own_profiler": ["-lcupti", "-Xlinker", "-znow"],
@@ -132,7 +133,7 @@ class Machine:
             raise Skipped("nvcc is not on the PATH")
         cupti = Path(nvcc).resolve().parent.parent / "extras/CUPTI"
         flags = ["-g", "-arch=native", f"-I{cupti}/include", f"-L{cupti}/lib64"]
-        flags += ["-Xlinker", f"-rpath={cupti}/lib64", *LIBRARIES.get(name, [])]
+        flags += ["-Xlinker", f"-rpath={cupti}/lib64", *FLAGS.get(name, [])]
         with self._building[name]:
             if not path.exists():
                 execute(

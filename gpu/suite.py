@@ -19,16 +19,18 @@ sys.path.append(str(Path(__file__).resolve().parent.parent / "bench"))
 
 import build_checks
 import capture_checks
+import costs
+import counter_checks
 import debug_checks
 import instrument_checks
 import native_checks
 import python_checks
 import register_checks
 import replay_checks
-from costs import BENCHMARKS
 from figures import Figure, markdown_table
 from machine import Failed, Machine, Skipped, execute
 
+BENCHMARKS = {**costs.BENCHMARKS, **counter_checks.BENCHMARKS}
 # These depend on timing, or keep the GPU from others, and so run one at a time.
 ALONE = [
     "ending-*hang",
@@ -37,6 +39,7 @@ ALONE = [
     "killed-*",
     "delay-*",
     "capture-time-*",
+    "counters-*",
     "replay-time-*",
     "instrument-latency",
     "instrument-sectors",
@@ -92,6 +95,7 @@ def run(arguments: argparse.Namespace, scratch: Path) -> bool:
     checks = {**python_checks.CHECKS, **native_checks.checks(machine)}
     checks |= register_checks.CHECKS | instrument_checks.CHECKS | debug_checks.CHECKS
     checks |= build_checks.CHECKS | capture_checks.CHECKS | replay_checks.CHECKS
+    checks |= counter_checks.CHECKS
 
     def measure(name: str, machine: Machine) -> None:
         figures.extend(BENCHMARKS[name](machine, arguments.repeats))
