@@ -180,6 +180,7 @@ impl KernelTotals {
             why_unknown: why_unknown(&configurations, self.no_registers.as_ref()),
             no_registers: self.no_registers.clone(),
             configurations,
+            sampled: None,
             launches: self.commands.count,
             estimated: timing.skipped != 0,
             timing,

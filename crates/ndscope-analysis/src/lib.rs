@@ -14,6 +14,7 @@ pub mod diff;
 mod distribution;
 mod findings;
 mod gaps;
+mod host_memory;
 pub mod instrumented;
 mod median;
 mod names;
@@ -22,16 +23,20 @@ mod occupancy;
 pub mod profile;
 mod ranges;
 pub mod replay;
+mod sampling;
 mod sites;
 mod summary;
 mod totals;
 pub mod tune;
 mod wall;
 
+pub use host_memory::HostMemory;
 pub use median::Median;
 pub use names::short_names;
 pub use objects::Objects;
 pub use occupancy::{Limiter, Needs, Occupancy, occupancy};
+pub use sampling::rows::{GpuCounter, GpuRow, KernelCounter, KernelSamples, SourceRow};
+pub use sampling::throttling::{ThrottleReason, ThrottleRow};
 pub use summary::{
     Advice, BuildRow, CallRow, CommandRow, Configuration, FailedCall, Finding, KernelRow, Launcher,
     Leak, LeakSite, ProcessRow, RangeRow, SiteRow, Summary, Timing, Topic, Wall, WhyUnknown,

@@ -2,7 +2,7 @@
 
 use crate::totals::{Activity, Totals};
 use crate::wall::wall;
-use crate::{Needs, Occupancy, cause, findings, names, sum};
+use crate::{GpuRow, HostMemory, KernelSamples, Needs, Occupancy, cause, findings, names, sum};
 use ndscope_model::{
     CommandKind, Device, Ending, Machine, Multiprocessor, NoRegisters, OpenCall, Process, Route,
     Spills, Status, TraceInfo, Tracer,
@@ -19,6 +19,8 @@ pub struct Summary {
     pub wall: Wall,
     pub machine: Option<Machine>,
     pub devices: Vec<Device>,
+    /// Those that `--counters` sampled.
+    pub gpus: Vec<GpuRow>,
     pub kernels: Vec<KernelRow>,
     pub transfers: Vec<CommandRow>,
     pub fills: Vec<CommandRow>,
@@ -111,6 +113,8 @@ pub struct KernelRow {
     pub no_registers: Option<NoRegisters>,
     /// The one that took the most time comes first.
     pub configurations: Vec<Configuration>,
+    /// `None` unless it ran on a GPU that `--counters` sampled.
+    pub sampled: Option<KernelSamples>,
 }
 
 /// For each of these figures of a kernel that is unknown, the reason.
@@ -237,6 +241,8 @@ pub struct ProcessRow {
     pub route: Option<Route>,
     pub cupti: Option<Tracer>,
     pub peak_memory_bytes: u64,
+    /// `None` without `--counters`, or if it ended before it was sampled.
+    pub host_memory: Option<HostMemory>,
     pub open_calls: Vec<OpenCall>,
 }
 
@@ -264,6 +270,9 @@ pub struct Advice {
     pub evidence: String,
     /// `None` if no stack of these calls was recorded.
     pub site: Option<String>,
+    /// It is about the machine, and no place in the program.
+    #[serde(skip)]
+    pub has_no_site: bool,
     pub fix: String,
     /// The full name of the kernel that it is about, if it is about one.
     pub kernel: Option<String>,
@@ -343,6 +352,7 @@ impl Summary {
             machine: info.runs.first().and_then(|run| run.machine.clone()),
             sites: totals.sites.rows(),
             devices: totals.devices.iter().cloned().collect(),
+            gpus: info.sampling.gpus.iter().map(|gpu| totals.attribution.gpu_row(gpu)).collect(),
             kernels: totals.kernels.iter().map(|(name, kernel)| kernel.row(name.clone())).collect(),
             transfers: commands(CommandKind::is_transfer),
             fills: commands(|kind| kind == CommandKind::Fill),
@@ -372,6 +382,9 @@ impl Summary {
         let full: Vec<_> = summary.kernels.iter().map(|kernel| kernel.name.as_str()).collect();
         for (short, kernel) in names::short_names(&full).into_iter().zip(&mut summary.kernels) {
             kernel.short_name = short;
+            let unmeasured_ns = totals.kernels[&kernel.name].unmeasured_ns();
+            kernel.sampled =
+                totals.attribution.kernel_row(&kernel.name, unmeasured_ns, &info.sampling.gpus);
         }
         summary.calls.sort_by_key(|call| Reverse(call.total_ns));
         summary.failed_calls.sort_by_key(|failed| (failed.is_query, Reverse(failed.count)));
@@ -385,6 +398,12 @@ impl Summary {
             summary.findings.extend(advice);
         }
         summary
+    }
+
+    /// The sampled GPUs that the program used, or else all.
+    pub fn main_gpus(&self) -> impl Iterator<Item = &GpuRow> {
+        let none_is_used = self.gpus.iter().all(|gpu| !gpu.used);
+        self.gpus.iter().filter(move |gpu| gpu.used || none_is_used)
     }
 
     /// By its full name.
@@ -433,6 +452,7 @@ fn process_row((process, activity): &(Process, Activity)) -> ProcessRow {
         route: process.route,
         cupti: process.tracer.clone(),
         peak_memory_bytes: activity.peak_memory_bytes,
+        host_memory: activity.host_memory,
         open_calls: process.open_calls.clone(),
     }
 }

@@ -4,13 +4,16 @@ use crate::add;
 use crate::advice::Advisor;
 use crate::commands::{CommandTotals, KernelTotals};
 use crate::coverage::Coverage;
+use crate::host_memory::HostMemory;
 use crate::objects::Objects;
 use crate::ranges::Ranges;
+use crate::sampling::Attribution;
 use crate::sites::Sites;
 use crate::summary::{BuildRow, CallRow, FailedCall};
+use ndscope_model::sampling::{Address, SampledGpu};
 use ndscope_model::{
-    Build, Call, CallKind, Command, CommandKind, Device, Failure, Fold, Locate, Multiprocessor,
-    Object, ObjectKind, Outcome, Process, ProgramText, Range, SiteId,
+    Build, Call, CallKind, Command, CommandKind, Counter, Device, Failure, Fold, Locate,
+    Multiprocessor, Object, ObjectKind, Outcome, Process, ProgramText, Range, Sample, SiteId,
 };
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -37,6 +40,7 @@ pub struct Totals {
     pub(crate) ranges: Ranges,
     pub(crate) sites: Sites,
     pub(crate) advisor: Advisor,
+    pub(crate) attribution: Attribution,
     pub(crate) processes: Vec<(Process, Activity)>,
     present: Present,
 }
@@ -54,6 +58,7 @@ pub struct Activity {
     pub created: BTreeSet<ObjectKind>,
     pub commands: u64,
     pub peak_memory_bytes: u64,
+    pub host_memory: Option<HostMemory>,
 }
 
 /// What is kept for the process being read, until its sites can be named.
@@ -72,11 +77,15 @@ struct Present {
 impl Fold for Totals {
     fn start(&mut self, process: &Process) {
         self.present.has_all_sites = process.has_all_sites;
+        self.attribution.start(process);
     }
 
     fn device(&mut self, device: &Device) {
         self.advisor.device(device);
-        self.present.devices.insert(device.id, Device { id: 0, ..device.clone() });
+        self.attribution.device(device);
+        // Devices of one kind are listed once.
+        let kind = Device { id: 0, address: Address::default(), ..device.clone() };
+        self.present.devices.insert(device.id, kind);
         self.present.units.extend(device.multiprocessor.map(|unit| (device.id, unit)));
     }
 
@@ -121,6 +130,7 @@ impl Fold for Totals {
         }
         self.ranges.add_command(command);
         self.advisor.command(command);
+        self.attribution.command(command);
         if self.present.has_all_sites {
             self.sites.command(command);
         }
@@ -163,6 +173,16 @@ impl Fold for Totals {
         self.ranges.add(range);
     }
 
+    fn sample(&mut self, sample: &Sample) {
+        if sample.counter != Counter::Cpu {
+            self.present.activity.host_memory.get_or_insert_default().add(sample);
+        }
+    }
+
+    fn gpu(&mut self, gpu: &SampledGpu) {
+        self.attribution.gpu(gpu);
+    }
+
     fn build(&mut self, build: &Build) {
         self.advisor.build(build);
         self.cover(2, build.start_ns, build.end_ns);
@@ -191,6 +211,7 @@ impl Fold for Totals {
         let Present { mut activity, objects, failures, new_builds, .. } =
             std::mem::take(&mut self.present);
         self.advisor.finish(process, sites);
+        self.attribution.finish(process, sites);
         self.sites.finish(sites);
         if process.only_annotates && process.is_whole() {
             return;
@@ -299,6 +320,7 @@ impl Totals {
         self.ranges.merge(other.ranges);
         self.sites.merge(other.sites);
         self.advisor.merge(other.advisor);
+        self.attribution.merge(other.attribution);
         self.devices.extend(other.devices);
         self.command_errors.extend(other.command_errors);
         self.stamp_errors.extend(other.stamp_errors);

@@ -17,6 +17,7 @@ mod kernels;
 mod loader;
 pub mod nvidia;
 pub mod perf;
+pub mod platform;
 mod probe;
 pub mod replay;
 mod signature;

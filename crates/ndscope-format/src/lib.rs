@@ -9,6 +9,7 @@ pub mod capture;
 pub mod clock;
 pub mod cuda;
 pub mod file;
+pub mod gpu;
 pub mod harvest;
 pub mod includes;
 pub mod layout;

@@ -342,4 +342,15 @@ records! {
         /// `clSetKernelExecInfo` has given the kernel memory that no argument leads to.
         follows_pointers: bool,
     }
+
+    /// Which GPU a device of either API is. It comes before the device.
+    50 Address<'a> {
+        is_cuda: bool,
+        /// OpenCL's id, or CUDA's ordinal.
+        device: u64,
+        /// 16 bytes, or none.
+        uuid: &'a [u8],
+        /// The domain, the bus and the device.
+        pci: Option<[u32; 3]>,
+    }
 }

@@ -19,6 +19,15 @@ records! {
         /// Pairs of a thread and its microseconds. Threads that did not run are left out.
         used: Vec<u64>,
     }
+
+    /// Under `--counters`: the page faults in the stretch that ends at the record's time, and the
+    /// resident memory at its end.
+    51 MemoryUse {
+        length_ns: u64,
+        resident_bytes: u64,
+        minor_faults: u64,
+        major_faults: u64,
+    }
 }
 
 /// Adds `record` to `bytes`, at `elapsed_ns` after the record before it.

@@ -111,6 +111,15 @@ pub(crate) fn variables(
     Ok(variables)
 }
 
+/// Keeps every tool out of a child of ndscope's own, such as an outer `ndscope run`.
+pub(crate) fn keep_out_of(command: &mut std::process::Command) {
+    for variable in
+        [session::VARIABLE, LAYERS_VARIABLE, FILENAMES_VARIABLE, INJECTION_VARIABLE, NVTX_VARIABLE]
+    {
+        command.env_remove(variable);
+    }
+}
+
 /// The variable overrides every loader's own folder, so it would hide a conda environment's drivers.
 fn needs_vendor_folder(program: Option<&Path>) -> bool {
     let beside_program = program

@@ -88,7 +88,7 @@ impl Post {
         let kill_when_dismissed = || {
             while !has_ended.load(SeqCst) {
                 if linux::wait_for_any([self.line.as_fd()].into_iter(), PERIOD) {
-                    let family = procfs::descendants();
+                    let family = procfs::descendants(None);
                     family.into_iter().for_each(|pid| process::send(pid, libc::SIGKILL));
                     stopper.store(true, SeqCst);
                     std::thread::sleep(PERIOD);

@@ -1,6 +1,7 @@
 //! One run from start to end: its folder, its manifest and its program.
 
 use crate::folder::{Destination, unwritable};
+use crate::gpu_sampler::GpuSampler;
 use crate::linux::signals::Signals;
 use crate::linux::{NewFiles, machine, process, procfs, streams};
 use crate::sightings::Sightings;
@@ -135,21 +136,30 @@ impl Store {
 impl Recording {
     /// A program that cannot be started is no error here: the trace says why it is empty.
     pub fn start(request: &Request) -> Result<Self, Error> {
-        Self::start_with(request, Taking::One)
+        Self::start_with(request, Taking::One, None)
+    }
+
+    /// For `--counters`: the trace also gets what `sampler` reports, and the processes' memory.
+    pub fn start_sampled(request: &Request, sampler: GpuSampler) -> Result<Self, Error> {
+        Self::start_with(request, Taking::One, Some(sampler))
     }
 
     /// For a [`Harvester`](crate::Harvester): of each distinct kernel, all launches up to the
     /// wanted one are captured.
     pub fn start_harvest(request: &Request) -> Result<Self, Error> {
-        Self::start_with(request, Taking::Each)
+        Self::start_with(request, Taking::Each, None)
     }
 
     /// For a [`Holder`](crate::Holder): the wanted launch is one of each name, or `u64::MAX` for all.
     pub(crate) fn start_holding(request: &Request) -> Result<Self, Error> {
-        Self::start_with(request, Taking::EachHeld)
+        Self::start_with(request, Taking::EachHeld, None)
     }
 
-    fn start_with(request: &Request, taking: Taking) -> Result<Self, Error> {
+    fn start_with(
+        request: &Request,
+        taking: Taking,
+        mut gpu_sampler: Option<GpuSampler>,
+    ) -> Result<Self, Error> {
         if let Some(path) = &request.directory {
             std::fs::read_dir(path)
                 .map_err(|cause| Error::NoDirectory { path: path.clone(), cause })?;
@@ -211,9 +221,18 @@ impl Recording {
             holds_launches: taking == Taking::EachHeld,
             capture_rank: request.capture.as_ref().and_then(|wanted| wanted.rank),
         });
+        let mut tracked =
+            Tracked::new(&store.folder, &store.session_file, store.session.settings.run);
+        if let Some(sampler) = &mut gpu_sampler {
+            sampler
+                .save_to(&store.folder, &store.run, &store.session_file)
+                .map_err(Error::Watch)?;
+            tracked.sampler.watches_memory = true;
+        }
         let mut supervisor = Supervisor {
             signals,
-            tracked: Tracked::new(&store.folder, &store.session_file, store.session.settings.run),
+            tracked,
+            gpu_sampler,
             sightings: Sightings::new(&store.session_file),
             new_files: NewFiles::watch(&store.folder),
             root: 0,
@@ -254,6 +273,7 @@ impl Recording {
     ) -> Recorded {
         self.supervisor.wait(notify);
         let end_ns = monotonic_ns();
+        let gpu_samples = self.supervisor.gpu_sampler.take().and_then(GpuSampler::finish);
         let Supervisor { signals, tracked, mut sightings, root, root_end, was_outlived, .. } =
             self.supervisor;
         drop(tracked.sampler);
@@ -293,6 +313,7 @@ impl Recording {
             outlived_ns,
             exits: tracked.exits,
             loss,
+            gpu_samples,
             ..RunEnd::default()
         };
         // The endings are saved while signals are still held; what follows may be interrupted.

@@ -1,9 +1,12 @@
-//! Measures each recorded thread's CPU use from outside the program, on a thread of its own.
+//! Measures each recorded thread's CPU use from outside the program, on a thread of its own. Under
+//! `--counters`, it also measures each process's memory.
 
 use crate::linux::procfs::ThreadClock;
 use crate::linux::{self, procfs};
+use crate::memory_use::MemoryWatch;
 use crate::tracked::Key;
 use ndscope_format::clock::monotonic_ns;
+use ndscope_format::records::Record;
 use ndscope_format::samples::{self, CpuUse, ThreadName};
 use ndscope_format::session::Session;
 use std::collections::HashMap;
@@ -28,21 +31,24 @@ type NewProcess = (Key, PathBuf);
 /// Saves the last samples when it is dropped.
 pub struct Sampler {
     session_file: PathBuf,
+    pub watches_memory: bool,
     /// Started with the first process.
     running: Option<(Sender<NewProcess>, JoinHandle<()>)>,
 }
 
 impl Sampler {
     pub fn new(session_file: &Path) -> Self {
-        Self { session_file: session_file.to_owned(), running: None }
+        Self { session_file: session_file.to_owned(), watches_memory: false, running: None }
     }
 
     /// `file` is the process's own, and replaces one that it had before `exec`.
     pub fn watch(&mut self, key: Key, file: &Path) {
         if self.running.is_none() {
             let (sender, receiver) = mpsc::channel();
-            let session_file = self.session_file.clone();
-            let work = move || _ = Session::open(&session_file).map(|it| sample(&it, &receiver));
+            let (session_file, watches_memory) = (self.session_file.clone(), self.watches_memory);
+            let work = move || {
+                _ = Session::open(&session_file).map(|it| sample(&it, &receiver, watches_memory));
+            };
             self.running = std::thread::Builder::new().spawn(work).ok().map(|it| (sender, it));
         }
         if let Some((sender, _)) = &self.running {
@@ -60,12 +66,13 @@ impl Drop for Sampler {
     }
 }
 
-fn sample(session: &Session, new: &mpsc::Receiver<NewProcess>) {
+fn sample(session: &Session, new: &mpsc::Receiver<NewProcess>, watches_memory: bool) {
     let (mut watched, mut due) = (HashMap::<Key, Watched>::new(), Instant::now());
     loop {
         match new.recv_timeout(due.saturating_duration_since(Instant::now())) {
             Ok((key, path)) => {
-                let mut process = Watched::new(path);
+                let memory = MemoryWatch::new(session.settings.window.clone());
+                let mut process = Watched::new(path, watches_memory.then_some(memory));
                 process.look(key, &mut 0);
                 watched.insert(key, process).map(|mut before_exec| before_exec.save(session));
             }
@@ -92,6 +99,7 @@ fn sample(session: &Session, new: &mpsc::Receiver<NewProcess>) {
 struct Watched {
     path: PathBuf,
     threads: HashMap<u32, Thread>,
+    memory: Option<MemoryWatch>,
     unsaved: Vec<u8>,
     looked_ns: u64,
     /// The time of the last record.
@@ -109,8 +117,13 @@ struct Thread {
 }
 
 impl Watched {
-    fn new(path: PathBuf) -> Self {
-        Self { path, saved_ns: monotonic_ns(), ..Self::default() }
+    fn new(path: PathBuf, memory: Option<MemoryWatch>) -> Self {
+        Self { path, memory, saved_ns: monotonic_ns(), ..Self::default() }
+    }
+
+    fn append<'a>(&mut self, at_ns: u64, record: &impl Record<'a>) {
+        let elapsed_ns = at_ns - std::mem::replace(&mut self.written_ns, at_ns);
+        samples::append(&mut self.unsaved, elapsed_ns, record);
     }
 
     /// False once the process has ended. The first look only notes the times so far.
@@ -118,9 +131,9 @@ impl Watched {
     fn look(&mut self, (pid, birth): Key, spare: &mut u64) -> bool {
         let now = monotonic_ns();
         let before_ns = std::mem::replace(&mut self.looked_ns, now);
-        if procfs::stat(pid).is_none_or(|stat| stat.birth != birth) {
-            return false;
-        }
+        let Some(stat) = procfs::stat(pid).filter(|stat| stat.birth == birth) else { return false };
+        let due = self.memory.as_mut().map(|memory| memory.look(now, &stat));
+        due.into_iter().flatten().flatten().for_each(|(at_ns, it)| self.append(at_ns, &it));
         let (mut known, mut used) = (std::mem::take(&mut self.threads), Vec::new());
         for id in procfs::threads(pid) {
             let thread = self.threads.entry(id).or_insert(known.remove(&id).unwrap_or_default());
@@ -145,9 +158,7 @@ impl Watched {
             }
         }
         if !used.is_empty() {
-            let elapsed_ns = now - std::mem::replace(&mut self.written_ns, now);
-            let length_us = (now - before_ns) / 1000;
-            samples::append(&mut self.unsaved, elapsed_ns, &CpuUse { length_us, used });
+            self.append(now, &CpuUse { length_us: (now - before_ns) / 1000, used });
         }
         true
     }
@@ -155,6 +166,9 @@ impl Watched {
     /// `None` if there is no more room. The process's own recording then says why.
     fn save(&mut self, session: &Session) -> Option<()> {
         self.saved_ns = self.looked_ns;
+        if let Some((at_ns, quiet)) = self.memory.as_mut().and_then(MemoryWatch::quiet_stretch) {
+            self.append(at_ns, &quiet);
+        }
         if self.unsaved.is_empty() {
             return Some(());
         }

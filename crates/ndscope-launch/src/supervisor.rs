@@ -1,5 +1,6 @@
 //! Waits for a program and all its descendants, passes signals on, and enforces `--timeout`.
 
+use crate::gpu_sampler::GpuSampler;
 use crate::linux::process::{self, Children};
 use crate::linux::signals::{Received, Signals};
 use crate::linux::{self, NewFiles, procfs};
@@ -35,6 +36,8 @@ pub struct Supervisor {
     pub signals: Signals,
     pub tracked: Tracked,
     pub sightings: Sightings,
+    /// Its process is a child too, but no part of the program.
+    pub gpu_sampler: Option<GpuSampler>,
     pub new_files: Option<NewFiles>,
     pub root: u32,
     pub deadline: Option<Instant>,
@@ -93,7 +96,7 @@ impl Supervisor {
     }
 
     fn family(&self) -> Vec<u32> {
-        let mut family = procfs::descendants();
+        let mut family = procfs::descendants(self.gpu_sampler.as_ref().and_then(GpuSampler::pid));
         family.retain(|&pid| Some(pid) != self.signals.witness_pid());
         family
     }
@@ -106,7 +109,7 @@ impl Supervisor {
             self.tracked.find_new_files();
             let Children::Ended(pid) = children else {
                 self.tracked.check();
-                return matches!(children, Children::Running);
+                return matches!(children, Children::Running) && !self.only_sampler_is_left();
             };
             let zombie = procfs::stat(pid);
             let status = process::reap(pid);
@@ -115,8 +118,18 @@ impl Supervisor {
             }
             if pid == self.root {
                 self.root_end.get_or_insert((status, Instant::now()));
+            } else if let Some(sampler) =
+                self.gpu_sampler.as_mut().filter(|it| it.pid() == Some(pid))
+            {
+                sampler.was_reaped(status);
             }
         }
+    }
+
+    /// A child stays listed until it is reaped here, so no descendant can slip through.
+    fn only_sampler_is_left(&self) -> bool {
+        let root_is_gone = self.root == 0 || self.root_end.is_some();
+        root_is_gone && self.gpu_sampler.is_some() && self.family().is_empty()
     }
 
     /// Returns whether the user wants ndscope to stop waiting for children that stay.

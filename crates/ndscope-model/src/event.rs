@@ -1,6 +1,7 @@
 //! What happened inside one process, besides its [commands](crate::Command).
 
 use crate::SiteId;
+use crate::sampling::{Address, Unit};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -21,6 +22,9 @@ pub struct Device {
     pub max_group_sizes: Vec<u64>,
     /// Known for NVIDIA's devices.
     pub multiprocessor: Option<Multiprocessor>,
+    /// Of a GPU, as far as its driver tells.
+    #[serde(skip)]
+    pub address: Address,
 }
 
 /// What one compute unit of an NVIDIA GPU has to share among its resident groups.
@@ -213,10 +217,12 @@ pub struct Range {
     pub is_open: bool,
 }
 
-/// A counter's mean over a stretch of time. A stretch without a sample had the value 0.
+/// A counter's mean over a stretch of time. In a stretch without a sample, a thread used no CPU,
+/// and the other counters are unknown.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sample {
     pub counter: Counter,
+    /// 0 for a counter of the whole process.
     pub thread: u32,
     pub start_ns: u64,
     pub end_ns: u64,
@@ -227,12 +233,28 @@ pub struct Sample {
 pub enum Counter {
     /// The share of one core that a thread used, from 0 to 1.
     Cpu,
+    /// The process's share of the host's memory.
+    ResidentMemory,
+    /// Those that needed no disk, and those that did.
+    MinorFaults,
+    MajorFaults,
 }
 
 impl Counter {
     pub fn name(self) -> &'static str {
         match self {
             Self::Cpu => "cpu",
+            Self::ResidentMemory => "resident_memory",
+            Self::MinorFaults => "minor_faults",
+            Self::MajorFaults => "major_faults",
+        }
+    }
+
+    pub fn unit(self) -> Unit {
+        match self {
+            Self::Cpu => Unit::Share,
+            Self::ResidentMemory => Unit::Bytes,
+            Self::MinorFaults | Self::MajorFaults => Unit::PerSecond,
         }
     }
 }

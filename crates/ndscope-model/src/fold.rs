@@ -1,5 +1,6 @@
 //! How an analysis gets a trace's events.
 
+use crate::sampling::SampledGpu;
 use crate::{
     Build, Call, Command, Device, Failure, Hashes, Object, Process, ProgramText, Queue, Range,
     Sample,
@@ -44,6 +45,8 @@ pub trait Fold {
     fn sample(&mut self, _sample: &Sample) {}
     /// Ends the process. The next event, if any, belongs to another, whose ids start afresh.
     fn finish(&mut self, _process: &Process, _sites: &dyn Locate) {}
+    /// A GPU belongs to no process. Each comes once, after all processes, to one of the folds.
+    fn gpu(&mut self, _gpu: &SampledGpu) {}
 }
 
 /// Two analyses in one pass.
@@ -66,6 +69,7 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
         range(range: &Range);
         sample(sample: &Sample);
         finish(process: &Process, sites: &dyn Locate);
+        gpu(gpu: &SampledGpu);
     }
 }
 

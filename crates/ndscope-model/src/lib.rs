@@ -12,6 +12,7 @@ pub mod kernel;
 mod process;
 mod registers;
 mod run;
+pub mod sampling;
 pub mod sizes;
 pub mod text;
 
@@ -24,4 +25,6 @@ pub use fold::{Fold, Locate, SiteId};
 pub use hashes::{HashedArgument, Hashes};
 pub use process::{Ending, Gap, Loss, LossReason, OpenCall, Process, Route, Thread, Tracer};
 pub use registers::{NoRegisters, Spills, Usage, Usages};
-pub use run::{Exit, Limits, Machine, Obstacle, Run, RunEnd, Sighting, Status, TraceInfo};
+pub use run::{
+    Exit, GpuSamples, Limits, Machine, Obstacle, Run, RunEnd, Sighting, Status, TraceInfo,
+};

@@ -1,7 +1,9 @@
 //! One process of a trace, as a whole.
 
 use crate::CallKind;
+use crate::sampling::SampledGpu;
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 #[derive(Clone, Debug, Default)]
 pub struct Process {
@@ -43,6 +45,10 @@ pub struct Process {
     pub has_all_sites: bool,
     /// It annotated ranges, and never reached a device's API.
     pub only_annotates: bool,
+    /// Those that its run sampled; `None` without `--counters`. They are known from its start.
+    pub gpus: Option<Arc<[SampledGpu]>>,
+    /// What is wrong with its file of samples.
+    pub damaged_samples: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,6 +1,7 @@
 //! One `ndscope run`, as it saw the program from outside. This is what a manifest holds.
 
-use crate::Loss;
+use crate::sampling::Sampling;
+use crate::{Loss, LossReason};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -50,6 +51,8 @@ pub struct Limits {
     pub stacks: bool,
     /// Every OpenCL launch has its [hashes](crate::Hashes).
     pub hash_outputs: bool,
+    /// Set by `--counters`: the interval that was asked of the GPUs' sources.
+    pub sample_interval_ns: Option<u64>,
 }
 
 impl Limits {
@@ -90,6 +93,17 @@ pub struct RunEnd {
     pub no_platform_in: Option<String>,
     /// Of processes that could not create a file.
     pub loss: Option<Loss>,
+    /// `None` without `--counters`.
+    pub gpu_samples: Option<GpuSamples>,
+}
+
+/// What was saved of the GPUs' samples.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GpuSamples {
+    pub bytes: u64,
+    /// Why the later ones were not.
+    pub stopped: Option<LossReason>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -160,6 +174,7 @@ pub struct TraceInfo {
     pub losses: Vec<Loss>,
     /// Files that could not be read at all, and why.
     pub damage: Vec<String>,
+    pub sampling: Sampling,
 }
 
 impl TraceInfo {

@@ -49,6 +49,10 @@ pub fn bandwidth(bytes_per_second: u64) -> String {
     scaled(bytes_per_second as f64, 1000.0, &["B/s", "kB/s", "MB/s", "GB/s", "TB/s"])
 }
 
+pub fn energy(joules: f64) -> String {
+    scaled(joules * 1e6, 1000.0, &["µJ", "mJ", "J", "kJ", "MJ"])
+}
+
 pub fn count(count: u64) -> String {
     let digits = count.to_string();
     let mut grouped = String::new();

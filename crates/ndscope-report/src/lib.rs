@@ -16,6 +16,7 @@ pub mod lines;
 mod outputs;
 mod page;
 pub mod replay;
+mod sampling;
 #[cfg(test)]
 mod snapshots;
 mod snippet;

@@ -3,7 +3,7 @@
 use crate::page::Column::{Left, Right};
 use crate::page::{Page, hide_after};
 use crate::verdict::{ending, verdict};
-use crate::{faults, kernels};
+use crate::{faults, kernels, sampling};
 use ndscope_analysis::{CommandRow, ProcessRow, RangeRow, SiteRow, Summary, Timing, Topic};
 use ndscope_model::Ending;
 use ndscope_model::text::{bandwidth, bytes, count, duration, file_name, shell_word};
@@ -40,6 +40,7 @@ pub fn summary(summary: &Summary, view: &View<'_>) -> String {
     let mut page = Page::new(view.styled);
     verdict(&mut page, summary, view);
     kernels::kernels(&mut page, summary, view);
+    sampling::sampling(&mut page, summary, view);
     commands(&mut page, summary, view);
     ranges(&mut page, summary, view);
     let calls = summary.calls.iter().map(|call| {

@@ -4,10 +4,12 @@ use crate::file::{Identity, is_locked};
 use crate::registers::{self, Answers, is_answers_file};
 use crate::stream::Stream;
 use crate::symbols::{Sites, Symbolizer};
-use crate::{Error, ProcessFile, ending, manifest, samples};
+use crate::{Error, ProcessFile, ending, gpu, manifest, samples};
+use ndscope_format::gpu::EXTENSION as GPU_EXTENSION;
 use ndscope_format::samples::EXTENSION as SAMPLES_EXTENSION;
 use ndscope_format::session::{self, Session};
 use ndscope_format::{clock, layout};
+use ndscope_model::sampling::{SampledGpu, Sampling};
 use ndscope_model::{Ending, Exit, Fold, Process, Run, TraceInfo};
 use std::collections::HashMap;
 use std::io::Read;
@@ -23,6 +25,8 @@ pub struct Trace {
     /// The files that may hold PTX.
     pub(crate) with_ptx: Vec<PathBuf>,
     pub(crate) answers: Arc<Answers>,
+    /// For each run with `--counters`.
+    gpus: HashMap<u64, Arc<[SampledGpu]>>,
 }
 
 /// A process's file, and what is known of it from outside.
@@ -47,7 +51,9 @@ fn is_of_run(path: &Path, extension: &str) -> bool {
 /// Whether ndscope gives files such names.
 pub fn is_part_of_trace(path: &Path) -> bool {
     [layout::EXTENSION, SAMPLES_EXTENSION].iter().any(|extension| has_extension(path, extension))
-        || ["json", "draft", session::EXTENSION].iter().any(|extension| is_of_run(path, extension))
+        || ["json", "draft", session::EXTENSION, GPU_EXTENSION]
+            .iter()
+            .any(|extension| is_of_run(path, extension))
         || is_answers_file(path)
 }
 
@@ -73,8 +79,8 @@ impl Trace {
             Ok(paths) if !paths.is_empty() => paths,
             _ => return Err(Error::NotATrace(folder.to_owned())),
         };
-        let (info, files, with_ptx, answers) = Default::default();
-        let mut trace = Self { info, files, folder: folder.to_owned(), with_ptx, answers };
+        let (info, files, with_ptx, answers, gpus) = Default::default();
+        let mut trace = Self { info, files, folder: folder.to_owned(), with_ptx, answers, gpus };
         let mut problems = Vec::new();
         for path in paths {
             match trace.add(&path) {
@@ -93,7 +99,17 @@ impl Trace {
         let runs_start = trace.info.runs.iter().map(|run| run.start_ns).min();
         trace.info.origin_ns = runs_start.or(trace.files.first().map(|file| file.2)).unwrap_or(0);
         trace.note_missing_files();
+        trace.list_gpus();
         Ok(trace)
+    }
+
+    fn list_gpus(&mut self) {
+        let mut sampling = Sampling::default();
+        for run in self.info.runs.iter().filter(|run| run.limits.sample_interval_ns.is_some()) {
+            let own = gpu::add_run(&self.folder, run, &mut sampling);
+            self.gpus.insert(run_number(run), sampling.gpus[own].into());
+        }
+        self.info.sampling = sampling;
     }
 
     fn add(&mut self, path: &Path) -> Result<(), Error> {
@@ -142,7 +158,9 @@ impl Trace {
     /// Runs folds over the processes in parallel. Each process goes to exactly one of the folds
     /// that are returned, and there is always at least one.
     pub fn fold<F: Fold + Send>(&self, new: impl Fn() -> F + Sync) -> Vec<F> {
-        self.fold_where(|_| true, new)
+        let mut folds = self.fold_where(|_| true, new);
+        self.info.sampling.gpus.iter().for_each(|gpu| folds[0].gpu(gpu));
+        folds
     }
 
     pub(crate) fn fold_where<F: Fold + Send>(
@@ -175,14 +193,13 @@ impl Trace {
     pub fn fold_in_order(&self, fold: &mut impl Fold) {
         let symbolizer = Symbolizer::default();
         self.sources().iter().for_each(|source| self.fold_file(source, &symbolizer, fold));
+        self.info.sampling.gpus.iter().for_each(|gpu| fold.gpu(gpu));
     }
 
     fn sources(&self) -> Vec<Source<'_>> {
         let exits: HashMap<_, _> = (self.info.runs.iter())
             .flat_map(|run| run.end.iter().flat_map(|end| &end.exits).map(move |exit| (run, exit)))
-            .map(|(run, exit)| {
-                ((u64::from_str_radix(&run.id, 16).unwrap_or(0), exit.pid, exit.birth), exit)
-            })
+            .map(|(run, exit)| ((run_number(run), exit.pid, exit.birth), exit))
             .collect();
         let files = || self.files.iter().enumerate();
         let latest: HashMap<_, _> = files().map(|(index, file)| (&file.1, index)).collect();
@@ -208,6 +225,7 @@ impl Trace {
         // Judged before reading, so that a process that ends meanwhile is not taken for whole.
         let ending = ending::ending(&file, seen, has_successor, self.info.is_live);
         file.process.has_all_sites = self.info.runs.iter().any(|run| run.limits.stacks);
+        file.process.gpus = self.gpus.get(&file.identity.run).cloned();
         fold.start(&Process { start_ns: file.syncs()[0].ns, ..file.process.clone() });
         let mut stream = Stream::new(file);
         stream.interpreter.objects.builds.answers = self.answers.clone();
@@ -223,6 +241,11 @@ impl Trace {
         samples::read(&path.with_extension(SAMPLES_EXTENSION), &mut process, fold);
         fold.finish(&process, &stream.interpreter.sites.with(symbolizer));
     }
+}
+
+/// As process files name it.
+fn run_number(run: &Run) -> u64 {
+    u64::from_str_radix(&run.id, 16).unwrap_or(0)
 }
 
 fn is_this_host(host: &str) -> bool {

@@ -9,8 +9,9 @@ use crate::text;
 use ndscope_format::cuda::records::{Mark, RangeBegin, RangeEnd};
 use ndscope_format::records::{self as r, ENTER, RETURN, Record};
 use ndscope_format::wire::{Field, Frame};
+use ndscope_model::sampling::Address;
 use ndscope_model::{Fold, Process, Route, SiteId, Thread};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Further distinct faults and uncovered functions are not listed.
 const MAX_NOTES: usize = 32;
@@ -26,6 +27,8 @@ pub struct Interpreter {
     pub commands: Commands,
     pub cuda: Cuda,
     pub ranges: Ranges,
+    /// Of the devices whose record comes next, by whether they are CUDA's and their number.
+    pub addresses: BTreeMap<(bool, u64), Address>,
     route: Option<Route>,
     not_covered: BTreeSet<String>,
     faults: BTreeSet<String>,
@@ -91,7 +94,15 @@ impl Interpreter {
                 fold.released(id, now);
             }
             r::CalledAt::KIND => thread.called_at(SiteId(r::CalledAt::decode(from)?.site)),
-            r::Device::KIND => fold.device(self.objects.device(Field::decode(from)?)),
+            r::Address::KIND => {
+                let r::Address { is_cuda, device, uuid, pci } = Field::decode(from)?;
+                self.addresses.insert((is_cuda, device), crate::gpu::address(uuid, pci));
+            }
+            r::Device::KIND => {
+                let device = r::Device::decode(from)?;
+                let address = self.addresses.remove(&(false, device.id)).unwrap_or_default();
+                fold.device(self.objects.device(device, address));
+            }
             r::Queue::KIND => fold.queue(&self.objects.queue(Field::decode(from)?)),
             r::Memory::KIND => self.objects.memory(Field::decode(from)?),
             r::Resources::KIND => self.objects.resources(Field::decode(from)?),

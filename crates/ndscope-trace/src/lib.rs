@@ -25,6 +25,7 @@ mod error;
 mod file;
 mod folder;
 mod follow;
+pub mod gpu;
 mod interpreter;
 pub mod manifest;
 mod opencl;

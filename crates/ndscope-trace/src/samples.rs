@@ -2,7 +2,7 @@
 
 use crate::text;
 use ndscope_format::records::Record;
-use ndscope_format::samples::{CpuUse, MAGIC, ThreadName};
+use ndscope_format::samples::{CpuUse, MAGIC, MemoryUse, ThreadName};
 use ndscope_format::wire::{Field, Frame};
 use ndscope_model::{Counter, Fold, Process, Sample, Thread};
 use std::collections::BTreeMap;
@@ -21,7 +21,7 @@ pub fn read(path: &Path, process: &mut Process, fold: &mut impl Fold) {
     // What a thread was charged late, beyond the length of a stretch.
     let mut carried = BTreeMap::<u32, u64>::new();
     let lifetime = process.start_ns..=process.end_ns;
-    each_record(path, |kind, mut fields, now| {
+    let is_sound = each_record(path, |kind, mut fields, now| {
         match kind {
             ThreadName::KIND => {
                 let ThreadName { thread, name } = Field::decode(&mut fields)?;
@@ -45,22 +45,44 @@ pub fn read(path: &Path, process: &mut Process, fold: &mut impl Fold) {
                     }
                 }
             }
+            MemoryUse::KIND => {
+                let MemoryUse { length_ns, resident_bytes, minor_faults, major_faults } =
+                    Field::decode(&mut fields)?;
+                let (start_ns, end_ns) = (now.checked_sub(length_ns)?, now.min(*lifetime.end()));
+                let rate = |faults: u64| faults as f64 * 1e9 / (end_ns - start_ns) as f64;
+                if start_ns < end_ns && lifetime.contains(&start_ns) {
+                    for (counter, value) in [
+                        (Counter::ResidentMemory, resident_bytes as f64),
+                        (Counter::MinorFaults, rate(minor_faults)),
+                        (Counter::MajorFaults, rate(major_faults)),
+                    ] {
+                        fold.sample(&Sample { counter, thread: 0, start_ns, end_ns, value });
+                    }
+                }
+            }
             _ => {}
         }
         Some(())
     });
+    let name = path.file_name().unwrap_or_default().display();
+    process.damaged_samples =
+        is_sound.is_none().then(|| format!("{name}: it cannot be read to its end"));
     process.threads = names.into_iter().map(|(id, name)| Thread { id, name }).collect();
 }
 
-/// Stops at the first record that is not whole, or for which `visit` gives `None`.
+/// Stops at the first record that is not whole, or for which `visit` gives `None`. The result is
+/// `None` if that is damage, and not a file or an end that has yet to be written.
 fn each_record(
     path: &Path,
     mut visit: impl FnMut(u8, ndscope_format::wire::Decoder<'_>, u64) -> Option<()>,
 ) -> Option<()> {
     // Opening a pipe could block.
-    let mut file = path.is_file().then(|| File::open(path))?.ok()?;
-    let mut magic = [0; MAGIC.len()];
-    file.read_exact(&mut magic).ok().filter(|()| magic == *MAGIC)?;
+    if !path.is_file() {
+        return Some(());
+    }
+    let (mut file, mut magic) = (File::open(path).ok()?, Vec::new());
+    (&mut file).take(MAGIC.len() as u64).read_to_end(&mut magic).ok()?;
+    MAGIC.starts_with(&magic).then_some(())?;
     let (mut bytes, mut now) = (Vec::new(), 0_u64);
     loop {
         (&mut file).take(PIECE_BYTES).read_to_end(&mut bytes).ok()?;
@@ -70,7 +92,9 @@ fn each_record(
             visit(frame.kind, frame.fields, now)?;
         }
         if bytes.drain(..used).len() == 0 {
-            return Some(());
+            // Only a long record can be torn over more bytes than a short one has.
+            let is_torn = bytes.first().is_none_or(|&it| it == u8::MAX || bytes.len() < it.into());
+            return is_torn.then_some(());
         }
     }
 }

@@ -80,6 +80,8 @@ enum Command {
     ReplayWorker,
     #[command(hide = true)]
     Assemble,
+    #[command(hide = true, name = commands::sampler::NAME)]
+    Sampler(commands::sampler::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -108,6 +110,7 @@ fn main() -> ExitCode {
         Command::Compiler => commands::compiler::execute(),
         Command::ReplayWorker => replaying::serve(),
         Command::Assemble => registers::serve(),
+        Command::Sampler(arguments) => commands::sampler::execute(&arguments),
     };
     ExitCode::from(outcome.unwrap_or_else(terminal::fail))
 }

@@ -7,6 +7,7 @@ mod step;
 mod tally;
 
 use crate::coverage::Coverage;
+use crate::sampling::throttling;
 use crate::summary::{Advice, Finding, Summary, Topic};
 use crate::wall::{joined, length};
 use crate::{add, sum};
@@ -20,7 +21,7 @@ use step::DeviceState;
 use tally::{Cases, Tally};
 
 /// A smaller saving is not worth the reader's time.
-const LEAST_SAVING_NS: u64 = 10_000_000;
+pub const LEAST_SAVING_NS: u64 = 10_000_000;
 /// One part in this many.
 const LEAST_PART_OF_WALL: u64 = 200;
 /// Queues report their commands in turns, and CUDA its kernels apart from its copies. This many
@@ -194,6 +195,7 @@ impl Advisor {
                 saving_is_upper_bound: rule.basis == Basis::UpperBound,
                 evidence: printable(&evidence),
                 site: top.site.as_ref().map(|(_, site)| site.clone()),
+                has_no_site: false,
                 fix: printable(&fix),
                 kernel: summary.kernel(subject).map(|kernel| kernel.name.clone()),
             };
@@ -205,16 +207,21 @@ impl Advisor {
                 advice: Some(advice),
             });
         }
+        findings.extend(throttling::finding(&summary.gpus, wall_ns));
         findings.sort_by_key(|it| std::cmp::Reverse(it.advice.as_ref().map(|it| it.saving_ns)));
         findings
     }
 }
 
-fn message(advice: &Advice, wall_ns: u64) -> String {
-    let Advice { title, saving_ns, evidence, fix, .. } = advice;
+pub fn headline(advice: &Advice, wall_ns: u64) -> String {
+    let Advice { title, saving_ns, .. } = advice;
     let roughly = if advice.saving_is_upper_bound { "at most" } else { "about" };
     let (saving, share) = (duration(*saving_ns), percent(*saving_ns, wall_ns));
+    format!("{title}: a fix saves {roughly} {saving} ({share})")
+}
+
+fn message(advice: &Advice, wall_ns: u64) -> String {
     let site =
         advice.site.as_ref().map_or("a place that `run --stacks` shows".into(), |it| printable(it));
-    format!("{title}: a fix saves {roughly} {saving} ({share})\n{evidence}\nat {site}\n{fix}")
+    format!("{}\n{}\nat {site}\n{}", headline(advice, wall_ns), advice.evidence, advice.fix)
 }

@@ -1,6 +1,7 @@
 //! What a reader must know besides the figures: what is missing from them, and why.
 
 mod registers;
+mod sampling;
 mod tracer;
 
 use crate::cause::{self, who};
@@ -23,7 +24,7 @@ struct Facts<'a> {
 type Rule = fn(&Facts<'_>) -> Option<String>;
 
 /// In the order in which they are shown.
-const RULES: [(&str, Topic, Rule); 26] = [
+const RULES: [(&str, Topic, Rule); 33] = [
     ("trace-damaged", Topic::Caveat, damaged),
     ("recording-stopped", Topic::Caveat, dropped),
     ("process-not-recorded", Topic::Caveat, not_recorded),
@@ -40,6 +41,13 @@ const RULES: [(&str, Topic, Rule); 26] = [
     ("extension-not-covered", Topic::Caveat, not_covered),
     ("estimated-totals", Topic::Caveat, estimated),
     ("registers-unknown", Topic::Caveat, registers::missing),
+    ("samples-damaged", Topic::Caveat, sampling::damaged),
+    ("sampling-stopped", Topic::Caveat, sampling::stopped),
+    ("no-gpu-sampled", Topic::Caveat, sampling::no_gpu),
+    ("counters-unavailable", Topic::Caveat, sampling::unavailable),
+    ("gpu-not-matched", Topic::Caveat, sampling::unmatched),
+    ("sampling-late", Topic::Caveat, sampling::late),
+    ("gpu-shared", Topic::Caveat, sampling::shared),
     ("limited-window", Topic::Caveat, window),
     ("calls-left-out", Topic::Caveat, no_calls),
     ("outputs-hashed", Topic::Caveat, hashed),
@@ -107,6 +115,27 @@ fn damaged(facts: &Facts<'_>) -> Option<String> {
     Some(format!("the trace is damaged; the figures cover what is whole\n{problems}"))
 }
 
+/// Why a recording stopped, and what to do; `None` for a reason that stops none.
+fn stop_words(reason: LossReason) -> Option<(&'static str, &'static str)> {
+    Some(match reason {
+        LossReason::MaxSize => (
+            "the trace reached --max-size",
+            "raise it, or narrow the run with --delay and --duration",
+        ),
+        LossReason::DiskFull => {
+            ("the disk was nearly full", "free some space, or choose another disk with -o")
+        }
+        LossReason::FileSizeLimit => {
+            ("the trace reached the file size limit", "raise it with `ulimit -f`")
+        }
+        LossReason::CannotWrite => (
+            "the program could no longer open its trace",
+            "keep the folder in place, and writable for any user that the program becomes",
+        ),
+        LossReason::Reentered => return None,
+    })
+}
+
 fn dropped(facts: &Facts<'_>) -> Option<String> {
     let mut by_reason = BTreeMap::<LossReason, u64>::new();
     for loss in facts.info.losses.iter().copied().chain(facts.processes().filter_map(|it| it.loss))
@@ -114,27 +143,11 @@ fn dropped(facts: &Facts<'_>) -> Option<String> {
         crate::add(by_reason.entry(loss.reason).or_default(), loss.records);
     }
     let line = |(reason, records)| {
-        let (why, advice) = match reason {
-            LossReason::MaxSize => (
-                "the trace reached --max-size",
-                "raise it, or narrow the run with --delay and --duration",
-            ),
-            LossReason::DiskFull => {
-                ("the disk was nearly full", "free some space, or choose another disk with -o")
-            }
-            LossReason::FileSizeLimit => {
-                ("the trace reached the file size limit", "raise it with `ulimit -f`")
-            }
-            LossReason::CannotWrite => (
-                "the program could no longer open its trace",
-                "keep the folder in place, and writable for any user that the program becomes",
-            ),
-            LossReason::Reentered => {
-                return format!(
-                    "{} dropped: a signal handler called the API inside another call",
-                    counted(records, "record")
-                );
-            }
+        let Some((why, advice)) = stop_words(reason) else {
+            return format!(
+                "{} dropped: a signal handler called the API inside another call",
+                counted(records, "record")
+            );
         };
         format!(
             "the recording stopped because {why}: {} dropped\nthe figures cover the time before that, and leaks are unknown; {advice}",

@@ -4,18 +4,20 @@ use super::as_ours;
 use crate::linux::Library;
 use crate::thread::Thread;
 use ndscope_format::cuda::records::{Device, attribute};
+use ndscope_format::records::Address;
 use std::ffi::CStr;
 use std::sync::LazyLock;
 
 /// Each function is called with its own number of arguments, and ignores the others.
 type Query = unsafe extern "C" fn(result: *mut u8, usize, usize) -> u32;
 
-const FUNCTIONS: [&CStr; 5] = [
+const FUNCTIONS: [&CStr; 6] = [
     c"cuDriverGetVersion",
     c"cuDeviceGet",
     c"cuDeviceGetAttribute",
     c"cuDeviceGetName",
     c"cuDeviceTotalMem_v2",
+    c"cuDeviceGetUuid_v2",
 ];
 
 /// All are looked up with the first, so that the collector never waits for the dynamic linker.
@@ -44,8 +46,8 @@ pub fn driver_version() -> u32 {
 }
 
 pub fn describe(thread: &Thread, ordinal: u32) -> Option<()> {
-    // SAFETY: the functions write an `int`, at most the given length, and a `size_t`.
-    let (name, memory_bytes, attributes) = unsafe {
+    // SAFETY: the functions write an `int`, at most the given length, a `size_t`, and 16 bytes.
+    let (name, memory_bytes, attributes, uuid) = unsafe {
         let device = ask(c"cuDeviceGet", 0_u32, ordinal as usize, 0)? as usize;
         let pair = |&(_, number): &(&str, u32)| {
             Some([number, ask(c"cuDeviceGetAttribute", 0_u32, number as usize, device)?])
@@ -54,9 +56,13 @@ pub fn describe(thread: &Thread, ordinal: u32) -> Option<()> {
             ask(c"cuDeviceGetName", [0_u8; 256], 255, device)?,
             ask(c"cuDeviceTotalMem_v2", 0_u64, device, 0)?,
             attribute::ALL.iter().filter_map(pair).flatten().collect(),
+            ask(c"cuDeviceGetUuid_v2", [0_u8; 16], device, 0),
         )
     };
     let name = CStr::from_bytes_until_nul(&name).ok()?.to_bytes();
+    if let Some(uuid) = &uuid {
+        thread.writer().write(&Address { is_cuda: true, device: ordinal.into(), uuid, pci: None });
+    }
     thread.writer().write(&Device { ordinal, name, memory_bytes, attributes });
     Some(())
 }

@@ -1,6 +1,6 @@
 //! Asks the driver what an object is, and records the answer once.
 
-use super::driver::Driver;
+use super::driver::{Driver, Subject};
 use super::objects::{self, HIDE_PROFILING, OUT_OF_ORDER, Object};
 use crate::ids;
 use crate::linux;
@@ -64,10 +64,42 @@ pub fn id_of_device(driver: Driver<'_>, device: usize) -> u64 {
     if device == 0 { 0 } else { ensure(driver, device, ObjectKind::Device).id() }
 }
 
+/// Asks only what the device's extensions offer, since some drivers print what they refuse.
+fn gpu_address(driver: Driver<'_>, info: Subject<'_>, device: u64) {
+    const CL_DEVICE_UUID_KHR: u32 = 0x106a;
+    const CL_DEVICE_PCI_BUS_INFO_KHR: u32 = 0x410f;
+    const CL_DEVICE_TOPOLOGY_AMD: u32 = 0x4037;
+    const CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD: u8 = 1;
+    let extensions = info.text(cl::CL_DEVICE_EXTENSIONS);
+    let with =
+        |name: &[u8]| extensions.split(|&it| it == b' ').any(|it| it == name).then_some(info);
+    let standard = || {
+        let [domain, bus, device, _function] =
+            with(b"cl_khr_pci_bus_info")?.value(CL_DEVICE_PCI_BUS_INFO_KHR).ok()?;
+        Some([domain, bus, device])
+    };
+    // It does not tell the domain, which is 0 on most machines.
+    let amd = || {
+        let topology: [u8; 24] =
+            with(b"cl_amd_device_attribute_query")?.value(CL_DEVICE_TOPOLOGY_AMD).ok()?;
+        let [kind, .., bus, device, _function] = topology;
+        (kind == CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD).then_some([0, bus.into(), device.into()])
+    };
+    let uuid: Option<[u8; 16]> =
+        with(b"cl_khr_device_uuid").and_then(|info| info.value(CL_DEVICE_UUID_KHR).ok());
+    let (uuid, pci) = (uuid.as_ref().map_or(&[][..], |it| it), standard().or_else(amd));
+    if !uuid.is_empty() || pci.is_some() {
+        driver.thread.append(&records::Address { is_cuda: false, device, uuid, pci });
+    }
+}
+
 fn device(driver: Driver<'_>, address: usize, id: u64) {
     let info = driver.ask(number::clGetDeviceInfo, address);
     let number = |name| info.value::<u64>(name).unwrap_or(0);
     let platform = driver.ask(number::clGetPlatformInfo, number(cl::CL_DEVICE_PLATFORM) as usize);
+    if number(cl::CL_DEVICE_TYPE) & cl::CL_DEVICE_TYPE_GPU != 0 {
+        gpu_address(driver, info, id);
+    }
     driver.thread.append(&records::Device {
         id,
         name: &info.text(cl::CL_DEVICE_NAME),

@@ -13,6 +13,9 @@ pub struct Stat {
     pub parent: u32,
     pub birth: u64,
     pub virtual_bytes: u64,
+    pub resident_bytes: u64,
+    /// The minor and the major page faults so far.
+    pub faults: [u64; 2],
     /// It has not called `exec` since it was forked.
     pub is_bare_fork: bool,
     /// The raw wait status, if it has ended and its parent has not yet taken that.
@@ -42,6 +45,8 @@ pub fn stat(pid: u32) -> Option<Stat> {
         is_bare_fork: field(9)? & PF_FORKNOEXEC != 0,
         birth: field(22)?,
         virtual_bytes: field(23)?,
+        resident_bytes: field(24).unwrap_or(0) * super::page_bytes(),
+        faults: [field(10)?, field(12)?],
         arguments: field(48).unwrap_or(0) as usize..field(49).unwrap_or(0) as usize,
         zombie_status: field(52).filter(|_| has_ended).map(|status| status as i32),
     })
@@ -128,14 +133,18 @@ fn numbered(folder: &str) -> impl Iterator<Item = u32> + use<> {
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }
 
-/// This process's children, theirs, and so on.
-pub fn descendants() -> Vec<u32> {
+/// This process's children, theirs, and so on, without `left_out` and its own.
+pub fn descendants(left_out: Option<u32>) -> Vec<u32> {
     // Not every kernel lists children; then each process must be asked for its parent.
     let parents: Option<Vec<_>> = (!Path::new("/proc/thread-self/children").exists())
         .then(|| numbered("/proc").filter_map(|pid| Some((pid, stat(pid)?.parent))).collect());
     let mut family = vec![std::process::id()];
     let mut next = 0;
     while let Some(&pid) = family.get(next) {
+        if Some(pid) == left_out {
+            family.remove(next);
+            continue;
+        }
         next += 1;
         match &parents {
             Some(parents) => family.extend(parents.iter().filter(|it| it.1 == pid).map(|it| it.0)),

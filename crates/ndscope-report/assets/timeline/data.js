@@ -7,6 +7,7 @@
  * @property {number} precision
  * @property {number | null} full
  * @property {boolean} peaks
+ * @property {boolean} hasGaps Without a sample, its value is NaN and not 0.
  *
  * @typedef {object} LaneEntry
  * @property {"process" | "device" | "queue" | "untimed" | "builds" | "ranges" | "calls"
@@ -20,6 +21,8 @@
  * @property {boolean} isCuda
  * @property {boolean} lacksTimes
  * @property {boolean} isCompact
+ * @property {boolean} isGpu
+ * @property {string} [source]
  *
  * @typedef {object} Name
  * @property {"kernel" | "transfer" | "work" | "command" | "call" | "range" | "build"} group

@@ -55,10 +55,14 @@ export function describe({ model, gaps }, picked) {
       return { title, subtitle: `within ${duration(to - from)}`, brief, sections };
     }
     case "value": {
-      const { steps, gauge, isCompact, label, note } = picked.lane;
+      const { steps, gauge, isCompact, label, note, source } = picked.lane;
       const title = quantity(steps.value[picked.step], gauge?.unit ?? "");
       const subtitle = isCompact ? `${label} ${note}` : label;
-      return { title, subtitle, brief: [], sections: [{ heading: "Time", facts: stretch }] };
+      /** @type {Fact[]} */
+      const brief = source ? [["Device-wide, from", source]] : [];
+      const sections = [{ heading: "Time", facts: stretch }];
+      if (source) sections.push({ heading: "Source", facts: brief });
+      return { title, subtitle, brief, sections };
     }
     case "selection":
       return describeSelection(model, picked);

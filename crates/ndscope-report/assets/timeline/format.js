@@ -54,7 +54,11 @@ export function moment(ns) {
 
 /** @param {number} value @param {string} unit */
 export function quantity(value, unit) {
+  if (Number.isNaN(value)) return "not sampled";
   if (unit === "bytes") return size(value);
+  if (unit === "bandwidth") return bandwidth(value, 1e9);
+  if (unit === "/s") return `${grouped(value)}/s`;
+  if (unit === "MHz") return `${grouped(value)} MHz`;
   return unit === "share" ? percent(value) : `${Number(value.toPrecision(3))} ${unit}`;
 }
 

@@ -16,6 +16,7 @@ export function heightOf(lane) {
   if (lane.kind === "process") return 28;
   if (lane.kind !== "counter") return lane.rows.length * ROW_HEIGHT + 4;
   if (lane.isCompact) return 16;
+  if (lane.gauge?.hasGaps) return 26;
   return lane.parent === lane.process ? 40 : 22;
 }
 
@@ -37,8 +38,12 @@ export class Layout {
 
   /** @param {Lane[]} lanes @param {() => void} changed */
   constructor(lanes, changed) {
-    const processes = lanes.filter((lane) => lane.kind === "process").map((lane) => lane.index);
-    this.collapsed = new Set(processes.length > MAX_OPEN_PROCESSES ? processes.slice(1) : []);
+    /** @param {boolean} isGpu @param {number} most */
+    const collapsed = (isGpu, most) => {
+      const headings = lanes.filter((lane) => lane.kind === "process" && lane.isGpu === isGpu);
+      return headings.length > most ? headings.slice(1).map((lane) => lane.index) : [];
+    };
+    this.collapsed = new Set([...collapsed(false, MAX_OPEN_PROCESSES), ...collapsed(true, 1)]);
     this.lanes = lanes;
     this.changed = changed;
     this.labels = lanes.map((lane) => this.label(lane));
@@ -50,7 +55,8 @@ export class Layout {
   label(lane) {
     const contents = [element("span", "", lane.label), element("small", "", lane.note)];
     const label = element(lane.kind === "process" ? "button" : "div", "tl-label", ...contents);
-    label.title = `${lane.label} ${lane.note}`.trim();
+    const source = lane.source ? `, from ${lane.source}` : "";
+    label.title = `${lane.label} ${lane.note}`.trim() + source;
     label.style.height = `${heightOf(lane)}px`;
     label.dataset.kind = lane.kind;
     label.toggleAttribute("data-top", lane.parent === lane.process);

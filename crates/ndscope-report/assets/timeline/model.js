@@ -83,8 +83,8 @@ function buildLanes(entries, columns) {
     const at = accumulate(columns.stepAt.subarray(...range));
     const value = columns.stepValue
       .subarray(...range)
-      .map((it) => it * (entry.gauge?.precision ?? 1));
-    const full = entry.gauge?.full ?? value.reduce((most, it) => Math.max(most, it), 0);
+      .map((it) => (it === 0 ? NaN : (it - 1) * (entry.gauge?.precision ?? 1)));
+    const full = entry.gauge?.full ?? value.reduce((most, it) => (it > most ? it : most), 0);
     const parent = entry.kind === "process" ? null : lanes[entry.parent];
     const lane = {
       ...entry,

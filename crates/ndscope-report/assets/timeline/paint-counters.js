@@ -6,7 +6,8 @@ import { firstAtLeast } from "./track.js";
 /** @param {import("./paint-lanes.js").Frame} frame @param {import("./model.js").Lane} lane */
 export function paintCounter({ context, app: { view, palette, layout }, strip }, lane) {
   const [top, height] = [layout.tops[lane.index], heightOf(lane)];
-  const colour = lane.gauge?.unit === "share" ? palette.cpu : palette.counter;
+  const plain = lane.gauge?.unit === "share" && !lane.isGpu ? palette.cpu : palette.counter;
+  const colour = lane.isGpu && lane.isCompact ? palette.failed : plain;
   if (lane.isCompact) {
     columnsOf(lane, view, strip.width).forEach((share, column) => {
       if (share > 0) strip.fill(column, column + 1, share, colour.pixel);
@@ -25,6 +26,25 @@ export function paintCounter({ context, app: { view, palette, layout }, strip },
     if (heights[left] > 0) context.fillRect(left, bottom, right - left, -heights[left]);
   }
   context.globalAlpha = 1;
+  if (!lane.gauge?.hasGaps) return;
+  // A line under what was sampled tells a value of 0 from none.
+  for (const [from, to] of sampledStretches(lane, view)) {
+    const left = Math.max(0, view.x(from));
+    context.fillRect(left, bottom, Math.min(view.width, view.x(to)) - left, 1);
+  }
+}
+
+/**
+ * @param {import("./model.js").Lane} lane @param {{from: number, to: number}} view
+ * @returns {Generator<[number, number]>}
+ */
+function* sampledStretches({ steps: { at, value } }, { from, to }) {
+  let step = Math.max(0, firstAtLeast(at, from) - 1);
+  for (; step < at.length && at[step] < to; step++) {
+    const first = step;
+    while (step < at.length && at[step] < to && !Number.isNaN(value[step])) step++;
+    if (step > first) yield [at[first], at[step] ?? to];
+  }
 }
 
 /**

@@ -129,7 +129,12 @@ impl<W: Write> Canvas for Events<W> {
         self.begin("C", Track { id: track.pid, ..track }, &name, at_ns)?;
         self.raw(match unit {
             Unit::Bytes => r#","args":{"bytes":"#,
-            Unit::Percent => r#","args":{"percent":"#,
+            Unit::Share => r#","args":{"percent":"#,
+            Unit::BytesPerSecond => r#","args":{"bytes_per_second":"#,
+            Unit::PerSecond => r#","args":{"per_second":"#,
+            Unit::Megahertz => r#","args":{"megahertz":"#,
+            Unit::Watts => r#","args":{"watts":"#,
+            Unit::Celsius => r#","args":{"celsius":"#,
         })?;
         json::real(&mut self.to, value)?;
         self.raw("}}")

@@ -4,6 +4,7 @@ use crate::text;
 use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 use ndscope_format::cuda::driver_release;
 use ndscope_format::cuda::records::{self as r, attribute as a};
+use ndscope_model::sampling::Address;
 use ndscope_model::{Device, Function, Multiprocessor, Resources};
 use std::fmt;
 
@@ -25,7 +26,7 @@ pub fn command_id(number: u64) -> u64 {
     (3 << 40) + number
 }
 
-pub fn device(device: &r::Device<'_>, driver_version: u32) -> Device {
+pub fn device(device: &r::Device<'_>, driver_version: u32, address: Address) -> Device {
     let pairs = device.attributes.as_chunks().0;
     let get = |wanted| pairs.iter().find(|[number, _]| *number == wanted).map(|[_, value]| *value);
     let wide = |wanted| get(wanted).map_or(0, u64::from);
@@ -41,6 +42,7 @@ pub fn device(device: &r::Device<'_>, driver_version: u32) -> Device {
             reserved_shared_bytes: get(a::RESERVED_SHARED_MEMORY_PER_BLOCK)?,
         })
     };
+    let pci = || Some([get(a::PCI_DOMAIN_ID)?, get(a::PCI_BUS_ID)?, get(a::PCI_DEVICE_ID)?]);
     let version = capability.map(|(major, minor)| format!("compute capability {major}.{minor}"));
     Device {
         id: device_id(device.ordinal),
@@ -59,6 +61,7 @@ pub fn device(device: &r::Device<'_>, driver_version: u32) -> Device {
             .map(wide)
             .into(),
         multiprocessor: multiprocessor(),
+        address: Address { pci: pci(), ..address },
     }
 }
 

@@ -84,7 +84,10 @@ impl Interpreter {
                 cuda.names.insert(number, Name::of(name));
             }
             r::Device::KIND => {
-                fold.device(&describe::device(&Field::decode(from)?, cuda.driver_version));
+                let device = r::Device::decode(from)?;
+                let address = self.addresses.remove(&(true, device.ordinal.into()));
+                let address = address.unwrap_or_default();
+                fold.device(&describe::device(&device, cuda.driver_version, address));
             }
             r::Compiled::KIND => fold.build(&compilation(Field::decode(from)?, origin_ns)),
             r::Profiling::KIND => {

@@ -5,6 +5,7 @@ use crate::text;
 use ndscope_format::opencl::arguments::{Arguments, Handle, Value};
 use ndscope_format::opencl::constants as cl;
 use ndscope_format::records::{self as r, ObjectKind};
+use ndscope_model::sampling::Address;
 use ndscope_model::{self as model, Argument, Device, Fold, Function, Queue, Resources, SiteId};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -54,7 +55,7 @@ impl Objects {
         self.devices.get(&self.queues.get(&queue)?.device)
     }
 
-    pub fn device(&mut self, device: r::Device<'_>) -> &Device {
+    pub fn device(&mut self, device: r::Device<'_>, address: Address) -> &Device {
         let kinds = [
             (cl::CL_DEVICE_TYPE_GPU, "GPU"),
             (cl::CL_DEVICE_TYPE_CPU, "CPU"),
@@ -77,6 +78,7 @@ impl Objects {
             max_group_size: device.max_group_size,
             max_group_sizes: device.max_group_sizes,
             multiprocessor: None,
+            address,
         });
         device.multiprocessor = self.builds.device(device);
         device

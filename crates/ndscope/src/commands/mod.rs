@@ -19,5 +19,6 @@ pub mod query;
 pub mod replay;
 pub mod report;
 pub mod run;
+pub mod sampler;
 pub mod summary;
 pub mod tune;

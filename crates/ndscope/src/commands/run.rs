@@ -1,10 +1,12 @@
 use super::probe::finds_no_platform;
 use super::report::{self, Report};
+use super::sampler;
 use super::summary::summarize;
 use crate::gate::Gate;
 use crate::output::Output;
 use crate::terminal::{self, COULD_NOT};
 use crate::{call_log, values};
+use anyhow::Context;
 use clap::ValueHint;
 use ndscope_analysis::Summary;
 use ndscope_launch::{Attach, Destination, Notice, Recorded, Recording, Request};
@@ -63,6 +65,15 @@ pub struct Arguments {
     /// Hash the memory of every OpenCL launch, for `diff --outputs`; new memory starts as zeros
     #[arg(long, conflicts_with_all = ["delay", "duration", "profiler_api", "time_every"])]
     hash_outputs: bool,
+    /// Sample the GPUs' activity, clocks and power, and the program's memory and page faults
+    #[arg(long)]
+    counters: bool,
+    /// The time between two samples of a GPU, where its source is that fast [default: 1ms]
+    #[arg(long, value_name = "SECS", requires = "counters", value_parser = values::sample_interval)]
+    counters_interval: Option<u64>,
+    /// Start the program only once the GPUs are being sampled
+    #[arg(long, requires = "counters")]
+    wait_for_counters: bool,
     /// Stop recording when the trace has this size, such as 500M; the program goes on
     #[arg(long, value_name = "SIZE", value_parser = values::size)]
     max_size: Option<u64>,
@@ -113,12 +124,24 @@ pub fn execute(mut arguments: Arguments) -> anyhow::Result<u8> {
             profiler_api: arguments.profiler_api,
             stacks: arguments.stacks,
             hash_outputs: arguments.hash_outputs,
+            sample_interval_ns: (arguments.counters)
+                .then(|| arguments.counters_interval.unwrap_or(sampler::DEFAULT_INTERVAL_NS)),
         },
         attach: arguments.attach.into(),
         output: None,
         capture: None,
     };
-    let recording = match Recording::start(&request) {
+    let started = match request.limits.sample_interval_ns {
+        Some(interval_ns) => {
+            let mut sampler = sampler::start(interval_ns).context("cannot start --counters")?;
+            if arguments.wait_for_counters {
+                sampler.await_sources();
+            }
+            Recording::start_sampled(&request, sampler)
+        }
+        None => Recording::start(&request),
+    };
+    let recording = match started {
         Err(error) if error.is_lack_of_room() => return run_unrecorded(&request, &error),
         started => started?,
     };

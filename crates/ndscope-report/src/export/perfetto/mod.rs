@@ -94,11 +94,17 @@ impl<W: Write> Canvas for Packets<W> {
     }
 
     fn counter(&mut self, track: Track, owner: Owner, name: &str, unit: Unit) -> io::Result<()> {
+        let named = |name: &str| CounterDescriptor { unit_name: name.into(), ..Default::default() };
         let counter = Some(match unit {
             Unit::Bytes => {
                 CounterDescriptor { unit: messages::UNIT_SIZE_BYTES, ..Default::default() }
             }
-            Unit::Percent => CounterDescriptor { unit_name: "%".into(), ..Default::default() },
+            Unit::Share => named("%"),
+            Unit::BytesPerSecond => named("B/s"),
+            Unit::PerSecond => named("1/s"),
+            Unit::Megahertz => named("MHz"),
+            Unit::Watts => named("W"),
+            Unit::Celsius => named("°C"),
         });
         self.track(track, TrackDescriptor { counter, ..child(owner, name) })
     }

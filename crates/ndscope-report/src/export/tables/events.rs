@@ -95,8 +95,10 @@ table! {
     site: Integer = known(it.object.site.0), "see `sites`";
 }
 
-pub struct CounterRow {
+pub struct CounterRow<'a> {
     pub name: &'static str,
+    /// For a GPU's: its number, and the source.
+    pub gpu: Option<(u32, &'a str)>,
     pub thread: Option<u32>,
     pub start_ns: u64,
     pub end_ns: u64,
@@ -104,14 +106,18 @@ pub struct CounterRow {
 }
 
 table! {
-    COUNTERS, "counters", "stretch of time in which a counter was not 0", |it: CounterRow, scope|
-    process: Integer = scope.process, "see `processes`";
+    COUNTERS, "counters", "stretch of time in which a counter has a value", |it: CounterRow<'_>, scope|
+    process: Integer = it.gpu.is_none().then_some(scope.process),
+        "see `processes`; NULL for a counter of a whole GPU";
     thread: Integer = it.thread, "see `threads`; NULL for a counter of the whole process";
     name: Text = it.name,
-        "`cpu` (the share of one core, from 0 to 1) or `device_memory` (bytes in use)";
+        "`cpu` (the share of one core, from 0 to 1) or `device_memory` (bytes in use), which have no \
+         row while they are 0; or one of `run --counters`, which has none while it is unknown";
     start_ns: Integer = scope.time(it.start_ns), "the start of the stretch";
     end_ns: Integer = scope.time(it.end_ns), "its end";
     value: Real = it.value, "the mean over it";
+    gpu: Integer = it.gpu.map(|gpu| gpu.0), "see `gpus`; its counters are device-wide";
+    source: Text = it.gpu.map(|gpu| gpu.1), "what gave a GPU's sample";
 }
 
 table! {

@@ -2,15 +2,17 @@
 
 use super::commands::{CommandRow, KernelRow, WaitRow};
 use super::events::{CallEnd, CallHead, CallRow, CounterRow, ObjectRow};
-use super::setting::SiteRow;
+use super::setting::{DeviceRow, SiteRow};
 use super::{Batch, Row, Scope, Selection};
 use crate::export::Source;
 use crate::export::memory::{Level, MemoryInUse};
+use ndscope_model::sampling::SampledGpu;
 use ndscope_model::{
-    Build, Call, Command, Device, Failure, Fold, Locate, Multiprocessor, Object, Process, Queue,
-    Range, Sample, SiteId,
+    Build, Call, Command, Counter, Device, Failure, Fold, Locate, Multiprocessor, Object, Process,
+    Queue, Range, Sample, SiteId,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
 use std::sync::mpsc::{SyncSender, sync_channel};
 
 const BATCHES_UNDER_WAY: usize = 8;
@@ -58,6 +60,7 @@ struct Present {
     sites: FxHashSet<SiteId>,
     devices: FxHashMap<u64, Option<Multiprocessor>>,
     queues: FxHashSet<u64>,
+    gpus: Option<Arc<[SampledGpu]>>,
 }
 
 impl Rows {
@@ -81,7 +84,7 @@ impl Rows {
     fn memory(&mut self, level: Option<Level>) {
         if let Some(Level { start_ns, end_ns, bytes }) = level {
             let (name, value) = ("device_memory", bytes as f64);
-            self.add(&CounterRow { name, thread: None, start_ns, end_ns, value });
+            self.add(&CounterRow { name, gpu: None, thread: None, start_ns, end_ns, value });
         }
     }
 }
@@ -91,13 +94,15 @@ impl Fold for Rows {
         self.wants_arguments
     }
 
-    fn start(&mut self, _process: &Process) {
+    fn start(&mut self, process: &Process) {
         self.scope.process += 1;
+        self.present.gpus.clone_from(&process.gpus);
     }
 
     fn device(&mut self, device: &Device) {
         if self.present.devices.insert(device.id, device.multiprocessor).is_none() {
-            self.add(device);
+            let gpu = SampledGpu::behind(device, self.present.gpus.as_deref().unwrap_or_default());
+            self.add(&DeviceRow { device, gpu: gpu.map(|gpu| gpu.number) });
         }
     }
 
@@ -159,12 +164,23 @@ impl Fold for Rows {
 
     fn sample(&mut self, sample: &Sample) {
         let Sample { counter, thread, start_ns, end_ns, value } = *sample;
-        self.add(&CounterRow {
-            name: counter.name(),
-            thread: Some(thread),
-            start_ns,
-            end_ns,
-            value,
+        let (name, thread) = (counter.name(), (counter == Counter::Cpu).then_some(thread));
+        self.add(&CounterRow { name, gpu: None, thread, start_ns, end_ns, value });
+    }
+
+    fn gpu(&mut self, gpu: &SampledGpu) {
+        self.add(gpu);
+        gpu.each_value(0..u64::MAX, |series, metric, during, value| {
+            let (gpu, start_ns, end_ns) =
+                (Some((gpu.number, &*series.source)), during.start, during.end);
+            self.add(&CounterRow {
+                name: metric.name(),
+                gpu,
+                thread: None,
+                start_ns,
+                end_ns,
+                value,
+            });
         });
     }
 

@@ -41,7 +41,7 @@ pub(super) use batch::{Batch, Value};
 pub(super) use commands::{arguments, error};
 pub(super) use fold::stream;
 
-pub static TABLES: [&Table; 13] = [
+pub static TABLES: [&Table; 14] = [
     &events::CALLS,
     &commands::COMMANDS,
     &commands::KERNELS,
@@ -55,6 +55,7 @@ pub static TABLES: [&Table; 13] = [
     &setting::THREADS,
     &setting::DEVICES,
     &setting::QUEUES,
+    &setting::GPUS,
 ];
 
 pub struct Table {

@@ -1,6 +1,7 @@
-//! The tables that say who and where: processes, threads, devices, queues and sites.
+//! The tables that say who and where: processes, threads, devices, GPUs, queues and sites.
 
 use super::{Batch, Column, Row, Scope, Table, Type, known};
+use ndscope_model::sampling::SampledGpu;
 use ndscope_model::text::shell_line;
 use ndscope_model::{Device, Locate, Process, Queue, SiteId, Thread};
 
@@ -34,19 +35,35 @@ table! {
     name: Text = known(it.name.as_str()), "as `top -H` shows it";
 }
 
+pub struct DeviceRow<'a> {
+    pub device: &'a Device,
+    pub gpu: Option<u32>,
+}
+
 table! {
-    DEVICES, "devices", "device that a process knew", |it: Device, scope|
+    DEVICES, "devices", "device that a process knew", |it: DeviceRow<'_>, scope|
     process: Integer = scope.process, "see `processes`";
-    device: Integer = it.id, "unique in its process";
-    name: Text = it.name.as_str(), "as the driver gives it";
-    kind: Text = it.kind, "such as `GPU` or `CPU`";
-    platform: Text = it.platform.as_str(), "OpenCL's platform, or CUDA";
-    version: Text = it.version.as_str(), "what the device supports";
-    driver_version: Text = it.driver_version.as_str(), "as the driver gives it";
-    compute_units: Integer = it.compute_units, "CUDA's multiprocessors";
-    global_memory_bytes: Integer = it.global_memory_bytes, "all of its memory";
-    local_memory_bytes: Integer = it.local_memory_bytes, "the most for a group";
-    max_group_size: Integer = it.max_group_size, "the most work-items in a group";
+    device: Integer = it.device.id, "unique in its process";
+    name: Text = it.device.name.as_str(), "as the driver gives it";
+    kind: Text = it.device.kind, "such as `GPU` or `CPU`";
+    platform: Text = it.device.platform.as_str(), "OpenCL's platform, or CUDA";
+    version: Text = it.device.version.as_str(), "what the device supports";
+    driver_version: Text = it.device.driver_version.as_str(), "as the driver gives it";
+    compute_units: Integer = it.device.compute_units, "CUDA's multiprocessors";
+    global_memory_bytes: Integer = it.device.global_memory_bytes, "all of its memory";
+    local_memory_bytes: Integer = it.device.local_memory_bytes, "the most for a group";
+    max_group_size: Integer = it.device.max_group_size, "the most work-items in a group";
+    gpu: Integer = it.gpu, "see `gpus`; NULL unless `run --counters` sampled it";
+}
+
+table! {
+    GPUS, "gpus", "GPU that `run --counters` sampled", |it: SampledGpu, _scope|
+    gpu: Integer = it.number, "its number in this trace, from 0";
+    name: Text = it.gpu.name.as_str(), "as its driver gives it";
+    host: Text = known(it.host.as_str()), "the machine's name";
+    uuid: Text = it.gpu.address.uuid_text(), "NVIDIA's, without `GPU-`";
+    pci: Text = it.gpu.address.pci_text(), "its domain, bus and device";
+    max_clock_mhz: Integer = it.gpu.max_clock_mhz, "the highest that it is made for";
 }
 
 table! {

@@ -2,11 +2,13 @@
 
 use super::flows::{Draw, Flows, HeldCall, HeldCommand};
 use super::tracks::{Place, Tracks};
-use super::{Canvas, Category, Detail, Length, Slice, Track, details};
+use super::{Canvas, Category, Detail, Length, Slice, Track, details, gpus, scaled};
 use crate::export::Source;
 use crate::export::memory::{Level, MemoryInUse};
+use ndscope_model::sampling::SampledGpu;
 use ndscope_model::{
-    Call, Command, Device, Ending, Failure, Fold, Locate, Object, Process, Queue, Range, Sample,
+    Call, Command, Counter, Device, Ending, Failure, Fold, Locate, Object, Process, Queue, Range,
+    Sample,
 };
 use rustc_hash::FxHashMap;
 use std::io;
@@ -40,13 +42,17 @@ struct Painter<C> {
     origin_ns: u64,
 }
 
+fn since(origin_ns: u64, ns: u64) -> u64 {
+    ns.saturating_sub(origin_ns).min(MAX_NS)
+}
+
 fn plain(track: Track, category: Category, name: &str, start_ns: u64, length: Length) -> Slice<'_> {
     Slice { track, category, name, start_ns, length, details: &[], flows_out: &[], flows_in: &[] }
 }
 
 impl<C: Canvas> Painter<C> {
     fn time(&self, ns: u64) -> u64 {
-        ns.saturating_sub(self.origin_ns).min(MAX_NS)
+        since(self.origin_ns, ns)
     }
 
     fn range(&mut self, range: &Range) {
@@ -201,7 +207,19 @@ impl<C: Canvas> Fold for Timeline<C> {
 
     fn sample(&mut self, sample: &Sample) {
         let Sample { counter, thread, start_ns, end_ns, value } = *sample;
-        self.stretch(Place::Counter(counter, thread), start_ns, end_ns, 100.0 * value);
+        let value = scaled(value, counter.unit());
+        match counter {
+            Counter::Cpu => self.stretch(Place::Counter(counter, thread), start_ns, end_ns, value),
+            // After its last sample it is unknown, and so does not go to 0.
+            _ => {
+                self.painter.tracks.value(Place::Host(counter), self.painter.time(start_ns), value)
+            }
+        }
+    }
+
+    fn gpu(&mut self, gpu: &SampledGpu) {
+        let origin_ns = self.painter.origin_ns;
+        gpus::draw(&mut self.painter.tracks, gpu, |ns| since(origin_ns, ns));
     }
 
     fn finish(&mut self, process: &Process, _sites: &dyn Locate) {

@@ -3,11 +3,13 @@
 mod details;
 mod flows;
 mod fold;
+mod gpus;
 mod lanes;
 mod tracks;
 
 pub use fold::draw;
 use ndscope_model::Process;
+pub use ndscope_model::sampling::Unit;
 use std::io;
 
 /// A format of timelines. A track is declared before its first use, and times count from the
@@ -39,10 +41,9 @@ pub enum Owner {
     Thread(Track, u32),
 }
 
-#[derive(Clone, Copy)]
-pub enum Unit {
-    Bytes,
-    Percent,
+/// Viewers get a share as a percentage.
+fn scaled(value: f64, unit: Unit) -> f64 {
+    if unit == Unit::Share { 100.0 * value } else { value }
 }
 
 pub struct Slice<'a> {
@@ -66,6 +67,8 @@ pub enum Category {
     Command,
     Range,
     Process,
+    /// The time in which a source gave samples.
+    Sampling,
 }
 
 impl Category {
@@ -77,6 +80,7 @@ impl Category {
             Self::Command => "command",
             Self::Range => "range",
             Self::Process => "process",
+            Self::Sampling => "sampling",
         }
     }
 }

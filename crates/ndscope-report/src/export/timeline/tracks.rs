@@ -2,6 +2,7 @@
 
 use super::lanes::{Nested, SideBySide};
 use super::{Canvas, Owner, Slice, Track, Unit};
+use ndscope_model::sampling::Metric;
 use ndscope_model::text::file_name;
 use ndscope_model::{Counter, Device, Process, Queue};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -26,6 +27,11 @@ pub enum Place {
     Ending,
     Counter(Counter, u32),
     Memory,
+    /// A counter of the whole process.
+    Host(Counter),
+    Gpu(Metric),
+    /// For the times in which a series of a GPU has samples.
+    Sampled(u32),
 }
 
 /// Viewers merge processes and threads that have one id, so the second gets another.
@@ -100,6 +106,12 @@ impl<C: Canvas> Tracks<C> {
         self.on_canvas(|canvas| canvas.process(track, &name, process));
     }
 
+    pub fn start_gpu(&mut self, name: &str) {
+        let track = Track { pid: self.ids.make_up(), id: self.ids.make_up() };
+        self.present = Present { process: track, ..Present::default() };
+        self.on_canvas(|canvas| canvas.process(track, name, &Process::default()));
+    }
+
     pub fn name_threads(&mut self, process: &Process) {
         for thread in &process.threads {
             let Some(&track) = self.present.tracks.get(&Place::Thread(thread.id)) else { continue };
@@ -153,7 +165,10 @@ impl<C: Canvas> Tracks<C> {
         let name = self.name(place);
         self.on_canvas(|canvas| match place {
             Place::Thread(_) => canvas.thread(track, &name),
-            Place::Counter(Counter::Cpu, _) => canvas.counter(track, owner, &name, Unit::Percent),
+            Place::Counter(counter, _) | Place::Host(counter) => {
+                canvas.counter(track, owner, &name, counter.unit())
+            }
+            Place::Gpu(metric) => canvas.counter(track, owner, &name, metric.unit()),
             Place::Memory => canvas.counter(track, owner, &name, Unit::Bytes),
             _ => canvas.lane(track, owner, &name),
         });
@@ -167,7 +182,9 @@ impl<C: Canvas> Tracks<C> {
             Place::Queue { queue, .. } => self.queue_name(queue),
             Place::Untimed(queue) => format!("{}, without times", self.queue_name(queue)),
             Place::Ending => "ending".into(),
-            Place::Counter(counter, _) => counter.name().into(),
+            Place::Counter(counter, _) | Place::Host(counter) => counter.name().into(),
+            Place::Gpu(metric) => metric.name().into(),
+            Place::Sampled(_) => "sampled".into(),
             Place::Memory => "device memory".into(),
         }
     }

@@ -1,5 +1,6 @@
 //! What events refer to by number: processes, lanes, names and call sites.
 
+use ndscope_model::sampling::{Metric, SampledGpu};
 use ndscope_model::{CallKind, Counter, Process};
 use rustc_hash::FxHashMap;
 
@@ -57,10 +58,13 @@ pub enum LaneKind {
     /// A queue's commands that have no device times.
     Untimed,
     Memory,
+    /// A counter of the whole process.
+    Host(Counter),
     Builds,
     Ranges,
     Calls,
     Counter(Counter),
+    Gpu(Metric),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -89,6 +93,10 @@ pub struct ProcessEntry {
     pub skipping_devices: Vec<u64>,
     /// Those with commands outside the window, which show even if they idle all through it.
     pub devices_used_outside: Vec<u64>,
+    /// The numbers of the sampled GPUs on which it has queues.
+    pub used_gpus: Vec<u32>,
+    /// The entry is for this GPU's tracks, and for no process.
+    pub gpu: Option<SampledGpu>,
 }
 
 /// Which bounds the trace went beyond.
@@ -130,7 +138,10 @@ impl Catalog {
             return number;
         }
         let like = self.like_lanes.entry((process, kind)).or_default();
-        let is_single = matches!(kind, LaneKind::Memory | LaneKind::Builds);
+        let is_single = matches!(
+            kind,
+            LaneKind::Memory | LaneKind::Host(_) | LaneKind::Builds | LaneKind::Gpu(_)
+        );
         if is_single || *like < MAX_LIKE_LANES && self.lanes.len() < MAX_LANES {
             *like += 1;
         } else {

@@ -2,16 +2,21 @@
 
 use super::catalog::LaneKind;
 use ndscope_model::Counter;
+use ndscope_model::sampling::Unit;
 use serde::Serialize;
 
 /// One cell then holds every time.
 const MAX_SHIFT: u32 = 53;
 
+/// The value of a step from which on there is no sample.
+pub const UNKNOWN: f64 = f64::NAN;
+
 /// How a kind of counter is thinned and shown.
 #[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Gauge {
     pub label: &'static str,
-    /// "bytes" and "share" are formatted as such. Any other follows the number.
+    /// "bytes", "bandwidth" and "share" are formatted as such. Any other follows the number.
     pub unit: &'static str,
     /// The page holds whole multiples of this.
     pub precision: f64,
@@ -19,6 +24,8 @@ pub struct Gauge {
     pub full: Option<f64>,
     /// Several values show as their largest, and not as their mean.
     pub peaks: bool,
+    /// Without a sample, its value is [`UNKNOWN`] and not 0.
+    pub has_gaps: bool,
 }
 
 impl Gauge {
@@ -26,13 +33,41 @@ impl Gauge {
         let (label, unit, precision, full, peaks) = match kind {
             LaneKind::Memory => ("Device memory", "bytes", 1.0, None, true),
             LaneKind::Counter(Counter::Cpu) => ("CPU", "share", 0.001, Some(1.0), false),
+            LaneKind::Host(counter) => {
+                let label = match counter {
+                    Counter::MinorFaults => "Minor page faults",
+                    Counter::MajorFaults => "Major page faults",
+                    Counter::ResidentMemory | Counter::Cpu => "Resident memory",
+                };
+                return Some(Self::sampled(label, counter.unit()));
+            }
+            LaneKind::Gpu(metric) => return Some(Self::sampled(metric.label(), metric.unit())),
             _ => return None,
         };
-        Some(Self { label, unit, precision, full, peaks })
+        Some(Self { label, unit, precision, full, peaks, has_gaps: false })
+    }
+
+    fn sampled(label: &'static str, of: Unit) -> Self {
+        let unit = match of {
+            Unit::Share => "share",
+            Unit::Bytes => "bytes",
+            Unit::BytesPerSecond => "bandwidth",
+            Unit::PerSecond => "/s",
+            Unit::Megahertz => "MHz",
+            Unit::Watts => "W",
+            Unit::Celsius => "°C",
+        };
+        let (full, peaks) = ((of == Unit::Share).then_some(1.0), of == Unit::Bytes);
+        Self { label, unit, precision: of.precision(), full, peaks, has_gaps: true }
+    }
+
+    /// Its value before, between and after its samples.
+    pub fn unsampled(self) -> f64 {
+        if self.has_gaps { UNKNOWN } else { 0.0 }
     }
 }
 
-/// The value holds until the next step. Before the first, it is 0.
+/// The value holds until the next step. Before the first, it is [unsampled](Gauge::unsampled).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Step {
     pub at_ns: u64,
@@ -75,7 +110,8 @@ impl Counters {
             step.at_ns = last.at_ns;
             self.count -= 1;
         }
-        if curve.steps.last().map_or(0.0, |last| last.value) != step.value {
+        let before = curve.steps.last().map_or(gauge.unsampled(), |last| last.value);
+        if before.to_bits() != step.value.to_bits() {
             curve.steps.push(step);
             self.count += 1;
         }
@@ -115,9 +151,10 @@ impl Curve {
                 continue;
             };
             let value = if self.peaks {
-                cell.iter().rev().skip(1).map(|step| step.value).fold(0.0, f64::max)
+                cell.iter().rev().skip(1).map(|step| step.value).fold(UNKNOWN, f64::max)
             } else {
-                area(cell) / (last.at_ns - first.at_ns) as f64
+                // With no known part, this is 0 over 0, and so unknown too.
+                area(cell) / known(cell).map(|(_, ns)| ns).sum::<f64>()
             };
             blended.extend([Step { value, ..first }, last]);
         }
@@ -125,6 +162,12 @@ impl Curve {
     }
 }
 
+/// Each known value before the last step, with its nanoseconds.
+fn known(steps: &[Step]) -> impl Iterator<Item = (f64, f64)> {
+    let each = steps.windows(2).map(|two| (two[0].value, (two[1].at_ns - two[0].at_ns) as f64));
+    each.filter(|(value, _)| !value.is_nan())
+}
+
 fn area(steps: &[Step]) -> f64 {
-    steps.windows(2).map(|two| two[0].value * (two[1].at_ns - two[0].at_ns) as f64).sum()
+    known(steps).map(|(value, ns)| value * ns).sum()
 }

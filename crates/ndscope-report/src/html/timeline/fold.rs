@@ -6,8 +6,9 @@ use super::counters::{Gauge, Step};
 use super::spans::{Class, CommandPart, Span, State, Wait, shorten};
 use super::{MAX_NS, Timeline, facts};
 use ndscope_analysis::Objects;
+use ndscope_model::sampling::SampledGpu;
 use ndscope_model::{
-    Build, Call, CallKind, Command, CommandKind, Device, Fold, Function, Locate, Object,
+    Build, Call, CallKind, Command, CommandKind, Counter, Device, Fold, Function, Locate, Object,
     ObjectKind, OpenCall, Outcome, Process, Queue, Range, Sample, SiteId,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -25,6 +26,9 @@ const MAX_RANGE_NAME_BYTES: usize = 512;
 pub struct Present {
     entry: ProcessEntry,
     objects: Objects,
+    gpus: Option<Arc<[SampledGpu]>>,
+    /// Which of them each device is.
+    gpu_numbers: FxHashMap<u64, u32>,
     /// Those that wait for their names, and their places in the catalog.
     sites: FxHashMap<SiteId, NonZeroU32>,
     /// By thread and function.
@@ -49,9 +53,15 @@ impl Fold for Timeline {
         true
     }
 
+    fn start(&mut self, process: &Process) {
+        self.present.gpus.clone_from(&process.gpus);
+    }
+
     fn device(&mut self, device: &Device) {
         if self.present.entry.devices.len() < MAX_DEVICES {
             self.present.entry.devices.insert(device.id, device.name.clone());
+            let gpu = SampledGpu::behind(device, self.present.gpus.as_deref().unwrap_or_default());
+            self.present.gpu_numbers.extend(gpu.map(|gpu| (device.id, gpu.number)));
         }
     }
 
@@ -59,6 +69,7 @@ impl Fold for Timeline {
         if self.present.entry.queues.len() < MAX_CACHED {
             self.present.entry.queues.insert(queue.id, *queue);
         }
+        self.present.entry.used_gpus.extend(self.present.gpu_numbers.remove(&queue.device));
     }
 
     #[inline(always)]
@@ -162,23 +173,22 @@ impl Fold for Timeline {
 
     fn sample(&mut self, sample: &Sample) {
         let duration_ns = sample.end_ns.saturating_sub(sample.start_ns);
-        let Some(Extent(mut start_ns, duration_ns)) = self.in_window(sample.start_ns, duration_ns)
+        let Some(Extent(start_ns, duration_ns)) = self.in_window(sample.start_ns, duration_ns)
         else {
             return;
         };
-        let (kind, end_ns) = (LaneKind::Counter(sample.counter), start_ns + duration_ns);
+        let kind = match sample.counter {
+            Counter::Cpu => LaneKind::Counter(Counter::Cpu),
+            of_process => LaneKind::Host(of_process),
+        };
         let lane = self.catalog.lane(kind, 0, sample.thread.into());
-        if self.catalog.lanes[lane as usize].owner.is_none() || !sample.value.is_finite() {
-            return;
+        if self.catalog.lanes[lane as usize].owner.is_some() && sample.value.is_finite() {
+            self.stretch(lane, start_ns..start_ns + duration_ns, sample.value);
         }
-        // Lengths are rounded, which leaves a crack between two samples that follow each other.
-        if let Some(last) = self.counters.steps(lane).last()
-            && start_ns.saturating_sub(last.at_ns) < duration_ns / 100
-        {
-            start_ns = last.at_ns;
-        }
-        self.step(lane, start_ns, sample.value);
-        self.step(lane, end_ns, 0.0);
+    }
+
+    fn gpu(&mut self, gpu: &SampledGpu) {
+        self.add_gpu(gpu);
     }
 
     fn finish(&mut self, process: &Process, sites: &dyn Locate) {
@@ -207,7 +217,7 @@ impl Fold for Timeline {
 
 impl Timeline {
     #[inline(always)]
-    fn since_origin(&self, ns: u64) -> u64 {
+    pub(super) fn since_origin(&self, ns: u64) -> u64 {
         ns.saturating_sub(self.origin_ns).min(MAX_NS)
     }
 
@@ -351,6 +361,18 @@ impl Timeline {
             let lane = self.catalog.lane(LaneKind::Memory, 0, 0);
             self.step(lane, self.since_origin(at_ns), bytes as f64);
         }
+    }
+
+    pub(super) fn stretch(&mut self, lane: u32, mut during: std::ops::Range<u64>, value: f64) {
+        // Lengths are rounded, which leaves a crack between two samples that follow each other.
+        if let Some(last) = self.counters.steps(lane).last()
+            && during.start.saturating_sub(last.at_ns) < (during.end - during.start) / 100
+        {
+            during.start = last.at_ns;
+        }
+        let gauge = Gauge::of(self.catalog.lanes[lane as usize].kind);
+        self.step(lane, during.start, value);
+        self.step(lane, during.end, gauge.map_or(0.0, Gauge::unsampled));
     }
 
     /// The last step before the window gives the value at its start.

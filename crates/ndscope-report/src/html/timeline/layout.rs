@@ -2,8 +2,9 @@
 
 use super::catalog::{Catalog, Lane, LaneKind, ProcessEntry};
 use super::counters::{Counters, Gauge};
-use ndscope_model::Process;
+use ndscope_model::sampling::SampledGpu;
 use ndscope_model::text::{file_name, printable};
+use ndscope_model::{Counter, Process};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use std::cmp::Reverse;
@@ -40,8 +41,13 @@ pub struct Row {
     pub is_cuda: bool,
     /// A device that may have worked at any moment, because commands were left out or lost.
     pub lacks_times: bool,
-    /// A counter of a thread that made no call.
+    /// A counter of a thread that made no call, or a reason to throttle.
     pub is_compact: bool,
+    /// The heading of a sampled GPU, or one of its tracks.
+    pub is_gpu: bool,
+    /// Where a GPU's track comes from.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub source: String,
     /// Its number in the catalog. Headings have none.
     #[serde(skip)]
     pub lane: Option<u32>,
@@ -50,19 +56,41 @@ pub struct Row {
 pub fn rows(catalog: &Catalog, counters: &Counters) -> Vec<Row> {
     let mut lanes = vec![Vec::new(); catalog.processes.len()];
     for (number, lane) in (0..).zip(&catalog.lanes) {
-        if Gauge::of(lane.kind).is_none() || !counters.steps(number).is_empty() {
+        let steps = counters.steps(number);
+        let is_shown = match lane.kind {
+            // These are 0 throughout most runs.
+            LaneKind::Gpu(metric) if metric.is_throttle() => steps.iter().any(|it| it.value > 0.0),
+            LaneKind::Host(Counter::MajorFaults) => steps.iter().any(|it| it.value > 0.0),
+            kind => Gauge::of(kind).is_none() || !steps.is_empty(),
+        };
+        if is_shown {
             lanes[lane.process as usize].push((number, *lane));
         }
     }
     let mut processes: Vec<_> = catalog.processes.iter().zip(lanes).collect();
-    processes.retain(|(_, lanes)| !lanes.is_empty());
-    processes.sort_by_key(|(ProcessEntry { process, .. }, _)| {
-        (process.rank, process.start_ns, process.pid)
+    let used: FxHashSet<_> = catalog.processes.iter().flat_map(|entry| &entry.used_gpus).collect();
+    let is_of_others = |gpu: &SampledGpu| !used.is_empty() && !used.contains(&gpu.number);
+    processes.retain(|(entry, lanes)| {
+        !lanes.is_empty() && !entry.gpu.as_ref().is_some_and(is_of_others)
+    });
+    // GPUs come first, just above the queues of the first process.
+    processes.sort_by_key(|(ProcessEntry { process, gpu, .. }, _)| {
+        let gpu = gpu.as_ref().map_or(u32::MAX, |gpu| gpu.number);
+        (gpu, process.rank, process.start_ns, process.pid)
     });
     let hosts: FxHashSet<_> = processes.iter().map(|(entry, _)| &entry.process.host).collect();
     let mut rows = Vec::new();
     for (entry, lanes) in processes {
-        rows.push(heading(&entry.process, rows.len(), hosts.len() > 1));
+        let row = heading(&entry.process, rows.len(), hosts.len() > 1);
+        rows.push(match &entry.gpu {
+            Some(gpu) => Row {
+                label: printable(&gpu.title()),
+                note: "device-wide".into(),
+                is_gpu: true,
+                ..row
+            },
+            None => row,
+        });
         add_lanes(&mut rows, entry, lanes, counters);
     }
     rows
@@ -98,7 +126,7 @@ fn add_lanes(
     lanes.sort_by_cached_key(|&(number, lane)| {
         let part = match lane.kind {
             LaneKind::Queue | LaneKind::Untimed => 0,
-            LaneKind::Memory | LaneKind::Builds => 1,
+            LaneKind::Memory | LaneKind::Host(_) | LaneKind::Builds => 1,
             LaneKind::Counter(_) if !callers.contains(&lane.owner) => 3,
             _ => 2,
         };
@@ -128,7 +156,23 @@ fn add_lanes(
                 }
                 queue_row(entry, lane, Row { parent: device.map_or(process, |it| it.1), ..row })
             }
-            LaneKind::Memory => Row { kind: RowKind::Counter, label: counter(), ..row },
+            LaneKind::Memory | LaneKind::Host(_) => {
+                Row { kind: RowKind::Counter, label: counter(), ..row }
+            }
+            LaneKind::Gpu(metric) => {
+                let series = entry.gpu.iter().flat_map(|gpu| &gpu.series).map(|it| &it.0);
+                let own = series.filter(|series| series.metrics.contains(&metric));
+                let source = Vec::from_iter(own.map(|it| printable(&it.source))).join(", then ");
+                let is_compact = metric.is_throttle();
+                Row {
+                    kind: RowKind::Counter,
+                    label: counter(),
+                    is_compact,
+                    is_gpu: true,
+                    source,
+                    ..row
+                }
+            }
             LaneKind::Builds => Row { kind: RowKind::Builds, label: "Builds".into(), ..row },
             LaneKind::Ranges => {
                 Row { kind: RowKind::Ranges, label: "Ranges".into(), note: id, ..row }

@@ -7,6 +7,7 @@ mod counters;
 mod facts;
 mod first_view;
 mod fold;
+mod gpus;
 mod layout;
 mod markup;
 mod pack;

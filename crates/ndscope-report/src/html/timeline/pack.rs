@@ -264,7 +264,8 @@ fn add_counters(columns: &mut Columns, scene: &Scene) {
     columns.add("stepAt", rows().flat_map(|row| differences(steps(row).iter().map(|it| it.at_ns))));
     let values = rows().flat_map(|row| {
         let precision = row.gauge.map_or(1.0, |gauge| gauge.precision);
-        steps(row).iter().map(move |step| (step.value / precision).round() as u64)
+        // 0 stands for unknown.
+        steps(row).iter().map(move |step| ((step.value / precision).round() + 1.0) as u64)
     });
     columns.add("stepValue", values);
 }

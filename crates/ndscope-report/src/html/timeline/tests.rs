@@ -1,5 +1,5 @@
 use super::catalog::{Group, LaneKind, MAX_LIKE_LANES, MAX_NAMES};
-use super::counters::Step;
+use super::counters::{Counters, Gauge, Step, UNKNOWN};
 use super::*;
 use ndscope_analysis::Summary;
 use ndscope_model::{
@@ -348,4 +348,18 @@ fn a_name_cannot_leave_the_picture() {
 fn the_picture_leaves_out_a_ruler_label_that_would_be_cut() {
     let html = rendered(one_process(0..1_001_000, SMALL, |it| it.range(&range("a", 1, 0..9))));
     assert!(html.contains(">0.0008 s<") && !html.contains(">0.0010 s<"), "{html}");
+}
+
+#[test]
+fn blending_never_turns_a_gap_into_a_value() {
+    let gauge = Gauge::of(super::catalog::LaneKind::Host(Counter::MinorFaults)).unwrap();
+    let mut counters = Counters::default();
+    for at_ns in 0..1000 {
+        let value = if at_ns % 2 == 0 { 8.0 } else { UNKNOWN };
+        counters.set(0, gauge, Step { at_ns, value }, 20);
+    }
+    counters.tidy(20);
+    let steps = counters.steps(0);
+    assert!(steps.len() <= 20 && steps.last().unwrap().value.is_nan(), "{steps:?}");
+    assert!(steps.iter().all(|it| it.value == 8.0 || it.value.is_nan()) && steps[0].value == 8.0);
 }

@@ -26,6 +26,7 @@ pub struct Card<'a> {
     pub share: String,
     pub evidence: Prose,
     site: Option<String>,
+    has_no_site: bool,
     fix: Prose,
     /// Its anchor, its short name and its full name.
     kernel: Option<(String, String, &'a str)>,
@@ -88,6 +89,7 @@ fn card<'a>(data: &'a Data<'a>, id: &'a str, advice: &'a Advice) -> Card<'a> {
         share: percent(advice.saving_ns, data.summary.wall.total_ns),
         evidence: prose(&advice.evidence),
         site: advice.site.as_ref().map(|site| clip(site, MAX_NAME_CHARACTERS)),
+        has_no_site: advice.has_no_site,
         fix: prose(&advice.fix),
         kernel: advice.kernel.as_ref().and_then(|name| data.rank(name)).map(kernel),
     }

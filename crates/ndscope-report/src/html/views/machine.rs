@@ -65,6 +65,7 @@ fn flags(limits: &Limits) -> String {
         limits.profiler_api.then(|| "--profiler-api".into()),
         limits.stacks.then(|| "--stacks".into()),
         limits.hash_outputs.then(|| "--hash-outputs".into()),
+        time("--counters --counters-interval", limits.sample_interval_ns),
     ];
     flags.into_iter().flatten().reduce(|all, flag| all + " " + &flag).unwrap_or("none".into())
 }

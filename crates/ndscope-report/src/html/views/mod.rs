@@ -9,6 +9,7 @@ mod leaks;
 mod machine;
 mod overview;
 mod ranges;
+mod samples;
 mod sites;
 mod transfers;
 
@@ -22,6 +23,7 @@ const VIEWS: &[View] = &[
     View::new("timeline", "Timeline", |data| Some(data.timeline.clone())),
     kernels::VIEW,
     transfers::VIEW,
+    samples::VIEW,
     calls::VIEW,
     ranges::VIEW,
     sites::VIEW,

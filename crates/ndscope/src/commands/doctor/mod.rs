@@ -1,5 +1,6 @@
 //! Tries each feature for real, on every device.
 
+mod sampling;
 mod trial;
 
 use super::devices::{INSTALL_DRIVER, INSTALL_LOADER};
@@ -66,6 +67,12 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
         let name = format!("CUDA device {}: {}", device.ordinal, device.name);
         checks.extend(trial::of(name, &["--cuda", "--device", &device.ordinal.to_string()]));
     }
+    // Last, since a trial would wait for the sampler's process as for one of its own.
+    let (of_machine, of_gpus): (Vec<_>, _) =
+        sampling::checks().into_iter().partition(|check| check.device.is_none());
+    let machine_ends = checks.partition_point(|check| check.device.is_none());
+    checks.splice(machine_ends..machine_ends, of_machine);
+    checks.extend(of_gpus);
     let all_work = checks.iter().all(|check| check.state != State::Fails);
     if arguments.json {
         terminal::print_json(&serde_json::json!({ "ok": all_work, "checks": checks }))?;
@@ -197,7 +204,7 @@ fn show(checks: &[Check], all_work: bool) -> String {
         }
     }
     if all_work {
-        let has_opencl = checks.iter().flat_map(|it| &it.device).any(|it| !it.starts_with("CUDA"));
+        let has_opencl = checks.iter().flat_map(|it| &it.device).any(|it| it.starts_with("device"));
         page.gap();
         page.line(&format!(
             "ready: ndscope run -- {}",

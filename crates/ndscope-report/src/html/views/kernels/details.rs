@@ -4,6 +4,7 @@ use super::what_if::WhatIf;
 use super::{Data, durations, reason, total_ns, why_untimed};
 use crate::html::folds::{Kernel, Shape, ShapeTotals, Variant};
 use crate::html::views::data::{searched, sum};
+use crate::html::views::samples;
 use crate::html::widgets::Column::{Number, Text};
 use crate::html::widgets::{Cell, Chart, Fact, Facts, Table, clip};
 use crate::summary::untimed;
@@ -31,6 +32,7 @@ pub struct Details<'a> {
     /// The launches that the table of shapes leaves out.
     other_launches: u64,
     resources: Facts,
+    sampled: Option<Facts>,
     what_if: Result<WhatIf, String>,
 }
 
@@ -51,6 +53,7 @@ impl<'a> Details<'a> {
             shapes: shapes_table(&shapes),
             other_launches: kernel.launches.saturating_sub(listed),
             resources: resources(kernel, launches.main_variant()),
+            sampled: kernel.sampled.as_ref().map(samples::of_kernel),
             what_if: WhatIf::new(kernel)
                 .ok_or_else(|| clip(reason(&kernel.why_unknown.occupancy), MAX_NAME_CHARACTERS)),
         }
