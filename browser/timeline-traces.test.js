@@ -6,7 +6,7 @@ import { copyFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { FIXTURES, NDSCOPE, fresh, open, program, record, recordOnMock, report } from "./support.js";
-import { assertAllTotalsEqualSummary, facts, lanes, nanoseconds, openTimeline, pointAt, press, query, selectOnRuler, show, title, totals } from "./timeline-support.js";
+import { assertAllTotalsEqualSummary, clickEvent, facts, lanes, nanoseconds, openTimeline, pointAt, press, query, selectOnRuler, show, title, totals } from "./timeline-support.js";
 
 const CUDA = join(FIXTURES, "format-1.1");
 const story = program("timeline_story");
@@ -154,4 +154,23 @@ test("a window without events says so", async (t) => {
   const page = await open(t, report(CUDA, ["--to", "1ms"]));
   await page.click('#bar a[href="#timeline"]');
   assert.match(await page.textContent(".tl-empty"), /No event lies between/);
+});
+
+test("a GPU's tracks are device-wide, and unknown where they have no sample", async (t) => {
+  const trace = join(FIXTURES, "format-1.4");
+  const page = await openTimeline(t, report(trace));
+  // The other GPU was not used, and the mock gives nothing for tensor cores.
+  const headings = await lanes(page, "process").allTextContents();
+  assert.deepEqual(headings.slice(0, -1), ["GPU 1 (Mock device)device-wide"]);
+  const track = (text) => lanes(page, "counter").filter({ hasText: text });
+  assert.equal(await track("Tensor").count(), 0);
+  assert.equal(await track("Throttled").textContent(), "Throttled: power cap");
+
+  const sql = "select max(end_ns) as last from counters where gpu = 1 and name = 'gpu_active'";
+  const last = Number(query(trace, sql)[0].last);
+  await clickEvent(page, track("Active"), { from: last - 2000, to: last - 1000 });
+  assert.equal(await title(page), "90%");
+  assert.equal((await facts(page))["Device-wide, from"], "NVML's GPM");
+  await clickEvent(page, track("Active"), { from: last + 1000, to: last + 2000 });
+  assert.equal(await title(page), "not sampled");
 });

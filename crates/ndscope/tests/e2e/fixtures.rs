@@ -49,6 +49,12 @@ fn format_1_3() {
     check("format-1.3");
 }
 
+/// `cuda_steps` with `--counters`, on the mocks of CUDA and NVML.
+#[test]
+fn format_1_4() {
+    check("format-1.4");
+}
+
 fn check(name: &str) {
     let then = serde_json::from_slice(&fs::read(format!("{FIXTURES}/{name}.json")).unwrap());
     let now = Sandbox::without_drivers().summary_of(&format!("{FIXTURES}/{name}"));

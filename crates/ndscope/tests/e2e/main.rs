@@ -20,6 +20,7 @@ mod disturbances;
 mod events;
 mod export;
 mod fixtures;
+mod gpu_samples;
 mod invisible;
 mod limits;
 mod lines;

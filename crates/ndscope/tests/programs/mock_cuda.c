@@ -33,6 +33,11 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
     return snprintf(name, size, "Mock GPU %d", device), CUDA_SUCCESS;
 }
 
+// That of the second GPU of mock_nvml.c.
+CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device) {
+    return (void)device, *uuid = (CUuuid){{0x12, 0x34, [15] = 1}}, CUDA_SUCCESS;
+}
+
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) {
     return (void)device, *bytes = 1ul << 37, CUDA_SUCCESS;
 }

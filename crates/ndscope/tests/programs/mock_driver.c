@@ -5,6 +5,7 @@
 //   MOCK_CLOCK_OFFSET_NS  what the device's clock adds to CLOCK_MONOTONIC (0)
 //   MOCK_CLOCK_PPM        how much faster it runs (0)
 //   MOCK_CLOCK_BROKEN=1   every command is stamped 0, 1, 2, 3, as rusticl 22 does
+//   MOCK_ADDRESS=uuid|pci|amd  how it tells that it is the second GPU of mock_nvml.c, on bus 0x11
 // It also has OpenGL acquire and release, a vendor's function, clEnqueueMysteryMOCK, and
 // questionsMOCK, which says how often the calling thread has asked for an event's status.
 #include "base.h"
@@ -247,7 +248,15 @@ static cl_int get_info(Object *object, cl_uint query, size_t room, void *value, 
   case CL_DEVICE_NAME: TEXT("Mock device");
   case CL_DRIVER_VERSION: TEXT("1.0");
   case CL_DEVICE_OPENCL_C_VERSION: TEXT("OpenCL C 1.2");
-  case CL_DEVICE_EXTENSIONS: TEXT("cl_khr_gl_sharing cl_mock_mystery");
+  case CL_DEVICE_EXTENSIONS:
+    if (same(setting("MOCK_ADDRESS", ""), "uuid")) TEXT("cl_khr_device_uuid");
+    if (same(setting("MOCK_ADDRESS", ""), "pci")) TEXT("cl_khr_pci_bus_info");
+    if (same(setting("MOCK_ADDRESS", ""), "amd")) TEXT("cl_amd_device_attribute_query");
+    TEXT("cl_khr_gl_sharing cl_mock_mystery");
+  case CL_DEVICE_UUID_KHR: VALUE(cl_uchar[CL_UUID_SIZE_KHR], 0x12, 0x34, [15] = 1);
+  case CL_DEVICE_PCI_BUS_INFO_KHR: VALUE(cl_device_pci_bus_info_khr, .pci_bus = 0x11);
+  case CL_DEVICE_TOPOLOGY_AMD:
+    VALUE(cl_device_topology_amd, .pcie = {.type = CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD, .bus = 0x11});
   case CL_DEVICE_PLATFORM: VALUE(void *, &the_platform);
   case CL_DEVICE_TYPE: VALUE(cl_device_type, CL_DEVICE_TYPE_GPU);
   case CL_DEVICE_QUEUE_PROPERTIES: VALUE(cl_bitfield, CL_QUEUE_PROFILING_ENABLE);

@@ -2,6 +2,7 @@
 
 mod paths;
 mod readers;
+mod samples;
 mod tables;
 mod timelines;
 

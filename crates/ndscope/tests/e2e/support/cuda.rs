@@ -28,6 +28,21 @@ pub fn real_cupti(release: &str) -> String {
     format!("{PACKAGES}/{release}/lib/libcupti.so.{}", &release[..2])
 }
 
+/// A sandbox whose NVML is `mock_nvml.c` with these quirks, and which has no other GPU. `None`, and
+/// the test is reported as skipped, without NVML's header.
+pub fn with_mock_nvml(sandbox: Sandbox, quirks: &str) -> Option<Sandbox> {
+    let folder = format!("{PACKAGES}/nvml/include");
+    if !Path::new(&folder).is_dir() {
+        skip("NVML's header is missing; run scripts/cuda-headers");
+        return None;
+    }
+    let flags = [&format!("-isystem{folder}"), "-shared", "-fPIC"];
+    sandbox.link(&build("mock_nvml", "libnvidia-ml.so.1", &flags), "lib/libnvidia-ml.so.1");
+    let (libraries, root) = (sandbox.path("lib"), sandbox.path(""));
+    let sandbox = sandbox.with_env("LD_LIBRARY_PATH", &libraries).with_env("MOCK_NVML", quirks);
+    Some(sandbox.with_env("NDSCOPE_SYSTEM_ROOT", &root))
+}
+
 pub struct Cuda {
     pub sandbox: Sandbox,
     /// The executable of `cuda_steps.c`.
