@@ -19,15 +19,18 @@ sys.path.append(str(Path(__file__).resolve().parent.parent / "bench"))
 
 import build_checks
 import capture_checks
+import costs
 import debug_checks
 import instrument_checks
 import native_checks
 import python_checks
 import register_checks
 import replay_checks
-from costs import BENCHMARKS
+import sampling_checks
 from figures import Figure, markdown_table
 from machine import Failed, Machine, Skipped, execute
+
+BENCHMARKS = costs.BENCHMARKS | sampling_checks.BENCHMARKS
 
 # These depend on timing, or keep the GPU from others, and so run one at a time.
 ALONE = [
@@ -41,6 +44,7 @@ ALONE = [
     "instrument-latency",
     "instrument-sectors",
     "instrument-speed",
+    "sampling-*",
     "stacks",
     "opencl-*",
     "registers-occupancy",
@@ -92,6 +96,7 @@ def run(arguments: argparse.Namespace, scratch: Path) -> bool:
     checks = {**python_checks.CHECKS, **native_checks.checks(machine)}
     checks |= register_checks.CHECKS | instrument_checks.CHECKS | debug_checks.CHECKS
     checks |= build_checks.CHECKS | capture_checks.CHECKS | replay_checks.CHECKS
+    checks |= sampling_checks.CHECKS
 
     def measure(name: str, machine: Machine) -> None:
         figures.extend(BENCHMARKS[name](machine, arguments.repeats))
