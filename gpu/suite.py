@@ -27,10 +27,12 @@ import native_checks
 import python_checks
 import register_checks
 import replay_checks
+import sampling_checks
 from figures import Figure, markdown_table
 from machine import Failed, Machine, Skipped, execute
 
-BENCHMARKS = {**costs.BENCHMARKS, **counter_checks.BENCHMARKS}
+BENCHMARKS = costs.BENCHMARKS | counter_checks.BENCHMARKS | sampling_checks.BENCHMARKS
+
 # These depend on timing, or keep the GPU from others, and so run one at a time.
 ALONE = [
     "ending-*hang",
@@ -44,6 +46,7 @@ ALONE = [
     "instrument-latency",
     "instrument-sectors",
     "instrument-speed",
+    "sampling-*",
     "stacks",
     "opencl-*",
     "registers-occupancy",
@@ -95,7 +98,7 @@ def run(arguments: argparse.Namespace, scratch: Path) -> bool:
     checks = {**python_checks.CHECKS, **native_checks.checks(machine)}
     checks |= register_checks.CHECKS | instrument_checks.CHECKS | debug_checks.CHECKS
     checks |= build_checks.CHECKS | capture_checks.CHECKS | replay_checks.CHECKS
-    checks |= counter_checks.CHECKS
+    checks |= counter_checks.CHECKS | sampling_checks.CHECKS
 
     def measure(name: str, machine: Machine) -> None:
         figures.extend(BENCHMARKS[name](machine, arguments.repeats))
