@@ -34,6 +34,8 @@ STALLS = {"chasing": "long_scoreboard", "conflicting": "mio_throttle"}
 EXACT = ("smsp__inst_executed", "smsp__thread_inst", "sm__sass_", "l1tex__t_sectors")
 # A smaller share of a peak is a few stray accesses.
 LEAST_PERCENT = 2
+# The two APIs put their stamps at different distances from a kernel.
+STAMPS_NS = 4000
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,11 @@ def crossed(launch: Row) -> str:
     expect(launch["method"], "bridge", f"{launch['kernel']}, {launch['notes']}")
     bridge = launch["bridge"]
     expect(bridge["difference"], None, f"the difference of {launch['kernel']}")
-    expect(bridge["cuda_registers"], bridge["opencl_registers"], "the registers")
-    return f"{launch['kernel']} {bridge['opencl_ns']:,} and {bridge['cuda_ns']:,} ns"
+    times = f"{bridge['opencl_ns']:,} and {bridge['cuda_ns']:,} ns"
+    registers = f"{bridge['opencl_registers']} and {bridge['cuda_registers']} registers"
+    gap = abs(bridge["cuda_ns"] - bridge["opencl_ns"])
+    require(gap < STAMPS_NS + 0.03 * bridge["opencl_ns"], f"{launch['kernel']} {times}")
+    return f"{launch['kernel']} {times}, {registers}"
 
 
 def opencl_verdict(machine: Machine, kernel: str) -> str:
@@ -157,7 +162,9 @@ def agrees_with_ncu(machine: Machine) -> str:
 
 def undone(machine: Machine, mode: str) -> None:
     program = [machine.program("replayed"), mode]
-    options = ["--kernel", "add", "--launch", "1" if mode == "refused" else "2"]
+    # A crowded GPU's memory takes 20 s to save.
+    first = {"refused": "1", "crowded": "3"}.get(mode, "2")
+    options = ["--kernel", "add", "--launch", first]
     status = 2 if mode == "refused" else 0
     counted = count(machine, *options, "--launches", "2", "--", *program, status=status)
     expect(counted.printed(), execute(program).report(), "the program's result")
@@ -241,12 +248,19 @@ def in_use(machine: Machine) -> None:
 def other_cupti(machine: Machine) -> str:
     if not machine.cuptis:
         raise Skipped("there is no --cupti")
+    wanted, told = values(usual(machine)[3])["smsp__inst_executed.sum"], []
+    line = [machine.ndscope, "counters", "--json"]
     for path in machine.cuptis:
-        program = [machine.program("limits"), "chasing"]
-        line = [machine.ndscope, "counters", "--json", "--lines", "--", *program]
-        outcome = execute(line, {"NDSCOPE_CUPTI": path}).succeeded()
-        judge(json.loads(outcome.stdout)["launches"][0])
-    return ", ".join(Path(it).name for it in machine.cuptis)
+        for options in ([], ["--metrics", "smsp__inst_executed.sum"]):
+            program = ["--", machine.program("limits"), "chasing"]
+            outcome = execute([*line, *options, *program], {"NDSCOPE_CUPTI": path})
+            (launch,) = json.loads(outcome.succeeded().stdout)["launches"]
+            expect(values(launch)["smsp__inst_executed.sum"], wanted, "instructions")
+        # As in a program that brings it: the machine's own is taken instead.
+        beside = execute([*line, "--lines", *program], {"LD_PRELOAD": path})
+        judge(json.loads(beside.succeeded().stdout)["launches"][0])
+        told.append(f"{Path(path).name}: {launch['duration_ns']:,} ns {launch['notes']}")
+    return "; ".join(told)
 
 
 WORDS = {"arguments": [{"memory": "out"}], "memory": {"out": {"count": 1 << 21}}}

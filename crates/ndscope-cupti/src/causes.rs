@@ -34,6 +34,34 @@ pub fn no_cupti(refusal: Option<String>, chosen: &[u8], driver_version: u32) -> 
     )
 }
 
+/// How to get a CUPTI that fits the driver, if this one does not.
+fn newer(cupti: &Cupti) -> Option<String> {
+    let path = cupti.path.display();
+    cupti.is_older_than_driver().then(|| {
+        format!(
+            "{path} is older than the driver; `pip install nvidia-cuda-cupti` gives a newer one"
+        )
+    })
+}
+
+pub(crate) fn unseen(cupti: &Cupti) -> String {
+    format!("CUPTI saw no kernel in this launch\n{}", newer(cupti).unwrap_or_default())
+        .trim_end()
+        .into()
+}
+
+pub(crate) fn unplaced(cupti: &Cupti) -> String {
+    let remedy = "it misses a kernel that first runs between two counted launches; choose this one alone with --kernel";
+    format!("CUPTI took the kernel for the driver's own\n{}", newer(cupti).unwrap_or(remedy.into()))
+}
+
+pub(crate) fn marked(cupti: &Cupti) -> String {
+    format!(
+        "counts are exact, but the time includes some tens of µs around the kernel, which lowers every share of a peak: {}",
+        newer(cupti).unwrap_or_default()
+    )
+}
+
 pub(crate) fn explain(cupti: &Cupti, device: i32, Failed(call, code): Failed) -> String {
     let (call, path) = (call.to_string_lossy(), cupti.path.display());
     let Some(code) = code else {

@@ -13,6 +13,7 @@ mod launch;
 mod library;
 mod lines;
 pub mod parameters;
+mod plan;
 mod profiler;
 mod ranges;
 mod sampler;

@@ -1,6 +1,7 @@
 //! A loaded CUPTI, and calls of its profiling functions.
 
 use crate::parameters::{Initialize, Parameters};
+use crate::search::major_of;
 use crate::{Outcome, Search, causes, driver};
 use ndscope_format::clock::monotonic_ns;
 use ndscope_format::cuda::cupti::ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
@@ -39,15 +40,13 @@ impl Cupti {
     pub fn find(loaded: &[PathBuf]) -> Outcome<Self> {
         let version = driver::version()?;
         let search = Search::new(loaded, version);
-        let mut first_refusal = None;
-        for path in search.candidates() {
+        let (mut candidates, mut first_refusal) = (search.candidates(), None);
+        // Even before the program's own: an older one does not see all that the driver does.
+        candidates.sort_by_key(|path| major_of(path) != Some(version / 1000));
+        for path in candidates {
             match Self::load(&path) {
                 Ok(cupti) => return Ok(cupti),
                 Err(why) => _ = first_refusal.get_or_insert(why),
-            }
-            // The driver serves only one copy, and the program's would be that.
-            if loaded.contains(&path) {
-                break;
             }
         }
         Err(causes::no_cupti(first_refusal, search.chosen_by_user(), version))
@@ -61,6 +60,18 @@ impl Cupti {
             return Err(format!("{} is older", path.display()));
         }
         Ok(Self { library, path: path.to_owned(), initialized: OnceLock::new() })
+    }
+
+    pub(crate) fn is_older_than_driver(&self) -> bool {
+        // From CUDA 13 on, the version begins with the release. Before, it was under 100.
+        let mut version = 0;
+        // SAFETY: the function has this type, and only writes its result.
+        self.library.symbol(c"cuptiGetVersion").map(|address| unsafe {
+            std::mem::transmute::<usize, unsafe extern "C" fn(&mut u32) -> u32>(address)(
+                &mut version,
+            )
+        });
+        (version / 10_000).max(12) < driver::version().unwrap_or(0) / 1000
     }
 
     /// Must come before any profiling, and after `cuInit`.

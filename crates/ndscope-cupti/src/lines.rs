@@ -16,6 +16,10 @@ const BUFFER_BYTES: u64 = 64 << 20;
 const WORKER_SLEEP_MS: u64 = 5;
 /// For each multiprocessor, if its clock had 1 GHz.
 const WANTED_SAMPLES: u128 = 2048;
+/// Periods are powers of two, in cycles. At 6, an H200 drops nearly half of its samples.
+const SHORTEST_PERIOD: u32 = 8;
+/// Slow enough for a kernel of any length.
+pub(crate) const FIRST_PERIOD: u32 = 16;
 const REASON_PREFIX: &str = "smsp__pcsamp_warps_issue_stalled_";
 
 /// By their checksums. The driver's copy may be gone when the samples come.
@@ -48,8 +52,7 @@ pub unsafe fn note_module(cupti: &Cupti, data: *const u8) {
 /// Room for CUPTI to put samples.
 struct Batch {
     head: Box<PcBatch>,
-    pcs: Vec<Pc>,
-    reasons: Vec<PcReason>,
+    _room: (Vec<Pc>, Vec<PcReason>),
 }
 
 impl Batch {
@@ -63,7 +66,7 @@ impl Batch {
         let mut pcs = Vec::from_iter(reasons.chunks_mut(reasons_each).map(pc));
         let (size, room) = (size_of::<PcBatch>(), PCS_AT_ONCE);
         let head = PcBatch { size, room, pcs: pcs.as_mut_ptr() as usize, ..PcBatch::default() };
-        Self { head: Box::new(head), pcs, reasons }
+        Self { head: Box::new(head), _room: (pcs, reasons) }
     }
 
     fn address(&mut self) -> usize {
@@ -71,9 +74,22 @@ impl Batch {
     }
 
     fn samples(&self) -> impl Iterator<Item = (&Pc, &[PcReason])> {
-        let rooms = self.reasons.chunks(self.reasons.len() / PCS_AT_ONCE);
-        let filled = self.pcs.iter().zip(rooms).take(self.head.count);
-        filled.map(|(pc, room)| (pc, &room[..pc.count.min(room.len())]))
+        /// # Safety
+        /// Unless there are none, so many items must lie at the address.
+        unsafe fn items<'a, T>(address: usize, count: usize) -> &'a [T] {
+            // SAFETY: as the caller promised.
+            if count == 0 {
+                &[]
+            } else {
+                unsafe { std::slice::from_raw_parts(address as *const T, count) }
+            }
+        }
+        // SAFETY: CUPTI has filled so many of each.
+        unsafe {
+            items::<Pc>(self.head.pcs, self.head.count)
+                .iter()
+                .map(|pc| (pc, items(pc.reasons, pc.count)))
+        }
     }
 }
 
@@ -92,20 +108,31 @@ impl Drop for Session {
     }
 }
 
-/// Samples what `run` launches and waits for, which takes about `duration`. Also gives the share
-/// of the samples that the hardware dropped.
+pub(crate) struct Sampled {
+    pub samples: Vec<Samples>,
+    /// The share that the hardware dropped.
+    pub dropped: f64,
+    /// Some are of code that CUPTI does not know.
+    pub has_foreign: bool,
+}
+
+/// For a kernel that takes about this long.
+pub(crate) fn period_for(duration: Duration) -> u32 {
+    (duration.as_nanos() / WANTED_SAMPLES).max(1).ilog2().max(SHORTEST_PERIOD)
+}
+
+/// Samples what `run` launches and waits for.
 pub(crate) fn sample(
     gpu: Gpu,
     context: usize,
-    duration: Duration,
+    period: u32,
     run: impl FnOnce() -> Outcome<()>,
-) -> Outcome<(Vec<Samples>, f64)> {
+) -> Outcome<Sampled> {
     // SAFETY: CUPTI checks the context.
     unsafe { call!(gpu, EnablePcs { context }) }?;
     let mut session = Session { gpu, context, last: None };
     let names = reason_names(gpu, context)?;
     let new_batch = || Batch::new(names.len().max(1));
-    let period = (duration.as_nanos() / WANTED_SAMPLES).max(1).ilog2().clamp(6, 31);
     let mut attributes = [
         (c::PC_SAMPLING_CONFIGURATION_ATTR_TYPE_SAMPLING_PERIOD, period.into()),
         (c::PC_SAMPLING_CONFIGURATION_ATTR_TYPE_HARDWARE_BUFFER_SIZE, BUFFER_BYTES),
@@ -127,10 +154,12 @@ pub(crate) fn sample(
     }
 
     let (mut batch, mut counts, mut all, mut dropped) = (new_batch(), BTreeMap::new(), 0, 0);
+    let mut has_foreign = false;
     loop {
         // SAFETY: the batch has the room that it states.
         unsafe { call!(gpu, TakePcs { context, data: batch.address() }) }?;
         (all, dropped) = (all + batch.head.samples, dropped + batch.head.dropped);
+        has_foreign |= batch.head.foreign != 0;
         for (pc, reasons) in batch.samples() {
             let (file, line) = locate(gpu.cupti, pc).unwrap_or_default();
             for PcReason { index, samples } in reasons {
@@ -151,7 +180,9 @@ pub(crate) fn sample(
         reason: reason.to_owned(),
         count,
     };
-    Ok((counts.into_iter().map(samples).collect(), dropped as f64 / all.max(1) as f64))
+    let (samples, dropped) =
+        (counts.into_iter().map(samples).collect(), dropped as f64 / all.max(1) as f64);
+    Ok(Sampled { samples, dropped, has_foreign })
 }
 
 fn reason_names(gpu: Gpu, context: usize) -> Outcome<BTreeMap<u32, String>> {

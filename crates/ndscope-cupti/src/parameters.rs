@@ -134,6 +134,12 @@ usual_functions! { OF_COUNTERS, "structSize":
         object: usize = "pRangeProfilerObject", pass: usize = "passIndex",
         level: usize = "targetNestingLevel", is_last: u8 = "isAllPassSubmitted"
     }
+    PushRange = c"cuptiRangeProfilerPushRange" "CUpti_RangeProfiler_PushRange_Params" {
+        object: usize = "pRangeProfilerObject", name: usize = "pRangeName"
+    }
+    PopRange = c"cuptiRangeProfilerPopRange" "CUpti_RangeProfiler_PopRange_Params" {
+        object: usize = "pRangeProfilerObject"
+    }
     DecodeRanges = c"cuptiRangeProfilerDecodeData" "CUpti_RangeProfiler_DecodeData_Params" {
         object: usize = "pRangeProfilerObject", dropped: usize = "numOfRangeDropped"
     }
@@ -263,6 +269,7 @@ pub mod constants {
         METRIC_TYPE_THROUGHPUT = 2,
 
         AutoRange = 1,
+        UserRange = 2,
         KernelReplay = 2,
         UserReplay = 3,
 

@@ -1,12 +1,14 @@
-//! Measures launches: as many passes as their metrics take, and one more for samples by line.
+//! Measures launches: as many passes as their metrics take, and more for samples by line.
 
-use crate::catalog::{Catalog, Description, Schedule};
+use crate::catalog::{Description, Schedule};
 use crate::launch::METRICS;
-use crate::ranges::Ranges;
+use crate::library::Gpu;
+use crate::plan::Plan;
+use crate::ranges::{Mode, Ranges};
 use crate::sweep::Sweep;
-use crate::{Cupti, Launch, Outcome, driver, lines};
-use ndscope_format::cuda::counters::{Measurement, Value, Wishes};
-use std::time::Instant;
+use crate::{Cupti, Launch, Outcome, causes, driver, lines};
+use ndscope_format::cuda::counters::{Measurement, Wishes};
+use std::time::{Duration, Instant};
 
 /// For a CUPTI that never calls a pass the last.
 const EXTRA_PASSES: u64 = 16;
@@ -26,68 +28,8 @@ pub struct Profiler {
     plan: Option<(i32, Outcome<Plan>)>,
     /// Kept between launches, since taking the counters costs as much as a dozen passes.
     ranges: Option<Ranges>,
-}
-
-struct Plan {
-    catalog: Catalog,
-    /// One for each of the wishes' metrics.
-    sources: Vec<Source>,
-    /// `None` if the hardware has nothing to count.
-    schedule: Option<Schedule>,
-    names: Vec<String>,
-}
-
-enum Source {
-    /// With its place in the schedule.
-    Hardware(Description, usize),
-    /// Into [`METRICS`].
-    Launch(usize),
-    Unknown,
-}
-
-impl Plan {
-    fn new(cupti: &'static Cupti, device: i32, wishes: &Wishes) -> Outcome<Self> {
-        let (catalog, mut counted) = (Catalog::of_launches(cupti, device)?, Vec::<String>::new());
-        let source = |name: &String| {
-            if let Some(at) = METRICS.iter().position(|it| it.0 == name) {
-                return Source::Launch(at);
-            }
-            let Some(found) = catalog.describe(name) else { return Source::Unknown };
-            // A suffix may be incomplete, as in `sm__throughput.avg`. Only a schedule tells.
-            if wishes.wants_names && catalog.schedule(&[&found.name]).is_err() {
-                return Source::Unknown;
-            }
-            let at = counted.iter().position(|it| *it == found.name).unwrap_or_else(|| {
-                counted.push(found.name.clone());
-                counted.len() - 1
-            });
-            Source::Hardware(found, at)
-        };
-        let sources = Vec::from_iter(wishes.metrics.iter().map(source));
-        let counted = Vec::from_iter(counted.iter().map(String::as_str));
-        let schedule = (!counted.is_empty()).then(|| catalog.schedule(&counted)).transpose()?;
-        let has_unknown = sources.iter().any(|it| matches!(it, Source::Unknown));
-        let names = if has_unknown && wishes.wants_names { catalog.names()? } else { Vec::new() };
-        Ok(Self { catalog, sources, schedule, names })
-    }
-
-    /// `counted` are the values of the schedule, as far as there are any.
-    fn values(&self, launch: &Launch, counted: &[Option<f64>]) -> Vec<Value> {
-        let value = |source: &Source| match *source {
-            Source::Hardware(Description { ref name, ref unit, .. }, at) => {
-                let value = counted.get(at).copied().flatten();
-                Value { name: Some(name.clone()), unit: unit.clone(), value }
-            }
-            Source::Launch(at) => {
-                let (name, unit, _, figure) = METRICS[at];
-                let value =
-                    figure(launch, self.catalog.gpu.device).ok().filter(|it| it.is_finite());
-                Value { name: Some(name.into()), unit: unit.into(), value }
-            }
-            Source::Unknown => Value { name: None, unit: String::new(), value: None },
-        };
-        self.sources.iter().map(value).collect()
-    }
+    /// Whether CUPTI finds kernels, once that is known. That of CUDA 12 finds none under driver 580.
+    finds_kernels: Option<bool>,
 }
 
 /// A measurement of the caller's own launch, which comes next.
@@ -99,7 +41,8 @@ pub struct Started {
 
 impl Profiler {
     pub fn new(cupti: &'static Cupti, wishes: Wishes) -> Self {
-        Self { cupti, wishes, plan: None, ranges: None }
+        let finds_kernels = (!cupti.is_older_than_driver()).then_some(true);
+        Self { cupti, wishes, plan: None, ranges: None, finds_kernels }
     }
 
     /// The metrics that need no counters.
@@ -117,11 +60,11 @@ impl Profiler {
         self.ranges = None;
     }
 
-    /// How often a launch in the current context must run. 0 if nothing can be measured.
-    pub fn runs(&mut self) -> u64 {
-        let lines = self.wishes.lines;
-        let passes = |plan: &Plan| plan.schedule.as_ref().map_or(0, |it| it.passes);
-        self.plan().map_or(0, |plan| passes(plan) + 2 * u64::from(lines))
+    /// Whether a launch in the current context may have to run more than once.
+    pub fn needs_replay(&mut self) -> bool {
+        let (lines, is_sure) = (self.wishes.lines, self.finds_kernels.is_some());
+        let is_long = |schedule: &Schedule| schedule.passes > 1 || !is_sure;
+        self.plan().is_ok_and(|plan| lines || plan.schedule.as_ref().is_some_and(is_long))
     }
 
     fn plan(&mut self) -> Outcome<&Plan> {
@@ -159,33 +102,26 @@ impl Profiler {
         launch: &Launch,
         replay: &mut dyn Replay,
     ) -> Measurement {
+        if self.wishes.lines {
+            self.rest();
+        }
         let mut measurement = self.describe(launch);
         let Ok(gpu) = self.plan().map(|plan| plan.catalog.gpu) else { return measurement };
-        let sweep = sweep(gpu.device, &mut measurement);
-        let mut runs = Runs { replay, sweep };
+        let mut runs = Runs { replay, sweep: sweep(gpu.device, &mut measurement) };
+        // First, since CUPTI no longer places the samples of a kernel whose first run it has counted.
+        let sampled = self.wishes.lines.then(|| runs.sample(gpu, context, &mut measurement));
         let counted = self.count(context, launch, &mut runs, &mut measurement);
-        let is_sound = self.settle(counted, &mut measurement);
-        if self.wishes.lines && is_sound {
-            self.rest();
-            let sampled = runs.undone(timed).and_then(|duration| {
-                runs.undone(|replay| {
-                    lines::sample(gpu, context, duration, || timed(replay).map(drop))
-                })
-            });
-            match sampled {
-                Ok((samples, dropped)) => {
-                    measurement.samples = Some(samples);
-                    let note = || {
-                        format!("the GPU dropped {:.0}% of the samples by line", 100.0 * dropped)
-                    };
-                    measurement.notes.extend((dropped > NOTEWORTHY_DROPS).then(note));
-                }
-                Err(why) => {
-                    measurement.troubles.push(format!("there are no samples by line: {why}"))
-                }
-            }
+        self.settle(counted, &mut measurement);
+        if let Some(Err(why)) = sampled
+            && !measurement.troubles.contains(&why)
+        {
+            measurement.troubles.push(format!("there are no samples by line: {why}"));
         }
         measurement
+    }
+
+    fn mode(&self) -> Mode {
+        if self.finds_kernels == Some(false) { Mode::Marked } else { Mode::Found }
     }
 
     fn count(
@@ -195,29 +131,33 @@ impl Profiler {
         runs: &mut Runs<'_>,
         measurement: &mut Measurement,
     ) -> Outcome<()> {
-        let Some((plan, schedule, ranges)) = self.prepared(context, false)? else { return Ok(()) };
-        let mut pass = |replay: &mut dyn Replay| {
-            ranges.start()?;
-            let launched = replay.launch();
-            let is_last = ranges.stop();
-            // A fault of the kernel explains an error of CUPTI's, so it comes first.
-            launched.and(driver::synchronize().map_err(faulted)).and(is_last)
+        let Some((plan, schedule, ranges)) = self.prepared(context, self.mode())? else {
+            return Ok(());
         };
-        for done in 1..=schedule.passes + EXTRA_PASSES {
-            if runs.undone(&mut pass)? {
-                measurement.values = plan.values(launch, &ranges.values(&plan.catalog, schedule)?);
-                measurement.passes = done;
-                return Ok(());
+        let passes = runs.passes(ranges, schedule.passes)?;
+        let values = ranges.values(&plan.catalog, schedule)?.map(|it| plan.values(launch, &it));
+        if self.finds_kernels.is_none() {
+            self.finds_kernels = Some(values.is_some());
+            if values.is_none() {
+                self.rest();
+                return self.count(context, launch, runs, measurement);
             }
         }
-        Err(format!("CUPTI wanted more than the {} passes that it announced", schedule.passes))
+        (measurement.values, measurement.passes) =
+            (values.ok_or_else(|| causes::unseen(self.cupti))?, passes);
+        self.note_marks(measurement);
+        Ok(())
+    }
+
+    fn note_marks(&self, measurement: &mut Measurement) {
+        measurement.notes.extend((self.mode() == Mode::Marked).then(|| causes::marked(self.cupti)));
     }
 
     /// `None` if the hardware has nothing to count.
     fn prepared(
         &mut self,
         context: usize,
-        replays: bool,
+        mode: Mode,
     ) -> Outcome<Option<(&Plan, &Schedule, &mut Ranges)>> {
         let Some((_, Ok(plan @ Plan { schedule: Some(schedule), .. }))) = &self.plan else {
             return Ok(None);
@@ -227,7 +167,7 @@ impl Profiler {
             None => Ranges::enable(plan.catalog.gpu, context)?,
         };
         let ranges = self.ranges.insert(ranges);
-        ranges.prepare(schedule, replays)?;
+        ranges.prepare(schedule, mode)?;
         Ok(Some((plan, schedule, ranges)))
     }
 
@@ -247,10 +187,12 @@ impl Profiler {
         let passes = plan.and_then(|it| it.schedule.as_ref()).map_or(0, |it| it.passes);
         let device = plan.map(|it| it.catalog.gpu.device).filter(|_| passes == 1);
         let _sweep = device.and_then(|device| sweep(device, &mut measurement));
-        let started = self.prepared(context, passes > 1).and_then(|prepared| {
-            _sweep.iter().try_for_each(Sweep::run)?;
-            prepared.map_or(Ok(()), |(_, _, ranges)| ranges.start())
-        });
+        let started = self
+            .prepared(context, if passes > 1 { Mode::Replayed } else { self.mode() })
+            .and_then(|prepared| {
+                _sweep.iter().try_for_each(Sweep::run)?;
+                prepared.map_or(Ok(()), |(_, _, ranges)| ranges.start())
+            });
         if self.settle(started, &mut measurement) {
             measurement.passes = passes;
         }
@@ -260,15 +202,18 @@ impl Profiler {
     /// `launched` is what became of that launch.
     pub fn finish(&mut self, started: Started, launched: Outcome<()>) -> Measurement {
         let Started { launch, mut measurement, .. } = started;
-        if let (Some((_, Ok(plan))), Some(ranges), 1..) =
-            (&self.plan, &mut self.ranges, measurement.passes)
+        let passes = std::mem::take(&mut measurement.passes);
+        if let (Some((_, Ok(plan))), Some(ranges), 1..) = (&self.plan, &mut self.ranges, passes)
             && let Some(schedule) = &plan.schedule
         {
-            let stopped = ranges.stop();
-            let ended = launched.and(driver::synchronize().map_err(faulted)).and(stopped);
-            let counted = ended.and_then(|_| ranges.values(&plan.catalog, schedule));
+            let counted =
+                end_pass(ranges, launched).and_then(|_| ranges.values(&plan.catalog, schedule));
+            let counted = counted.and_then(|it| it.ok_or_else(|| causes::unseen(self.cupti)));
             let counted = counted.map(|it| measurement.values = plan.values(&launch, &it));
-            self.settle(counted, &mut measurement);
+            if self.settle(counted, &mut measurement) {
+                measurement.passes = passes;
+                self.note_marks(&mut measurement);
+            }
         }
         measurement
     }
@@ -285,10 +230,11 @@ fn faulted(error: driver::Error) -> String {
     )
 }
 
-fn timed(replay: &mut dyn Replay) -> Outcome<std::time::Duration> {
-    let started = Instant::now();
-    replay.launch()?;
-    driver::synchronize().map(|()| started.elapsed()).map_err(faulted)
+/// Whether it was the last.
+fn end_pass(ranges: &mut Ranges, launched: Outcome<()>) -> Outcome<bool> {
+    let is_last = ranges.stop();
+    // A fault of the kernel explains an error of CUPTI's, so it comes first.
+    launched.and(driver::synchronize().map_err(faulted)).and(is_last)
 }
 
 struct Runs<'a> {
@@ -303,5 +249,45 @@ impl Runs<'_> {
         let outcome = run(self.replay);
         let restored = self.replay.restore().and_then(|()| Ok(driver::synchronize()?));
         outcome.and_then(|value| restored.map(|()| value))
+    }
+
+    /// Gives their number.
+    fn passes(&mut self, ranges: &mut Ranges, announced: u64) -> Outcome<u64> {
+        for done in 1..=announced + EXTRA_PASSES {
+            if self
+                .undone(|replay| ranges.start().and_then(|()| end_pass(ranges, replay.launch())))?
+            {
+                return Ok(done);
+            }
+        }
+        Err(format!("CUPTI wanted more than the {announced} passes that it announced"))
+    }
+
+    /// The first run also tells how often to sample. It cannot be made without sampling, since
+    /// CUPTI would miss the loading of the kernel.
+    fn sample(&mut self, gpu: Gpu, context: usize, measurement: &mut Measurement) -> Outcome<()> {
+        let (mut duration, mut period) = (Duration::ZERO, lines::FIRST_PERIOD);
+        loop {
+            let sampled = self.undone(|replay| {
+                lines::sample(gpu, context, period, || {
+                    let started = Instant::now();
+                    replay.launch()?;
+                    driver::synchronize().map(|()| duration = started.elapsed()).map_err(faulted)
+                })
+            })?;
+            if period == lines::FIRST_PERIOD && lines::period_for(duration) < period {
+                period = lines::period_for(duration);
+                continue;
+            }
+            if sampled.samples.is_empty() && sampled.has_foreign {
+                return Err(causes::unplaced(gpu.cupti));
+            }
+            let note = || {
+                format!("the GPU dropped {:.0}% of the samples by line", 100.0 * sampled.dropped)
+            };
+            measurement.notes.extend((sampled.dropped > NOTEWORTHY_DROPS).then(note));
+            measurement.samples = Some(sampled.samples);
+            return Ok(());
+        }
     }
 }

@@ -8,10 +8,22 @@ use crate::parameters::constants as c;
 /// One launch makes one range.
 const RANGES: usize = 1;
 
+/// Who says where a range is, and who makes its passes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    /// CUPTI finds the kernel, and makes all passes between one start and stop.
+    Replayed,
+    /// CUPTI finds the kernel, in one pass from each start to its stop.
+    Found,
+    /// Likewise, but all of that time counts. This needs no help from the driver.
+    Marked,
+}
+
 pub struct Ranges {
     gpu: Gpu,
     pub context: usize,
     object: usize,
+    mode: Mode,
     /// CUPTI keeps pointers into both.
     schedule: Vec<u8>,
     data: Vec<u8>,
@@ -21,14 +33,16 @@ impl Ranges {
     pub fn enable(gpu: Gpu, context: usize) -> Outcome<Self> {
         // SAFETY: CUPTI checks the context.
         let object = unsafe { call!(gpu, EnableRanges { context }) }?.object;
-        Ok(Self { gpu, context, object, schedule: Vec::new(), data: Vec::new() })
+        Ok(Self { gpu, context, object, mode: Mode::Found, schedule: Vec::new(), data: Vec::new() })
     }
 
-    /// For the next launch. With `replays`, CUPTI makes all its passes between one start and stop.
-    pub fn prepare(&mut self, schedule: &Schedule, replays: bool) -> Outcome<()> {
+    /// For the next launch.
+    pub fn prepare(&mut self, schedule: &Schedule, mode: Mode) -> Outcome<()> {
         let (gpu, object, ranges) = (self.gpu, self.object, RANGES);
         let (names, count) = (schedule.names.as_ptr() as usize, schedule.names.len());
-        let replay = if replays { c::KernelReplay } else { c::UserReplay };
+        let replay = if mode == Mode::Replayed { c::KernelReplay } else { c::UserReplay };
+        let range = if mode == Mode::Marked { c::UserRange } else { c::AutoRange };
+        self.mode = mode;
         // SAFETY: each pointer has its length, and those that are kept live as long as `self`.
         unsafe {
             let nodes = ranges as u32;
@@ -45,7 +59,7 @@ impl Ranges {
                     schedule: self.schedule.as_ptr() as usize,
                     bytes,
                     data,
-                    range: c::AutoRange,
+                    range,
                     replay,
                     ranges,
                     levels: 1,
@@ -58,28 +72,40 @@ impl Ranges {
     }
 
     pub fn start(&mut self) -> Outcome<()> {
-        // SAFETY: the object is enabled.
-        unsafe { call!(self.gpu, StartPass { object: self.object }) }.map(drop)
+        let (gpu, object) = (self.gpu, self.object);
+        // SAFETY: the object is enabled, and the name is a constant.
+        unsafe {
+            call!(gpu, StartPass { object })?;
+            if self.mode == Mode::Marked {
+                call!(gpu, PushRange { object, name: c"launch".as_ptr() as usize })?;
+            }
+        }
+        Ok(())
     }
 
     /// Whether that was the last pass.
     pub fn stop(&mut self) -> Outcome<bool> {
+        let (gpu, object) = (self.gpu, self.object);
         // SAFETY: the object is enabled.
-        unsafe { call!(self.gpu, StopPass { object: self.object }) }.map(|it| it.is_last != 0)
+        unsafe {
+            let popped = (self.mode == Mode::Marked).then(|| call!(gpu, PopRange { object }));
+            popped.transpose().and(call!(gpu, StopPass { object })).map(|it| it.is_last != 0)
+        }
     }
 
-    /// After the last pass.
-    pub fn values(&mut self, catalog: &Catalog, schedule: &Schedule) -> Outcome<Vec<Option<f64>>> {
+    /// After the last pass. `None` if CUPTI found no kernel.
+    pub fn values(
+        &mut self,
+        catalog: &Catalog,
+        schedule: &Schedule,
+    ) -> Outcome<Option<Vec<Option<f64>>>> {
         let (data, bytes) = (self.data.as_mut_ptr() as usize, self.data.len());
         // SAFETY: CUPTI writes to the data that it was given.
         let ranges = unsafe {
             call!(self.gpu, DecodeRanges { object: self.object })?;
             call!(self.gpu, RangeCount { data, bytes })?.ranges
         };
-        if ranges == 0 {
-            return Err("CUPTI saw no kernel in this launch".into());
-        }
-        catalog.values(schedule, &self.data, 0)
+        (ranges != 0).then(|| catalog.values(schedule, &self.data, 0)).transpose()
     }
 }
 

@@ -98,7 +98,7 @@ fn site_of(module: &Path) -> Option<&Path> {
 }
 
 /// 13 for "libcupti.so.13".
-fn major_of(path: &Path) -> Option<u32> {
+pub(crate) fn major_of(path: &Path) -> Option<u32> {
     let version = path.file_name()?.to_str()?.split_once(".so.")?.1;
     version.split('.').next()?.parse().ok().filter(|&major| major < 100)
 }

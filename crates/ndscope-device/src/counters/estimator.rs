@@ -34,16 +34,26 @@ impl Estimator<'_> {
     pub fn estimate(&self, asked: &Asked, run: &mut Run<'_>) -> Outcome<Gathered> {
         let catalog = (self.catalog)()?;
         let found = Vec::from_iter(asked.metrics.iter().map(|it| catalog.describe(it)));
+        // A throughput takes several passes, but most chips have a rougher one in a group for sampling.
+        let grouped = catalog.names()?;
+        let sampled = |name: &str| {
+            let (base, suffix) = name.split_once('.')?;
+            let others =
+                grouped.iter().filter(|it| it.rsplit_once('.').is_some_and(|it| it.1 == base));
+            let mut all =
+                [name.to_owned()].into_iter().chain(others.map(|it| format!("{it}.{suffix}")));
+            all.find(|it| catalog.is_one_pass(&[ACTIVITY, it]))
+        };
+        let sampled = Vec::from_iter(found.iter().map(|it| sampled(&it.as_ref()?.name)));
         // Each pass has the places of its metrics among those that were asked for.
         let mut passes = Vec::<(Vec<usize>, Vec<&str>)>::new();
         for (at, name) in
-            found.iter().enumerate().filter_map(|(at, it)| Some((at, &*it.as_ref()?.name)))
+            sampled.iter().enumerate().filter_map(|(at, it)| Some((at, it.as_deref()?)))
         {
-            let fits = |names: &[&str]| catalog.is_one_pass(&[names, &[name]].concat());
-            match passes.iter_mut().rfind(|it| fits(&it.1)) {
+            match passes.iter_mut().rfind(|it| catalog.is_one_pass(&[&it.1[..], &[name]].concat()))
+            {
                 Some(pass) => _ = (pass.0.push(at), pass.1.push(name)),
-                None if fits(&[ACTIVITY]) => passes.push((vec![at], vec![ACTIVITY, name])),
-                None => {}
+                None => passes.push((vec![at], vec![ACTIVITY, name])),
             }
         }
         let mut estimates = vec![None; found.len()];

@@ -2,7 +2,7 @@
 //!
 //! | OpenCL's driver | so the bridge |
 //! |---|---|
-//! | puts offsets and group counts into `%envreg` | reads them from one more parameter, which lies in the same bank of constants |
+//! | puts offsets and group counts into `%envreg` | takes the counts from `%nctaid`, and writes out the other numbers. For 0 it takes a register in which CUDA has 0, since the assembler would drop the additions |
 //! | takes the size of a `__local` argument | passes an address in dynamic shared memory |
 //! | assembles with `--reserve-null-pointer`, which keeps the first byte of shared memory free | declares that byte. It moves every `__local` array off its 16-byte boundary, and so decides whether loads are merged |
 //! | reads `__constant` memory as global if any kernel of the program takes a pointer to it | keeps such a kernel |
@@ -10,41 +10,61 @@
 use super::ptx;
 use std::ffi::CString;
 
-const ENVIRONMENT: &str = "__ndscope_environment";
 const REGISTER: &str = "%envreg";
-/// The higher ones hold 0.
-const REGISTERS: usize = 10;
 const CONSTANT_POINTER: &str = ".ptr .const";
 const KEEPER: &str =
     "\n.entry __ndscope_constants(.param .u64 .ptr .const .align 1 unused)\n{\n\tret;\n}\n";
-/// The assembler places a variable first only if some instruction names it.
-const NULL_BYTE: &str = "\n\t.shared .align 1 .b8 __ndscope_null[1];\n\t.reg .b32 %ndscope_null;\n\
-                         \tmov.u32 %ndscope_null, __ndscope_null;";
+const LAST_HEADER: &str = ".address_size 64";
+/// The assembler places it first only if it is declared first, and some instruction names it.
+const NULL_BYTE: [&str; 2] = [
+    "\n.shared .align 1 .b8 __ndscope_null[1];",
+    "\n\t.reg .b32 %ndscope_null;\n\tmov.u32 %ndscope_null, __ndscope_null;",
+];
 
 /// What OpenCL's work-item functions read.
 #[derive(Clone, Copy, Debug)]
 pub struct Environment {
     pub offset: [u64; 3],
-    pub groups: [u32; 3],
     pub dimensions: u32,
+    /// Whether CUDA has 0 in registers 3 to 5 and 16 to 18. It has its own values in the first three.
+    pub has_zeros: bool,
 }
 
 impl Environment {
-    /// The first three are the offset of the group ids, in a launch that the driver has split.
-    fn registers(&self) -> [u32; REGISTERS] {
-        // The driver too keeps only 32 bits of an offset.
-        let ([x, y, z], groups) = (self.offset.map(|it| it as u32), self.groups);
-        [0, 0, 0, x, y, z, groups[0], groups[1], groups[2], self.dimensions]
+    /// What stands for a register, unless it stays. The first three hold the offset of the group
+    /// ids, in a launch that the driver has split.
+    fn substitute(&self, register: usize) -> Option<String> {
+        let zero = |spare| if self.has_zeros { format!("{REGISTER}{spare}") } else { "0".into() };
+        match register {
+            0..=2 => Some(zero(register + 16)),
+            // The driver too keeps only 32 bits of an offset.
+            3..=5 => Some(match self.offset[register - 3] as u32 {
+                0 => zero(register),
+                offset => offset.to_string(),
+            }),
+            6..=8 => Some(format!("%nctaid.{}", ["x", "y", "z"][register - 6])),
+            9 => Some(self.dimensions.to_string()),
+            _ => None,
+        }
     }
 
-    /// The last argument of a rewritten kernel.
-    pub fn argument(&self) -> Vec<u8> {
-        self.registers().map(u32::to_le_bytes).concat()
+    fn apply(&self, ptx: &str) -> String {
+        let mut pieces = ptx.split(REGISTER);
+        let mut done = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let rest = piece.trim_start_matches(|it: char| it.is_ascii_digit());
+            match piece[..piece.len() - rest.len()].parse().ok().and_then(|it| self.substitute(it))
+            {
+                Some(substitute) => done.extend([&substitute, rest]),
+                None => done.extend([REGISTER, piece]),
+            }
+        }
+        done
     }
 }
 
 /// One kernel of a program, with all that is not another kernel.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Kernel {
     before: String,
     /// From `.entry` to the opening parenthesis.
@@ -67,7 +87,7 @@ impl Kernel {
         };
         let unreadable = || format!("the driver's binary is not PTX with a kernel {name}");
         let at = entries.iter().position(is_named).ok_or_else(unreadable)?;
-        let alone = ptx::keeping(program, &entries, at..at + 1);
+        let alone = ptx::reached(&ptx::keeping(program, &entries, at..at + 1));
         let entry = ptx::entries(&alone).pop().ok_or_else(unreadable)?;
         let [before, text, after] =
             [&alone[..entry.start], &alone[entry.clone()], &alone[entry.end..]]
@@ -109,19 +129,15 @@ impl Kernel {
     /// Without `reserves_null`, its `__local` arrays are as fast as if they were aligned.
     pub fn for_cuda(&self, environment: &Environment, reserves_null: bool) -> CString {
         let plain = |it: &String| local_pointer(it).map_or(it.clone(), |it| it.1);
-        let own = format!(".param .align 4 .b8 {ENVIRONMENT}[{}]", 4 * REGISTERS);
-        let parameters = self.parameters.iter().map(plain).chain([own]).collect();
-        let null = if reserves_null { NULL_BYTE } else { "" };
-        let registers = environment.registers();
+        let [declaration, mention] = if reserves_null { NULL_BYTE } else { [""; 2] };
         let rewritten = Self {
-            before: without_registers(&self.before, &registers, false),
-            head: self.head.clone(),
-            parameters,
-            directives: self.directives.clone(),
-            body: null.to_owned() + &without_registers(&self.body, &registers, true),
-            after: without_registers(&self.after, &registers, false),
+            before: self.before.replacen(LAST_HEADER, &format!("{LAST_HEADER}{declaration}"), 1),
+            parameters: self.parameters.iter().map(plain).collect(),
+            body: format!("{mention}{}", self.body),
+            ..self.clone()
         };
-        CString::new(rewritten.original()).unwrap_or_default()
+        CString::new(environment.apply(&with_cudas_symbols(&rewritten.original())))
+            .unwrap_or_default()
     }
 }
 
@@ -135,30 +151,12 @@ fn local_pointer(parameter: &str) -> Option<(u64, String)> {
     }
 }
 
-/// Only the kernel itself can read its parameters. The functions that it calls get the numbers.
-fn without_registers(text: &str, values: &[u32; REGISTERS], is_kernel: bool) -> String {
-    let mut pieces = text.split(REGISTER);
-    let mut done = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let rest = piece.trim_start_matches(|it: char| it.is_ascii_digit());
-        let Ok(number) = piece[..piece.len() - rest.len()].parse::<usize>() else {
-            done.extend([REGISTER, piece]);
-            continue;
-        };
-        let statement = done.rfind([';', '\n', '{', '}']).map_or(0, |it| it + 1);
-        let is_move =
-            |at: &usize| ["mov.b32", "mov.u32"].iter().any(|it| done[*at..].starts_with(it));
-        let instruction = done[statement..].find("mov.").map(|it| statement + it).filter(is_move);
-        match instruction.filter(|_| is_kernel && number < REGISTERS) {
-            Some(at) => {
-                done.replace_range(at..at + "mov".len(), "ld.param");
-                done += &format!("[{ENVIRONMENT}+{}]", 4 * number);
-            }
-            None => done += &values.get(number).unwrap_or(&0).to_string(),
-        }
-        done += rest;
-    }
-    done
+/// CUDA loads no module with a symbol that it cannot resolve. So the samplers of other kernels go,
+/// and `printf` becomes CUDA's own.
+fn with_cudas_symbols(text: &str) -> String {
+    let lines = text.split_inclusive('\n').filter(|it| !it.starts_with(".global .samplerref"));
+    let is_printf = |line: &str| line.starts_with(".func") && line.trim_end().ends_with(" vprintf");
+    lines.flat_map(|line| [if is_printf(line) { ".extern " } else { "" }, line]).collect()
 }
 
 /// The `CUjit_option`s that stand for the options which OpenCL's driver hands to its assembler.

@@ -1,5 +1,6 @@
 //! Finds the kernels in PTX, so that the assembler can be given a few at a time.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 /// Where each kernel stands: whole lines, from `.entry` to the brace that closes its body.
@@ -42,6 +43,24 @@ pub fn keeping(ptx: &[u8], entries: &[Range<usize>], kept: Range<usize>) -> Vec<
     }
     let text = without(ptx, entries[..kept.start].iter().chain(&entries[kept.end..]));
     without(&text, &blocks(&text, b".metadata_section"))
+}
+
+/// `ptx` without the functions that its kernels never reach.
+pub fn reached(ptx: &[u8]) -> Vec<u8> {
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$%".contains(byte);
+    let words = |part: &Range<usize>| ptx[part.clone()].split(move |byte| !is_word(byte));
+    // It follows `.func`, and the declaration of its result if it has one.
+    let name = |function: &Range<usize>| {
+        let text = str::from_utf8(&ptx[function.clone()]).ok()?.split_once(".func")?.1.trim_start();
+        let text = if text.starts_with('(') { text.split_once(')')?.1.trim_start() } else { text };
+        text.as_bytes().split(|byte| !is_word(byte)).next()
+    };
+    let (mut unreached, mut open) = (blocks(ptx, b".func"), entries(ptx));
+    while let Some(part) = open.pop() {
+        let named = HashSet::<&[u8]>::from_iter(words(&part));
+        open.extend(unreached.extract_if(.., |it| name(it).is_none_or(|it| named.contains(it))));
+    }
+    without(ptx, &unreached)
 }
 
 fn without<'a>(ptx: &[u8], parts: impl IntoIterator<Item = &'a Range<usize>>) -> Vec<u8> {

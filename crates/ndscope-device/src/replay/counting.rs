@@ -4,7 +4,7 @@
 use super::launch::{Launch, Shape, Variant};
 use super::memory::Memory;
 use super::storage::{Bench, Storage};
-use super::twin::{Code, Twin};
+use super::twin::{Code, Ground, Twin};
 use super::{Failure, Overrides};
 use crate::counters::{Estimator, Gathered, cupti};
 use crate::error::During;
@@ -100,10 +100,12 @@ impl Subject<'_> {
         let name = &capsule.manifest.kernel;
         let kernel = Kernel::find(&binary.map_err(text)?, name)?;
         let usages = nvidia::usages(&bench.context, kernel.original().as_bytes(), &recipe.options);
-        let (environment, group) = self.environment()?;
-        let code = Code { kernel: &kernel, options: &recipe.options, environment, group };
-
         let context = cuda::enter_context(self.ordinal()?).map_err(text)?;
+        let ground = Ground::ask()?;
+        let (environment, [groups, group]) = self.environment(ground.has_zeros)?;
+        let code =
+            Code { kernel: &kernel, options: &recipe.options, ground, environment, groups, group };
+
         let mut twin = Twin::new(context, capsule, self.memory, &code)?;
         twin.run_into(bench, self.memory).map_err(|why| format!("under CUDA, {why}"))?;
         let mut crossed = Crossed {
@@ -120,8 +122,8 @@ impl Subject<'_> {
         Ok((twin, crossed))
     }
 
-    /// With the size of a group.
-    fn environment(&self) -> Outcome<(Environment, [u32; 3])> {
+    /// With the groups, and the size of one.
+    fn environment(&self, has_zeros: bool) -> Outcome<(Environment, [[u32; 3]; 2])> {
         let Shape { global, local, offset } = self.shape();
         let group = match local {
             Some(local) => sizes::three(&local),
@@ -140,8 +142,8 @@ impl Subject<'_> {
         }
         let offset =
             std::array::from_fn(|axis| offset.iter().flatten().nth(axis).map_or(0, |&it| it));
-        let [groups, group] = [groups, group].map(|sizes| sizes.map(|it| it as u32));
-        Ok((Environment { offset, groups, dimensions: global.len() as u32 }, group))
+        let sizes = [groups, group].map(|sizes| sizes.map(|it| it as u32));
+        Ok((Environment { offset, dimensions: global.len() as u32, has_zeros }, sizes))
     }
 
     /// Estimates the metrics from samples of the whole device, while the launch runs under OpenCL

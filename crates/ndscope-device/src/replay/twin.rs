@@ -12,7 +12,9 @@ use std::ffi::CString;
 pub(super) struct Code<'a> {
     pub kernel: &'a Kernel,
     pub options: &'a str,
+    pub ground: Ground,
     pub environment: Environment,
+    pub groups: [u32; 3],
     pub group: [u32; 3],
 }
 
@@ -80,7 +82,7 @@ impl Twin {
             pristine.iter().try_for_each(|it| copy(it, &memory, bytes))?;
             blocks.push(Block { memory, pristine, bytes });
         }
-        let (grid, block) = (code.environment.groups, code.group);
+        let (grid, block) = (code.groups, code.group);
         let launch = Launch { function: 0, grid, block, shared_bytes: 0 };
         let mut twin = Self { context, launch, module: None, arguments: Vec::new(), blocks };
         twin.load(capsule, memory, code, true)?;
@@ -109,9 +111,8 @@ impl Twin {
                 passed.len()
             ));
         }
-        let has_locals = alignments.iter().any(Option::is_some);
         let declared = u64::from(self.launch.attribute(function_attribute::SHARED_SIZE_BYTES)?);
-        let start = declared + if has_locals { first_local()? } else { 0 };
+        let start = declared + code.ground.first_local;
         let mut end = start;
         let argument = |(passed, alignment): (&Passed, Option<u64>)| {
             let address = match (passed, alignment) {
@@ -127,7 +128,6 @@ impl Twin {
             Ok(address.to_le_bytes().to_vec())
         };
         self.arguments = passed.iter().zip(alignments).map(argument).collect::<Result<_, _>>()?;
-        self.arguments.push(code.environment.argument());
         self.launch.shared_bytes = (end - start) as u32;
         Ok(cuda!(cuFuncSetAttribute(
             self.launch.function => usize, function_attribute::MAX_DYNAMIC_SHARED_SIZE_BYTES => u32,
@@ -183,12 +183,24 @@ impl Replay for Twin {
     }
 }
 
-fn first_local() -> Outcome<u64> {
-    let ptx = CString::new(include_str!("first_local.ptx")).unwrap_or_default();
-    let (module, answer) = (Module::load(&ptx, c"first_local", &[])?, Allocation::new(8)?);
-    let launch = Launch { function: module.function, grid: [1; 3], block: [1; 3], shared_bytes: 0 };
-    launch.start(&[&answer.0.to_le_bytes()])?;
-    let mut address = [0; 8];
-    read(answer.0, &mut address)?;
-    Ok(u64::from_le_bytes(address))
+/// What CUDA gives any kernel in the current context.
+pub(super) struct Ground {
+    /// The address at which shared memory begins.
+    first_local: u64,
+    /// For an [`Environment`].
+    pub has_zeros: bool,
+}
+
+impl Ground {
+    pub fn ask() -> Outcome<Self> {
+        let ptx = CString::new(include_str!("ground.ptx")).unwrap_or_default();
+        let (module, answer) = (Module::load(&ptx, c"ground", &[])?, Allocation::new(8)?);
+        let launch =
+            Launch { function: module.function, grid: [1; 3], block: [1; 3], shared_bytes: 0 };
+        launch.start(&[&answer.0.to_le_bytes()])?;
+        let mut words = [[0; 4]; 2];
+        read(answer.0, words.as_flattened_mut())?;
+        let [first_local, registers] = words.map(u32::from_le_bytes);
+        Ok(Self { first_local: first_local.into(), has_zeros: registers == 0 })
+    }
 }

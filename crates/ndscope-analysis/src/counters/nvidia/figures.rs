@@ -3,7 +3,7 @@
 use super::set;
 use crate::counters::figures::{Known, figure, ratio, value};
 use crate::counters::stall_meaning;
-use ndscope_model::counters::{Counted, Figure, Section};
+use ndscope_model::counters::{Counted, Section};
 use ndscope_model::text::{bandwidth, bytes};
 
 pub const WARP: f64 = 32.0;
@@ -58,8 +58,6 @@ pub fn sections(launch: &Counted) -> Vec<Section> {
         format!("{registers} registers, {} of shared memory", bytes(shared as u64))
     });
     // A kernel that does no such thing has no figure for it.
-    let unless_none =
-        |metric, figure: Figure| (launch.value(metric) != Some(0.0)).then_some(figure);
     let sectors = |label, [sectors, requests, used]: [&str; 3]| {
         let used = launch.value(used).map(|it| format!("{it:.0}% of their bytes are used"));
         let figure = figure(label, ratio(launch, sectors, requests), "", &used.unwrap_or_default());
@@ -99,7 +97,8 @@ pub fn sections(launch: &Counted) -> Vec<Section> {
         Some(percent("L2 hits", set::L2_HITS, "")),
         sectors("sectors a load", [set::LOAD_SECTORS, set::LOAD_REQUESTS, set::LOADED_USE]),
         sectors("sectors a store", [set::STORE_SECTORS, set::STORE_REQUESTS, set::STORED_USE]),
-        unless_none(set::BANK_PASSES, conflicts),
+        // The bridge declares one byte.
+        shared_bytes(launch).map_or(true, |it| it > 1.0).then_some(conflicts),
     ];
     let warps = vec![
         figure("instructions", value(launch, set::INSTRUCTIONS), "", ""),

@@ -55,9 +55,9 @@ struct Load<'a> {
 
 impl<'a> Load<'a> {
     fn of(launch: &'a Counted) -> Result<Self, String> {
-        let [compute, dram, l2, l1] =
-            [set::COMPUTE, set::DRAM, set::L2, set::L1].map(|it| value(launch, it));
-        let (mut compute, dram, l2, mut l1) = (compute?, dram?, l2?, l1?);
+        let parts = [set::COMPUTE, set::DRAM, set::L2, set::L1].map(|it| value(launch, it));
+        let [mut compute, dram, l2, mut l1] =
+            parts.each_ref().map(|it| *it.as_ref().unwrap_or(&0.0));
         // NVIDIA's figure for computing includes the instructions that load and store.
         if let Some((memory, (_, unit))) =
             launch.value(set::LOADS_AND_STORES).zip(busiest_unit(launch))
@@ -67,6 +67,10 @@ impl<'a> Load<'a> {
             (l1, compute) = (l1.max(compute), unit);
         }
         let (most, stall) = (compute.max(dram).max(l2).max(l1), stalls(launch).first().copied());
+        // A part that was not counted may be the limit, unless another is plainly at its own.
+        if let Some(why) = parts.into_iter().find_map(Result::err).filter(|_| most < 100.0 * NEAR) {
+            return Err(why);
+        }
         Ok(Self { launch, compute, dram, l2, l1, most, stall })
     }
 

@@ -222,9 +222,9 @@ impl Counting {
         }
         // One run needs no undoing. And where a checkpoint would not fit on the device, CUPTI's own
         // replay is much the faster, since it restores only what has changed.
-        let (runs, lines) = (profiler.runs(), self.request.wishes.lines);
+        let lines = self.request.wishes.lines;
         let saved = match () {
-            _ if runs <= 1 => Err(None),
+            _ if !profiler.needs_replay() => Err(None),
             _ if !lines && !has_room_for_a_copy() => {
                 Err(Some("most of the GPU's memory is in use".into()))
             }
