@@ -11,7 +11,7 @@ const NO_PERMISSION: &str = "the driver lets only administrators read the GPU's 
     `options nvidia NVreg_RestrictProfilingToAdminUsers=0` put into /etc/modprobe.d, and reboot";
 const IN_USE: &str = "another tool is using the GPU's counters\n\
     wait for ncu, nsys or another ndscope to end, or pause DCGM with `dcgmi profile --pause`; \
-    where ranks share a GPU, choose one with --rank";
+    ranks that share a GPU take them from each other too";
 pub(crate) const TAKEN: &str = "another tool in the program has CUPTI, which serves one at a time\n\
     run it without its own profiler, and not under compute-sanitizer";
 const VIRTUAL: &str = "this virtual GPU does not give its counters\n\

@@ -72,7 +72,7 @@ pub struct Wishes {
     pub capture_launch: u64,
     /// Capture every launch up to that one instead, and count each distinct kernel by itself.
     pub captures_each: bool,
-    /// With `captures_each`, leave out so many first launches of each.
+    /// With `captures_each`, leave out so many first launches of each name, and count by names.
     pub skipped_launches: u64,
     /// With `captures_each`, for the debugger: each launch waits with its inputs saved, and no output
     /// is read. `capture_launch` is then the one launch of a name that is wanted, or `u64::MAX`.

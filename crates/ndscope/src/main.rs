@@ -6,6 +6,7 @@ mod commands;
 mod gate;
 mod input;
 mod instrumenting;
+mod interrupt;
 mod output;
 mod reading;
 mod registers;

@@ -5,7 +5,7 @@ use super::launch::{Launch, Shape, Variant};
 use super::memory::Memory;
 use super::storage::{Bench, Storage};
 use super::twin::{Code, Ground, Twin};
-use super::{Failure, Overrides};
+use super::{Failure, Overrides, Stage};
 use crate::counters::{Estimator, Gathered, cupti};
 use crate::error::During;
 use crate::loader::cl;
@@ -13,7 +13,7 @@ use crate::nvidia::bridge::{Environment, Kernel};
 use crate::{Error, Program, cuda, nvidia};
 use ndscope_capsule::{Capsule, Edits, prepare};
 use ndscope_cupti::driver::function_attribute::{NUM_REGS, SHARED_SIZE_BYTES};
-use ndscope_cupti::{Catalog, Outcome, Profiler};
+use ndscope_cupti::{Catalog, Outcome, Profiler, driver};
 use ndscope_format::cuda::counters::Wishes;
 use ndscope_model::capsule::{self, Recipe};
 use ndscope_model::sizes;
@@ -190,6 +190,17 @@ fn chosen_group(bench: &Bench, global: &[u64]) -> Result<[u64; 3], Error> {
     ))?;
     answer.read(bench, 0, bytes.as_flattened_mut())?;
     Ok(bytes.map(u64::from_le_bytes))
+}
+
+/// A kernel's fault spoils CUDA's context for good, and so the child.
+pub(super) fn unless_spoilt<T>(outcome: Outcome<T>) -> Result<Outcome<T>, Failure> {
+    const FIRST_FAULT: i32 = 700;
+    match outcome.is_err().then(driver::synchronize) {
+        Some(Err(driver::Error::Failed { name, code: FIRST_FAULT.., .. })) => {
+            Err(Failure::Crashed { stage: Stage::Kernel, how: name.into() })
+        }
+        _ => Ok(outcome),
+    }
 }
 
 pub(super) fn measure(twin: &mut Twin, asked: Asked) -> Outcome<Gathered> {

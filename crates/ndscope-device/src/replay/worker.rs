@@ -133,7 +133,7 @@ impl Worker {
                 (self.last, self.twin) = (None, None);
                 let variant = self.variants.get(&id).ok_or_else(out_of_turn)?;
                 let subject = counting::Subject { bench, capsule, memory: memory?, variant };
-                let crossed = subject.cross(&edits, lines, repeats);
+                let crossed = counting::unless_spoilt(subject.cross(&edits, lines, repeats))?;
                 json!(crossed.map(|(twin, crossed)| (self.twin = Some(twin), crossed).1))
             }
             Question::CountCrossed(asked) => {

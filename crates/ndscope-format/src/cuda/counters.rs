@@ -70,6 +70,7 @@ pub enum Entry {
     },
     /// It cannot measure, for this cause.
     Trouble(String),
+    Note(String),
     /// The first launch of the kernel with this symbol, wanted or not.
     Seen(String),
     /// The first launch of a graph.
@@ -88,6 +89,7 @@ impl Field<'_> for Entry {
             Self::Attached { pid } => _ = (encoder.byte(0), pid.encode(encoder)),
             Self::Trouble(why) => _ = (encoder.byte(1), why.encode(encoder)),
             Self::Seen(symbol) => _ = (encoder.byte(2), symbol.encode(encoder)),
+            Self::Note(note) => _ = (encoder.byte(6), note.encode(encoder)),
             Self::Graph => encoder.byte(3),
             Self::Begun { symbol, launch } => {
                 _ = (encoder.byte(4), symbol.encode(encoder), launch.encode(encoder));
@@ -104,6 +106,7 @@ impl Field<'_> for Entry {
             3 => Self::Graph,
             4 => Self::Begun { symbol: Field::decode(decoder)?, launch: Field::decode(decoder)? },
             5 => Self::Measured(Field::decode(decoder)?),
+            6 => Self::Note(Field::decode(decoder)?),
             _ => return None,
         })
     }
@@ -125,7 +128,8 @@ impl Request {
         let words = Vec::from_iter(name.rsplit(' ').next().unwrap_or_default().split("::"));
         let path = path_of(symbol);
         let mut pairs = words.iter().rev().zip(path.iter().rev());
-        wanted == symbol
+        // A pattern may mean a template's argument, as in CUTLASS's kernels.
+        fits(wanted, symbol)
             || words.len() <= path.len() && pairs.all(|(pattern, word)| fits(pattern, word))
     }
 }
@@ -187,6 +191,7 @@ mod tests {
             ("other::cat", nested, false),
             ("*gemm*", "sm90_xmma_gemm_f32", true),
             ("nvjet_*_NNT", "nvjet_sm90_tst_NNT", true),
+            ("*gemm*", "_ZN7cutlass7Kernel2I21cutlass_80_simt_sgemmEEvT_", true),
             ("a*a", "a", false),
             ("saxpy", "_Z99saxpy", false),
         ] {

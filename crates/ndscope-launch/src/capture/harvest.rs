@@ -23,7 +23,7 @@ pub struct Selection {
     pub kernel: Option<String>,
     /// The first so many launches of each distinct kernel. `None` for all.
     pub each: Option<u64>,
-    /// But not so many of the very first.
+    /// But not so many of the very first. Launches are then counted by name, as for one capture.
     pub skipped: u64,
     pub rank: Option<u32>,
     pub source_dirs: Vec<PathBuf>,
@@ -199,12 +199,12 @@ impl Harvester {
         let mut tallies = self.tallies.clone();
         for count in self.exchange.counts() {
             let tally = tallies.entry(manifest::text(&count.name)).or_default();
-            match count.is_distinct {
-                true => {
-                    tally.wanted +=
-                        count.launches.min(each.unwrap_or(u64::MAX)).saturating_sub(*skipped)
-                }
-                false => tally.launches += count.launches,
+            if !count.is_distinct {
+                tally.launches += count.launches;
+            }
+            if count.is_distinct == (*skipped == 0) {
+                tally.wanted +=
+                    count.launches.min(each.unwrap_or(u64::MAX)).saturating_sub(*skipped);
             }
         }
         let complete = |(name, mut tally): (String, Tally)| {

@@ -36,6 +36,14 @@ pub fn conflicts(launch: &Counted) -> Known {
     ratio(launch, set::CONFLICTS, set::BANK_PASSES).map(|it| it.min(1.0))
 }
 
+/// The share of the sectors through L1, from 0 to 1, that are of spills and private arrays.
+pub fn private_share(launch: &Counted) -> Known {
+    let private =
+        value(launch, set::PRIVATE_LOAD_SECTORS)? + value(launch, set::PRIVATE_STORE_SECTORS)?;
+    let global = value(launch, set::LOAD_SECTORS)? + value(launch, set::STORE_SECTORS)?;
+    Ok(private / (private + global).max(1.0))
+}
+
 pub fn shared_bytes(launch: &Counted) -> Known {
     Ok(value(launch, set::STATIC_SHARED)? + value(launch, set::DYNAMIC_SHARED)?)
 }
@@ -97,6 +105,10 @@ pub fn sections(launch: &Counted) -> Vec<Section> {
         Some(percent("L2 hits", set::L2_HITS, "")),
         sectors("sectors a load", [set::LOAD_SECTORS, set::LOAD_REQUESTS, set::LOADED_USE]),
         sectors("sectors a store", [set::STORE_SECTORS, set::STORE_REQUESTS, set::STORED_USE]),
+        private_share(launch)
+            .ok()
+            .filter(|&it| it > 0.0)
+            .map(|it| figure("spills and private arrays", Ok(100.0 * it), "%", "of the sectors")),
         // The bridge declares one byte.
         shared_bytes(launch).map_or(true, |it| it > 1.0).then_some(conflicts),
     ];

@@ -43,6 +43,8 @@ metrics! {
     STORE_SECTORS = "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum",
     STORE_REQUESTS = "l1tex__t_requests_pipe_lsu_mem_global_op_st.sum",
     STORED_USE = "smsp__sass_average_data_bytes_per_sector_mem_global_op_st.pct",
+    PRIVATE_LOAD_SECTORS = "l1tex__t_sectors_pipe_lsu_mem_local_op_ld.sum",
+    PRIVATE_STORE_SECTORS = "l1tex__t_sectors_pipe_lsu_mem_local_op_st.sum",
     CONFLICTS = "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum",
     BANK_PASSES = "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum",
     BANKS = "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum.pct_of_peak_sustained_elapsed",

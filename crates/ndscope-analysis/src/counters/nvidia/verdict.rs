@@ -3,7 +3,9 @@
 //! A part of the GPU that is near its peak is the limit. It is then asked whether that part works
 //! in vain, on conflicts or on idle lanes. If none is near its peak, the warps wait.
 
-use super::figures::{WARP, busiest_unit, conflicts, dram_rate, lanes, shared_bytes, stalls};
+use super::figures::{
+    WARP, busiest_unit, conflicts, dram_rate, lanes, private_share, shared_bytes, stalls,
+};
 use super::set;
 use crate::counters::figures::{ratio, value};
 use crate::counters::stall_meaning;
@@ -20,6 +22,9 @@ const MANY_CONFLICTS: f64 = 0.3;
 const FEW_LANES: f64 = 20.0;
 /// In percent of the bytes that sectors bring.
 const WASTEFUL_USE: f64 = 60.0;
+const MOSTLY: f64 = 0.5;
+/// Of the multiprocessors: fewer groups than this leave too many idle.
+const ENOUGH_GROUPS: f64 = 0.75;
 const LOW_OCCUPANCY: f64 = 50.0;
 /// Filling and draining the GPU takes a few microseconds.
 const SHORT_NS: f64 = 10_000.0;
@@ -163,7 +168,19 @@ impl<'a> Load<'a> {
             )
         };
         let message = format!("bound by memory: {part} of the peak");
-        Some(verdict_of(Limit::Memory, message, &self.uncoalesced().unwrap_or(remedy.into())))
+        // Where L1 keeps the rest of a sector for a later load, DRAM moves nothing in vain.
+        let is_absorbed = dram >= NEAR * most
+            && launch.value(set::L1_HITS).is_some_and(|it| it >= 100.0 * MOSTLY);
+        let waste = self.spills().or_else(|| self.uncoalesced().filter(|_| !is_absorbed));
+        Some(verdict_of(Limit::Memory, message, &waste.unwrap_or(remedy.into())))
+    }
+
+    /// The remedy, if most traffic is of values that are not in registers.
+    fn spills(&self) -> Option<String> {
+        let share = 100.0 * private_share(self.launch).ok().filter(|&it| it >= MOSTLY)?;
+        Some(format!(
+            "{share:.0}% of the sectors are of spills and private arrays; hold fewer values, allow more registers, and index arrays by constants"
+        ))
     }
 
     /// The remedy, if the loads or stores that take the most sectors waste them.
@@ -185,7 +202,9 @@ impl<'a> Load<'a> {
     /// The remedy, if the launch cannot fill the GPU.
     fn too_small(&self) -> Option<String> {
         let groups = self.launch.groups.map(product).zip(self.launch.value(set::MULTIPROCESSORS));
-        if let Some((groups, units)) = groups.filter(|&(groups, units)| (groups as f64) < units) {
+        if let Some((groups, units)) =
+            groups.filter(|&(groups, units)| (groups as f64) < ENOUGH_GROUPS * units)
+        {
             return Some(format!(
                 "{} cannot fill {units} multiprocessors; launch more groups",
                 counted(groups, "group")
@@ -230,9 +249,15 @@ impl<'a> Load<'a> {
                 "give the schedulers more to choose from: more warps, or independent chains in each thread"
             }
         };
-        let scattered =
-            || self.uncoalesced().filter(|_| self.waits_for(&["long_scoreboard", "lg_throttle"]));
-        let remedy = self.too_small().or_else(scattered).or_else(capped);
+        let uneven = || {
+            let idle = 100.0 - self.launch.value(set::ACTIVE).filter(|&it| it < BUSY)?;
+            Some(format!(
+                "the multiprocessors have no group for {idle:.0}% of the time; even out the groups' work, or make more and smaller ones"
+            ))
+        };
+        let waits_for_memory = self.waits_for(&["long_scoreboard", "lg_throttle"]);
+        let waste = || self.spills().or_else(|| self.uncoalesced()).filter(|_| waits_for_memory);
+        let remedy = self.too_small().or_else(uneven).or_else(waste).or_else(capped);
         verdict_of(Limit::Latency, message, &remedy.unwrap_or(usual.into()))
     }
 }

@@ -6,9 +6,6 @@ use std::cell::Cell;
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-/// For calls that are under way. One may be waiting for the very launch that is held up.
-const PATIENCE: Duration = Duration::from_secs(2);
-
 struct Gate {
     is_shut: bool,
     /// Threads in a call that uses the device.
@@ -28,8 +25,8 @@ pub fn enter() {
     pass(false);
 }
 
-/// As [`enter`], and nobody else may until then.
-pub fn enter_alone() {
+/// As [`enter`], and nobody else may until then. Those inside go on.
+pub fn enter_and_shut() {
     pass(true);
 }
 
@@ -40,8 +37,13 @@ fn pass(is_alone: bool) {
         let waited = CHANGED.wait_while(lock(&GATE), |it| it.is_shut);
         let mut gate = waited.unwrap_or_else(PoisonError::into_inner);
         (gate.is_shut, gate.inside) = (is_alone, gate.inside + 1);
-        drop(CHANGED.wait_timeout_while(gate, PATIENCE, |it| is_alone && it.inside > 1));
     }
+}
+
+/// Whether the others have left within this time. One may be waiting for the launch that is held up.
+pub fn is_alone_within(patience: Duration) -> bool {
+    let waited = CHANGED.wait_timeout_while(lock(&GATE), patience, |it| it.inside > 1);
+    !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
 }
 
 pub fn leave() {

@@ -12,12 +12,12 @@ use crate::linux;
 use crate::process::Process;
 use launches::{Form, Relaunch};
 use log::Log;
-use ndscope_cupti::{Checkpoint, Cupti, Launch, Profiler, Started, cuda, driver};
+use ndscope_cupti::{Checkpoint, Cupti, Launch, Outcome, Profiler, Started, cuda, driver};
 use ndscope_format::cuda::counters::{Entry, Measurement, REQUEST, Request};
 use ndscope_format::cuda::cupti::{self as c, Callback};
 use ndscope_format::cuda::functions;
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -26,6 +26,10 @@ use std::time::{Duration, Instant};
 
 /// The counters are given back once no launch has been measured for this long.
 const REST_AFTER: Duration = Duration::from_secs(1);
+/// For other threads' calls that are under way: before the device is waited for, and after.
+const PATIENCE: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(20)];
+const SHARED_HOST_MEMORY: &str = "another thread has pinned or managed memory, and replaying undoes what the host writes there \
+ meanwhile, so the program's results may differ; the counters hold";
 /// Twice the ids that CUPTI 13.5 has for the driver.
 const MAX_IDS: u32 = 2048;
 
@@ -37,6 +41,8 @@ enum Role {
     EndCapture,
     /// It writes, makes or frees memory, which a replay would undo or trip over.
     UseMemory,
+    /// It makes memory that the host writes without a call.
+    ShareMemory,
 }
 
 fn role(name: &str) -> Option<Role> {
@@ -48,8 +54,11 @@ fn role(name: &str) -> Option<Role> {
         "GraphLaunch" => Role::LaunchGraph,
         "StreamBeginCapture" | "StreamBeginCaptureToGraph" => Role::BeginCapture,
         "StreamEndCapture" => Role::EndCapture,
+        "MemAllocHost" | "MemHostAlloc" | "MemHostRegister" | "MemAllocManaged" => {
+            Role::ShareMemory
+        }
         _ if functions::transfers(name) => Role::UseMemory,
-        _ if ["MemAlloc", "MemFree", "MemHostAlloc", "MemMap", "MemUnmap"]
+        _ if ["MemAlloc", "MemFree", "MemMap", "MemUnmap"]
             .iter()
             .any(|it| verb.starts_with(it)) =>
         {
@@ -73,6 +82,8 @@ struct Counting {
     /// Streams that record a graph. Their launches do not run, and waiting would spoil the graph.
     captures: AtomicUsize,
     has_seen_graph: AtomicBool,
+    /// The threads that have made such memory.
+    sharers: Mutex<HashSet<u32>>,
 }
 
 static COUNTING: OnceLock<Counting> = OnceLock::new();
@@ -108,6 +119,7 @@ pub fn attach(process: &'static Process, folder: &Path, loaded: &[PathBuf]) -> O
         profiler: Mutex::new((Profiler::new(cupti, request.wishes.clone()), Instant::now())),
         captures: AtomicUsize::new(0),
         has_seen_graph: AtomicBool::new(false),
+        sharers: Mutex::default(),
         request,
     });
     let calls = (0..).zip(&counting.roles).filter(|it| it.1.is_some());
@@ -129,7 +141,11 @@ unsafe extern "C" fn on_event(_: usize, domain: u32, id: u32, data: *const u8) {
                 ndscope_cupti::note_module(counting.cupti, data);
             }
             _ if is_ours => {}
-            (c::CB_DOMAIN_RESOURCE, ..) => lock(&counting.profiler).0.rest(),
+            (c::CB_DOMAIN_RESOURCE, ..) => {
+                gate::enter();
+                lock(&counting.profiler).0.rest();
+                gate::leave();
+            }
             (_, _, Some(role)) => match Callback::read(data) {
                 call if call.site == c::API_ENTER => counting.enter(role, &call),
                 call => {
@@ -156,6 +172,8 @@ impl Counting {
             gate::enter();
             if role == Role::LaunchGraph && !self.has_seen_graph.swap(true, Relaxed) {
                 self.log.add(&Entry::Graph);
+            } else if role == Role::ShareMemory {
+                lock(&self.sharers).insert(linux::thread_id());
             }
             return;
         };
@@ -166,17 +184,38 @@ impl Counting {
         let is_running = self.captures.load(Relaxed) == 0 && call.context != 0;
         let wanted = symbol.filter(|_| is_running).and_then(|it| self.count(it));
         let Some((begun, relaunch)) = wanted.zip(relaunch) else {
+            // Once inside, no measurement is under way.
+            gate::enter();
             if let Ok(mut profiler) = self.profiler.try_lock()
+                && is_running
                 && profiler.1.elapsed() > REST_AFTER
             {
                 profiler.0.rest();
             }
-            return gate::enter();
+            return;
         };
-        gate::enter_alone();
+        gate::enter_and_shut();
         self.log.add(&begun);
-        self.measure(call.context, relaunch)
-            .inspect(|it| self.log.add(&Entry::Measured(it.clone())));
+        if let Some(measurement) = self.measure(call.context, relaunch) {
+            self.log.add(&Entry::Measured(measurement));
+        }
+    }
+
+    /// Waits until nothing else uses the device.
+    fn await_quiet(&self) -> Outcome<()> {
+        let remedy = "count another launch with --launch";
+        gate::is_alone_within(PATIENCE[0]);
+        if self.captures.load(Relaxed) != 0 {
+            return Err(format!("another thread began to record a graph at this launch\n{remedy}"));
+        }
+        driver::synchronize()
+            .map_err(|error| format!("earlier work of the program failed: {error}"))?;
+        match gate::is_alone_within(PATIENCE[1]) {
+            true => Ok(driver::synchronize()?),
+            false => Err(format!(
+                "another thread stayed in a call of CUDA's, which a replay could have undone\n{remedy}"
+            )),
+        }
     }
 
     fn exit(&self, role: Role, status: u32) {
@@ -214,12 +253,20 @@ impl Counting {
 
     /// `None` if the program's own launch is to be measured, at its exit.
     fn measure(&self, context: usize, mut relaunch: Relaunch) -> Option<Measurement> {
+        let quiet = self.await_quiet();
         let ((profiler, ended), launch) = (&mut *lock(&self.profiler), relaunch.launch);
-        if let Err(error) = driver::synchronize() {
+        if let Err(why) = quiet {
             let mut measurement = profiler.describe(&launch);
-            measurement.troubles.push(format!("earlier work of the program failed: {error}"));
+            measurement.troubles.push(why);
             return Some(measurement);
         }
+        let mut sharers = lock(&self.sharers);
+        if profiler.needs_replay()
+            && sharers.extract_if(|&it| it != linux::thread_id()).count() != 0
+        {
+            self.log.add(&Entry::Note(SHARED_HOST_MEMORY.into()));
+        }
+        drop(sharers);
         // One run needs no undoing. And where a checkpoint would not fit on the device, CUPTI's own
         // replay is much the faster, since it restores only what has changed.
         let lines = self.request.wishes.lines;

@@ -35,10 +35,11 @@ pub fn count(driver: Driver<'_>, queue: usize, kernel: usize) -> Option<(u64, bo
     };
     let [number, own] =
         [&distinct.of_name, &distinct.own].map(|it| it.launches().fetch_add(1, Relaxed) + 1);
-    let wanted = process.wishes.capture_launch;
+    let (skipped, wanted) = (process.wishes.skipped_launches, process.wishes.capture_launch);
     let is_wanted = match process.wishes.holds_launches {
         true => [number, u64::MAX].contains(&wanted) && !distinct.own.is_passed_over(),
-        false => process.wishes.skipped_launches < own && own <= wanted,
+        false if skipped == 0 => own <= wanted,
+        false => skipped < number && number <= wanted,
     };
     Some((number, is_wanted))
 }

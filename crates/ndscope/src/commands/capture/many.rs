@@ -6,7 +6,7 @@ use anyhow::anyhow;
 use ndscope_launch::{
     Capture, CaptureOptions, Deputy, Harvest, Harvester, Saved, Selection, Wanted, with_deputy,
 };
-use ndscope_model::text::counted;
+use ndscope_model::text::{count, counted};
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -126,8 +126,11 @@ fn harvest(
     }
     let (kernels, ending) = (harvester.tallies(selection), ending(None));
     let why_none = kernels.iter().all(|it| it.wanted == 0).then(|| {
-        let (kernel, launch) = (selection.kernel.clone(), selection.skipped + 1);
-        let wanted = Wanted { kernel, launch, skipped: 0, rank: selection.rank };
+        if let Some(most) = kernels.iter().map(|it| it.launches).max() {
+            let (first, name) = (count(selection.skipped + 1), selection.kernel.as_deref().unwrap_or("any kernel"));
+            return format!("there is no launch {first} of {name}: the program made {} at most\n--launch counts from 1", count(most));
+        }
+        let wanted = Wanted { kernel: selection.kernel.clone(), launch: 1, skipped: 0, rank: selection.rank };
         match &summary {
             Ok(summary) => missing::explain(summary, &wanted, harvester.rejection(), &ending),
             Err(error) => format!("{error:#}"),

@@ -53,9 +53,14 @@ impl Post {
         self.logs().iter().flatten().filter(|it| matches!(it, Entry::Measured(_))).count() as u64
     }
 
-    /// Once the program has ended in this way. With no launch, the inner error says why, if the
+    /// Once the program has ended in this way. With no launch, the text says why, if the
     /// program used CUDA.
-    pub fn collect(&self, wanted: &Wanted, ending: &str) -> (Counters, Option<String>) {
+    pub fn collect(
+        &self,
+        wanted: &Wanted,
+        ending: &str,
+        was_stopped: bool,
+    ) -> (Counters, Option<String>) {
         let (logs, mut counters) = (self.logs(), Counters::default());
         let (mut seen, mut has_graphs) = (BTreeSet::new(), false);
         let uses_cuda = !logs.is_empty();
@@ -73,6 +78,8 @@ impl Post {
                     Entry::Attached { pid: its } => pid = Some(its),
                     Entry::Trouble(why) if counters.troubles.contains(&why) => {}
                     Entry::Trouble(why) => counters.troubles.push(why),
+                    Entry::Note(note) if counters.notes.contains(&note) => {}
+                    Entry::Note(note) => counters.notes.push(note),
                     Entry::Seen(symbol) => _ = seen.insert(symbol),
                     Entry::Graph => has_graphs = true,
                     Entry::Begun { symbol, launch } => begun = Some((symbol, launch)),
@@ -85,8 +92,10 @@ impl Post {
             }
             let why = format!(
                 "the process ended while this launch was replayed (the program's end: {ending})\n\
-                 a kernel that waits for the host or for another kernel cannot be replayed; choose others with --kernel"
+                 if it hung: a kernel that waits for the host or for another kernel cannot be replayed; choose others with --kernel"
             );
+            // After --stop, the program has gone on to a launch that was not asked for.
+            let begun = begun.filter(|_| !was_stopped);
             begun.into_iter().for_each(|begun| {
                 add(begun, pid, Gathered::nothing("its GPU", why.clone(), &wanted.asked))
             });

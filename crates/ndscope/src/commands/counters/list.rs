@@ -30,7 +30,7 @@ fn of_nvidia(device: &CudaDevice) -> anyhow::Result<(String, Vec<Metric>)> {
 }
 
 /// That on which the capsule would run, if there is one.
-fn opencl_device(arguments: &Arguments) -> anyhow::Result<Device> {
+pub fn opencl_device(arguments: &Arguments) -> anyhow::Result<Device> {
     if let Some(path) = &arguments.capsule {
         return Ok(arguments.flags.start(&Capsule::open(path)?)?.target().device.clone());
     }

@@ -1,6 +1,7 @@
 //! Gives samples by line the text of their files.
 
 use crate::input;
+use ndscope_analysis::counters::Measured;
 use ndscope_capsule::{Capsule, Edits, prepare};
 use ndscope_model::counters::Counted;
 use ndscope_model::kernel::SourceFile;
@@ -8,6 +9,18 @@ use std::collections::BTreeSet;
 use std::path::{Path, absolute};
 
 const MAX_SOURCE_BYTES: u64 = 16 << 20;
+const NO_LINES: &str = "the kernel has no line information";
+
+/// Where some kernels of a program have lines, the others are a library's, and no failure.
+pub fn excuse_libraries(launches: &mut [Measured]) {
+    if launches.iter().flat_map(|it| &it.counted.stalls).any(|it| !it.lines.is_empty()) {
+        for Counted { troubles, notes, .. } in launches.iter_mut().map(|it| &mut it.counted) {
+            notes.extend(
+                troubles.extract_if(.., |it| it.starts_with(NO_LINES)).map(|_| NO_LINES.into()),
+            );
+        }
+    }
+}
 
 /// For a launch of a program, whose code names its own files.
 pub fn from_disk(launch: &mut Counted) {
@@ -39,7 +52,7 @@ fn attach(launch: &mut Counted, remedy: &str, name_of: impl Fn(&str) -> Option<S
     if stalls.reasons.is_empty() {
         launch.notes.push("the launch was too short for a sample by line".into());
     } else if stalls.lines.is_empty() {
-        launch.troubles.push(format!("the kernel has no line information\n{remedy}"));
+        launch.troubles.push(format!("{NO_LINES}\n{remedy}"));
     }
     let here = absolute(".").unwrap_or_default();
     for file in BTreeSet::from_iter(stalls.lines.iter().map(|it| it.file.clone())) {

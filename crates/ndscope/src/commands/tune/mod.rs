@@ -1,4 +1,3 @@
-mod interrupt;
 mod rig;
 
 use crate::replaying::{Flags, name_arguments, words};
@@ -71,7 +70,7 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
     let said = space.notes.len();
     let captured_ns = device.prove(&space.captured, arguments.own_output, &mut space.notes)?;
 
-    interrupt::catch();
+    crate::interrupt::catch("measuring the best so far");
     let Arguments { exhaustive, budget, seed, .. } = *arguments;
     let effort = Effort { is_exhaustive: exhaustive, budget_ns: budget, seed };
     let tuning = tune::tune(&mut device, &space, &survey, effort, captured_ns);

@@ -1,6 +1,6 @@
 //! Builds, runs and checks variants on the device, and recovers from those that do harm.
 
-use super::interrupt;
+use crate::interrupt;
 use crate::replaying::{Flags, lasting_variables, patience_beside};
 use crate::terminal;
 use anyhow::{anyhow, bail};

@@ -1,7 +1,9 @@
 //! The command `counters`.
 
 mod cpu;
+mod cuda;
 mod output;
+mod programs;
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/counters");
 

@@ -28,6 +28,12 @@ pub fn real_cupti(release: &str) -> String {
     format!("{PACKAGES}/{release}/lib/libcupti.so.{}", &release[..2])
 }
 
+/// NVIDIA's ptxas. `None`, and the test is reported as skipped, if it is missing.
+pub fn assembler() -> Option<String> {
+    let path = Some(format!("{PACKAGES}/ptxas/bin/ptxas")).filter(|it| Path::new(it).exists());
+    path.or_else(|| (skip("ptxas is missing; run scripts/cuda-headers"), None).1)
+}
+
 /// A sandbox whose NVML is `mock_nvml.c` with these quirks, and which has no other GPU. `None`, and
 /// the test is reported as skipped, without NVML's header.
 pub fn with_mock_nvml(sandbox: Sandbox, quirks: &str) -> Option<Sandbox> {
@@ -71,6 +77,23 @@ impl Cuda {
         let sandbox = (sandbox.with_env("LD_LIBRARY_PATH", &folder))
             .with_env("MOCK_REAL_CUPTI", &real_cupti("13.0"));
         let program = build("cuda_steps", "cuda_steps", &[&headers, &driver]);
+        Some(Self { sandbox, program, mock_cupti, headers, driver })
+    }
+
+    /// With `mock_counters.c`, which has its data from the folder `recorded`, and `cuda_launches.c`.
+    pub fn with_counters(recorded: &str) -> Option<Self> {
+        let (sandbox, headers) = (Sandbox::without_drivers(), headers()?);
+        // The profiler's headers of this release are the first that need no C++.
+        let newest = format!("-I{PACKAGES}/13.5/include");
+        let flags = [&newest, &headers, "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1"];
+        let driver = build("mock_counters", "libmock_counters.so", &flags);
+        let names = ["libcuda.so.1", "libcheckpoint.so", "libcupti.so.13"];
+        let [_, _, mock_cupti] = names.map(|name| sandbox.link(&driver, &format!("lib/{name}")));
+        let folder = sandbox.path("lib");
+        let sandbox = (sandbox.with_env("LD_LIBRARY_PATH", &folder).with_env("COLUMNS", "1000"))
+            .with_env("MOCK_REAL_CUPTI", &real_cupti("13.0"))
+            .with_env("MOCK_RECORDED", recorded);
+        let program = build("cuda_launches", "cuda_launches", &[&headers, &driver]);
         Some(Self { sandbox, program, mock_cupti, headers, driver })
     }
 

@@ -12,7 +12,7 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 
 pub use contents::Contents;
-pub use cuda::{Cuda, program_with_nvtx, real_cupti, with_mock_nvml};
+pub use cuda::{Cuda, assembler, program_with_nvtx, real_cupti, with_mock_nvml};
 pub use instrumented::columns;
 pub use programs::{library, program, sanitized_program, site, system_loader};
 pub use running::{Outcome, Running};
