@@ -259,7 +259,9 @@ def other_cupti(machine: Machine) -> str:
         # As in a program that brings it: the machine's own is taken instead.
         beside = execute([*line, "--lines", *program], {"LD_PRELOAD": path})
         judge(json.loads(beside.succeeded().stdout)["launches"][0])
-        told.append(f"{Path(path).name}: {launch['duration_ns']:,} ns {launch['notes']}")
+        told.append(
+            f"{Path(path).name}: {launch['duration_ns']:,} ns {launch['notes']}"
+        )
     return "; ".join(told)
 
 

@@ -7,6 +7,7 @@ use ndscope_format::cuda::counters::Samples;
 use ndscope_format::cuda::cupti::{Module, Resource};
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::slice::from_raw_parts;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -38,7 +39,7 @@ pub unsafe fn note_module(cupti: &Cupti, data: *const u8) {
     let cubin = unsafe {
         let Module { cubin, bytes } = Module::read(Resource::read(data).descriptor as *const u8);
         let Some(start) = (cubin as *const u8).as_ref() else { return };
-        std::slice::from_raw_parts(start, bytes)
+        from_raw_parts(start, bytes)
     };
     let asked =
         Checksum { bytes: cubin.len(), cubin: cubin.as_ptr() as usize, ..Default::default() };
@@ -74,21 +75,10 @@ impl Batch {
     }
 
     fn samples(&self) -> impl Iterator<Item = (&Pc, &[PcReason])> {
-        /// # Safety
-        /// Unless there are none, so many items must lie at the address.
-        unsafe fn items<'a, T>(address: usize, count: usize) -> &'a [T] {
-            // SAFETY: as the caller promised.
-            if count == 0 {
-                &[]
-            } else {
-                unsafe { std::slice::from_raw_parts(address as *const T, count) }
-            }
-        }
-        // SAFETY: CUPTI has filled so many of each.
+        // SAFETY: these point into the room, where CUPTI has filled so many of each.
         unsafe {
-            items::<Pc>(self.head.pcs, self.head.count)
-                .iter()
-                .map(|pc| (pc, items(pc.reasons, pc.count)))
+            let pcs = from_raw_parts(self.head.pcs as *const Pc, self.head.count);
+            pcs.iter().map(|pc| (pc, from_raw_parts(pc.reasons as *const PcReason, pc.count)))
         }
     }
 }
