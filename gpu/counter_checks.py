@@ -53,7 +53,7 @@ class Counted:
 
 
 def count(machine: Machine, *words: str, status: int = 0) -> Counted:
-    outcome = execute([machine.ndscope, "counters", "--json", *words], ON_GPU, 60)
+    outcome = execute([machine.ndscope, "counters", "--json", *words], ON_GPU)
     told = f"status {outcome.status}:\n{outcome.stderr[-1500:]}"
     require(outcome.status == status and outcome.stdout, told)
     kept = tempfile.mkstemp(".json", "counters-", machine.scratch)[1]
@@ -352,9 +352,13 @@ def sgemm(machine: Machine, size: int) -> str:
     return "; ".join(f"{crossed(it)}, {it['verdict']['limit']}" for it in launches)
 
 
-def peak(machine: Machine, test: str) -> str:
-    program = clpeak(machine, f"--{test}")
-    launches = count(machine, "--metrics", "inst_executed", "--", *program).launches
+def peak(machine: Machine, test: str, kernel: str = "") -> str:
+    options = [
+        "--metrics",
+        "inst_executed",
+        *["--kernel", kernel, "--stop"] * bool(kernel),
+    ]
+    launches = count(machine, *options, "--", *clpeak(machine, f"--{test}")).launches
     return "; ".join(map(crossed, launches))
 
 
@@ -396,7 +400,18 @@ CHECKS: dict[str, Check] = {
     **{f"counters-sgemm-{size}": partial(sgemm, size=size) for size in (256, 2048)},
     **{
         f"counters-clpeak-{test}": partial(peak, test=test)
-        for test in ("global-bandwidth", "compute-sp", "compute-dp", "compute-integer")
+        for test in ("compute-sp", "compute-dp", "compute-integer")
+    },
+    # One at a time, since each has 4 GB of buffers.
+    **{
+        f"counters-clpeak-{kernel}": partial(
+            peak, test="global-bandwidth", kernel=f"global_bandwidth_{kernel}_offset"
+        )
+        for kernel in (
+            f"v{width}_{kind}"
+            for width in (1, 2, 4, 8, 16)
+            for kind in ("local", "global")
+        )
     },
 }
 BENCHMARKS = {"cost-counters": beside_ncu}

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -165,6 +166,20 @@ def in_use(machine: Machine) -> str:
     return f"{limits_are_told_apart(run)}; {run.finding('counters-unavailable')}"
 
 
+def throttled(machine: Machine) -> str:
+    run = machine.record(machine.workload("torch_burn", "torch"), SAMPLED)
+    gpu = run.row("gpus", "used", True)
+    if not gpu["throttling"]["throttled_ns"]:
+        raise Skipped(
+            f"this GPU kept its clock at {counter(gpu, 'gpu_power')['max']} W"
+        )
+    require("power" in run.finding("gpu-throttled"), run.outcome.stderr)
+    busiest = run.summary["kernels"][0]["sampled"]
+    share = (busiest["energy_joules"] or 0) / gpu["energy_joules"]
+    require(0.5 < share < 1, f"the matmuls took {share:.0%} of the energy")
+    return f"{share:.0%} of the energy; {run.finding('gpu-throttled')}"
+
+
 def unhurried(machine: Machine) -> str:
     """Without --wait-for-counters, a program that ends at once is not held up."""
     plain, sampled = (
@@ -176,20 +191,25 @@ def unhurried(machine: Machine) -> str:
     return figures
 
 
-def cost(machine: Machine, repeats: int, api: str) -> list[Figure]:
+def cost(machine: Machine, repeats: int, api: str, launches: int) -> list[Figure]:
     """The three take turns, since a GPU's speed drifts as it warms."""
-    work = command(machine, api, ["stream:300", "crunch:300"])
-    turns = []
+    work = command(machine, api, [f"stream:{launches}", f"crunch:{launches}"])
+    turns, busy = [], []
     for _ in range(repeats):
-        alone, recorded = execute(work).succeeded(), machine.record(work).outcome
+        alone, recorded = execute(work).succeeded(), machine.record(work)
         run = machine.record(work, ["--counters"])
         # A sampler that samples nothing is cheap for the wrong reason.
         expect(source(run), CUPTI, "the source")
-        turns.append((alone, recorded, run.outcome))
+        turns.append((alone, recorded.outcome, run.outcome))
+        busy.append([it.total("kernels", "total_ns") for it in (recorded, run)])
+        # The driver's cleaning up after the sampler would slow the next plain run.
+        time.sleep(0.5)
     loops = [median(turn[at].report()["loop_ns"] for turn in turns) for at in range(3)]
     walls = [median(turn[at].wall_ns for turn in turns) for at in range(3)]
+    kernels = [median(turn[at] for turn in busy) for at in range(2)]
     name = f"--counters, {api}"
     return [
+        Figure(f"{name}, the kernels", "ns", kernels[1], "run", kernels[0], 1.02),
         Figure(f"{name}, the kernels' loop", "ns", loops[2], "plain", loops[0], 1.02),
         Figure(f"{name}, start to end", "ns", walls[2], "run", walls[1], 1.02),
         Figure(f"{name}, start to end", "ns", walls[2], "plain", walls[0]),
@@ -198,6 +218,7 @@ def cost(machine: Machine, repeats: int, api: str) -> list[Figure]:
 
 CHECKS: dict[str, Callable[[Machine], str | None]] = {
     "sampling-in-use": in_use,
+    "sampling-throttled": throttled,
     "sampling-unhurried": unhurried,
 } | {
     f"sampling-{check.__name__}-{api}": partial(check, api=api)
@@ -205,5 +226,7 @@ CHECKS: dict[str, Callable[[Machine], str | None]] = {
     for api in APIS
 }
 BENCHMARKS: dict[str, Callable[[Machine, int], list[Figure]]] = {
-    f"sampling-cost-{api}": partial(cost, api=api) for api in APIS
+    f"sampling-cost-{api}-{length}": partial(cost, api=api, launches=launches)
+    for api in APIS
+    for length, launches in (("short", 300), ("long", 1000))
 }

@@ -10,7 +10,9 @@ use std::time::Duration;
 
 /// Each takes some 40 KB, which are cleared before every use.
 const SAMPLES_AT_ONCE: u32 = 256;
-const BUFFER_BYTES: usize = 128 << 20;
+/// The hardware's buffer holds so much for each sample of a second, within these bounds.
+const SAMPLE_BYTES: f64 = 40e3;
+const BUFFER_MB: (usize, usize) = (8, 256);
 
 /// It has the device's counters until it is dropped.
 pub struct Sampler {
@@ -37,6 +39,8 @@ impl Sampler {
         let object = unsafe { call!(gpu, EnableSampler { device: gpu.device as usize }) }?.object;
         let mut sampler = Self { catalog, schedule, object, data: Vec::new(), started_ns: 0 };
         let Schedule { image, names, .. } = &sampler.schedule;
+        let buffer_mb = (SAMPLE_BYTES / interval.as_secs_f64()) as usize >> 20;
+        let buffer_bytes = buffer_mb.clamp(BUFFER_MB.0, BUFFER_MB.1) << 20;
         // SAFETY: each pointer has its length, and lives as long as the sampler.
         unsafe {
             let configure = |trigger| {
@@ -46,7 +50,7 @@ impl Sampler {
                         object,
                         schedule_bytes: image.len(),
                         schedule: image.as_ptr() as usize,
-                        buffer_bytes: BUFFER_BYTES,
+                        buffer_bytes,
                         interval: interval.as_nanos() as u64,
                         trigger
                     }

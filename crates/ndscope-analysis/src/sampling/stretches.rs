@@ -22,8 +22,12 @@ impl Stretches {
     /// Takes work in the order of its starts, and returns the stretch that it ends, if any.
     pub fn add(&mut self, owner: Owner, work: Range<u64>) -> Option<(usize, Range<u64>)> {
         let (before, old) = (self.owner, self.present.clone());
-        let goes_on =
-            owner == before && work.start <= old.end.saturating_add(self.allowed_pause_ns);
+        let pause = old.end..=old.end.saturating_add(self.allowed_pause_ns);
+        // cuBLAS clears a few bytes before each of its kernels.
+        if owner.is_none() && pause.contains(&work.start) && pause.contains(&work.end) {
+            return None;
+        }
+        let goes_on = owner == before && work.start <= *pause.end();
         if work.end >= old.end {
             self.owner = owner;
             self.allowed_pause_ns = LONGEST_PAUSE_NS.min((work.end - work.start) / PAUSE_PARTS);
@@ -57,6 +61,9 @@ mod tests {
         let (a, b) = (Some(0), Some(1));
         let found = of(&[(a, 100..200), (a, 210..310), (a, 321..400), (b, 400..500)]);
         assert_eq!(found, [(0, 100..310), (0, 321..400), (1, 400..500)]);
+        let filled =
+            of(&[(a, 0..100), (None, 102..105), (a, 108..208), (None, 210..250), (a, 250..350)]);
+        assert_eq!(filled, [(0, 0..208), (0, 250..350)]);
     }
 
     #[test]

@@ -8,7 +8,7 @@ use ndscope_analysis::counters::Measured;
 use ndscope_capsule::Capsule;
 use ndscope_device::counters::Gathered;
 use ndscope_device::replay::{Against, Built, Crossed, Failure, Overrides, Reference, Replayer};
-use ndscope_model::capsule::Tolerance;
+use ndscope_model::capsule::{Comparison, Tolerance};
 use ndscope_model::counters::{Bridge, Counted, Method};
 use ndscope_model::text::duration;
 use std::time::Duration;
@@ -90,14 +90,12 @@ impl Job<'_> {
         Ok(median(&times).unwrap_or_default())
     }
 
-    /// Where the memory differs from the reference.
-    fn difference(
+    fn compare(
         &mut self,
         reference: &Reference,
         tolerance: Tolerance,
-    ) -> Result<Option<String>, Failure> {
-        let comparison = self.replayer.compare(Against::Reference(reference), tolerance)?;
-        Ok(comparison.difference().and_then(|it| it.first.as_ref()).map(ToString::to_string))
+    ) -> Result<Comparison, Failure> {
+        self.replayer.compare(Against::Reference(reference), tolerance)
     }
 
     /// Makes the launch under CUDA, and tells `launch` how that went. The inner error is why its
@@ -125,14 +123,22 @@ impl Job<'_> {
             }
             Err(failure) => return Err(failure),
         };
-        let difference = self.difference(reference, Tolerance::default())?;
+        let exact = self.compare(reference, Tolerance::default())?;
+        let difference =
+            exact.difference().and_then(|it| it.first.as_ref()).map(ToString::to_string);
+        if exact.idle.is_some() && difference.is_none() {
+            launch.notes.push(
+                "the launch leaves its memory as it was, so the identical output proves little"
+                    .into(),
+            );
+        }
         if let Some(difference) = &difference
-            && self.difference(reference, self.flags.tolerance())?.is_some()
+            && self.compare(reference, self.flags.tolerance())?.difference().is_some()
         {
             // Atomics and races make OpenCL's own runs differ, and then this proves nothing.
             self.run(1)?;
             if lasting_variables(&self.built).is_none()
-                && self.difference(reference, Tolerance::default())?.is_none()
+                && self.compare(reference, Tolerance::default())?.difference().is_none()
             {
                 return Ok(Err(format!(
                     "its output differs there: {difference}; --rtol or --atol would allow that"
