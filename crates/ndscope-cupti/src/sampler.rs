@@ -3,8 +3,8 @@
 
 use crate::Outcome;
 use crate::catalog::{Catalog, Schedule};
-use crate::library::call;
-use crate::parameters::constants as c;
+use crate::library::{Failed, call};
+use crate::parameters::{DecodeSamples, constants as c};
 use ndscope_format::clock::monotonic_ns;
 use std::time::Duration;
 
@@ -13,6 +13,8 @@ const SAMPLES_AT_ONCE: u32 = 256;
 /// The hardware's buffer holds so much for each sample of a second, within these bounds.
 const SAMPLE_BYTES: f64 = 40e3;
 const BUFFER_MB: (usize, usize) = (8, 256);
+const OVERFLOW: &str =
+    "the GPU made samples faster than they could be read\nchoose a longer interval";
 
 /// It has the device's counters until it is dropped.
 pub struct Sampler {
@@ -79,15 +81,14 @@ impl Sampler {
             // SAFETY: the pointer has its length.
             let (decoded, count) = unsafe {
                 call!(gpu, ClearSampleData { object, bytes, data })?;
-                let decoded = call!(gpu, DecodeSamples { object, data, bytes })?;
+                let asked = DecodeSamples { object, data, bytes, ..Default::default() };
+                let decoded = gpu.cupti.try_call(asked);
+                if has_overflowed(&decoded) {
+                    return Err(OVERFLOW.into());
+                }
+                let decoded = decoded.map_err(|failed| gpu.explain(failed))?;
                 (decoded, call!(gpu, SampleCount { data, bytes })?.completed)
             };
-            if decoded.overflow != 0 {
-                return Err(
-                    "the GPU made samples faster than they could be read\nchoose a longer interval"
-                        .into(),
-                );
-            }
             for index in 0..count {
                 // SAFETY: as above.
                 let times = unsafe { call!(gpu, SampleTimes { object, data, bytes, index }) }?;
@@ -107,10 +108,32 @@ impl Sampler {
     }
 }
 
+/// CUPTI says so in two ways. Its error has nothing to do with free memory.
+fn has_overflowed(decoded: &Result<DecodeSamples, Failed>) -> bool {
+    match decoded {
+        Ok(decoded) => decoded.overflow != 0,
+        Err(Failed(_, code)) => *code == Some(c::ERROR_OUT_OF_MEMORY),
+    }
+}
+
 impl Drop for Sampler {
     fn drop(&mut self) {
         let (gpu, object) = (self.catalog.gpu, self.object);
         // SAFETY: the object is given up.
         _ = unsafe { (call!(gpu, StopSampler { object }), call!(gpu, DisableSampler { object })) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_overflow_is_told_from_other_errors() {
+        let failed = |code| Err(Failed(c"cuptiPmSamplingDecodeData", Some(code)));
+        assert!(has_overflowed(&failed(c::ERROR_OUT_OF_MEMORY)));
+        assert!(has_overflowed(&Ok(DecodeSamples { overflow: 1, ..Default::default() })));
+        assert!(!has_overflowed(&failed(c::ERROR_HARDWARE_BUSY)));
+        assert!(!has_overflowed(&Ok(DecodeSamples::default())));
     }
 }

@@ -13,10 +13,10 @@ pub fn positive_seconds(text: &str) -> Result<u64, String> {
         .ok_or_else(|| "it must be more than 0; leave the flag out for no limit".into())
 }
 
-/// The time between two samples of a GPU.
+/// The time between two samples of a GPU. At 0.25 ms, an H200's buffer overflows.
 pub fn sample_interval(text: &str) -> Result<u64, String> {
-    let allowed = |ns: &u64| (100_000..=1_000_000_000).contains(ns);
-    seconds(text).ok().filter(allowed).ok_or_else(|| "give a time from 0.1ms to 1s".into())
+    let allowed = |ns: &u64| (1_000_000..=1_000_000_000).contains(ns);
+    seconds(text).ok().filter(allowed).ok_or_else(|| "give a time from 1ms to 1s".into())
 }
 
 pub fn positive_count(text: &str) -> Result<u64, String> {

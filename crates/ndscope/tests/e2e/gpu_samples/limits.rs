@@ -48,6 +48,9 @@ fn sampling_stops_on_a_full_disk() {
 #[test]
 fn an_interval_that_no_source_has_is_refused() {
     let run = |options: &[&str]| Sandbox::mock().run(options, &[&program("launches"), "1"]);
-    run(&["--counters", "--counters-interval", "5"]).expect_code(2).expect_stderr("0.1ms to 1s");
+    for interval in ["0.25ms", "5"] {
+        let refused = run(&["--counters", "--counters-interval", interval]);
+        refused.expect_code(2).expect_stderr("from 1ms to 1s");
+    }
     run(&["--counters-interval", "5ms"]).expect_code(2).expect_stderr("--counters");
 }
