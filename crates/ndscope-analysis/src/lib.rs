@@ -48,6 +48,7 @@ fn add(total: &mut u64, more: u64) {
     *total = total.saturating_add(more);
 }
 
-fn sum(values: impl IntoIterator<Item = u64>) -> u64 {
+/// A sum that stays in range whatever a damaged trace claims.
+pub fn sum(values: impl IntoIterator<Item = u64>) -> u64 {
     values.into_iter().fold(0, u64::saturating_add)
 }

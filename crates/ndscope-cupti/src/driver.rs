@@ -175,11 +175,9 @@ pub mod function_attribute {
     }
 }
 
+/// Beside those that a trace records.
 pub mod device_attribute {
     ndscope_format::constants! { "CU_DEVICE_ATTRIBUTE_":
-        MULTIPROCESSOR_COUNT = 16,
         L2_CACHE_SIZE = 38,
-        MAX_THREADS_PER_MULTIPROCESSOR = 39,
-        RESERVED_SHARED_MEMORY_PER_BLOCK = 111,
     }
 }

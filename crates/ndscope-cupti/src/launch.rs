@@ -1,7 +1,8 @@
 //! A launch's kernel and sizes, and the metrics that follow from those alone.
 
 use crate::cuda;
-use crate::driver::{self, Error, device_attribute as device, function_attribute as function};
+use crate::driver::{self, Error, function_attribute as function};
+use ndscope_format::cuda::records::attribute as device;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Launch {

@@ -23,7 +23,7 @@ mod sweep;
 pub use catalog::{Catalog, Description};
 pub use checkpoint::Checkpoint;
 pub use launch::Launch;
-pub use library::{Cupti, clock_offset};
+pub use library::{Cupti, OnEvent, clock_offset};
 pub use lines::note_module;
 pub use profiler::{Profiler, Replay, Started};
 pub use sampler::{Sample, Sampler};

@@ -5,7 +5,7 @@ use crate::search::major_of;
 use crate::{Outcome, Search, causes, driver};
 use ndscope_format::clock::monotonic_ns;
 use ndscope_format::cuda::cupti::ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
-use ndscope_format::library::Library;
+use ndscope_format::library::{Library, owned};
 use std::ffi::{CStr, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -14,7 +14,7 @@ use std::sync::OnceLock;
 /// The newest of the functions that are needed. It came with CUDA 12.6.
 const NEWEST: &CStr = c"cuptiRangeProfilerEnable";
 
-pub type OnEvent = unsafe extern "C" fn(cupti: usize, domain: u32, id: u32, data: *const u8);
+pub type OnEvent = unsafe extern "C" fn(user: usize, domain: u32, id: u32, data: *const u8);
 
 /// It stays loaded.
 pub struct Cupti {
@@ -31,8 +31,7 @@ pub(crate) struct Failed(pub &'static CStr, pub Option<u32>);
 /// `address` must be 0 or that of a C string.
 pub(crate) unsafe fn text(address: usize) -> String {
     // SAFETY: as the caller promised.
-    let text = (address != 0).then(|| unsafe { CStr::from_ptr(address as *const c_char) });
-    text.unwrap_or_default().to_string_lossy().into_owned()
+    unsafe { owned(address as *const c_char) }.unwrap_or_default()
 }
 
 impl Cupti {

@@ -62,6 +62,15 @@ impl Library {
     }
 }
 
+/// A copy of a string that a library gave.
+///
+/// # Safety
+/// `text` must be null or a C string.
+pub unsafe fn owned(text: *const c_char) -> Option<String> {
+    // SAFETY: as the caller promised.
+    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
+}
+
 /// Also clears the error, which the program's next `dlerror` would otherwise report.
 fn non_null(pointer: *mut c_void) -> Option<*mut c_void> {
     if pointer.is_null() {

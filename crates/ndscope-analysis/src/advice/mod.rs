@@ -199,13 +199,7 @@ impl Advisor {
                 fix: printable(&fix),
                 kernel: summary.kernel(subject).map(|kernel| kernel.name.clone()),
             };
-            let message = message(&advice, wall_ns);
-            findings.push(Finding {
-                id: rule.id,
-                message,
-                topic: Topic::Advice,
-                advice: Some(advice),
-            });
+            findings.push(finding(rule.id, advice, wall_ns));
         }
         findings.extend(throttling::finding(&summary.gpus, wall_ns));
         findings.sort_by_key(|it| std::cmp::Reverse(it.advice.as_ref().map(|it| it.saving_ns)));
@@ -213,15 +207,16 @@ impl Advisor {
     }
 }
 
-pub fn headline(advice: &Advice, wall_ns: u64) -> String {
-    let Advice { title, saving_ns, .. } = advice;
+pub fn finding(id: &'static str, advice: Advice, wall_ns: u64) -> Finding {
+    let Advice { title, saving_ns, evidence, fix, .. } = &advice;
     let roughly = if advice.saving_is_upper_bound { "at most" } else { "about" };
     let (saving, share) = (duration(*saving_ns), percent(*saving_ns, wall_ns));
-    format!("{title}: a fix saves {roughly} {saving} ({share})")
-}
-
-fn message(advice: &Advice, wall_ns: u64) -> String {
-    let site =
-        advice.site.as_ref().map_or("a place that `run --stacks` shows".into(), |it| printable(it));
-    format!("{}\n{}\nat {site}\n{}", headline(advice, wall_ns), advice.evidence, advice.fix)
+    let site = match &advice.site {
+        _ if advice.has_no_site => String::new(),
+        Some(site) => format!("at {}\n", printable(site)),
+        None => "at a place that `run --stacks` shows\n".into(),
+    };
+    let message =
+        format!("{title}: a fix saves {roughly} {saving} ({share})\n{evidence}\n{site}{fix}");
+    Finding { id, message, topic: Topic::Advice, advice: Some(advice) }
 }

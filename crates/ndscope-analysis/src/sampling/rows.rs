@@ -85,13 +85,6 @@ fn joules(power: Mean, ns: u64) -> Option<f64> {
     power.value().map(|watts| watts * ns as f64 / 1e9)
 }
 
-fn series_with(
-    gpu: &SampledGpu,
-    metric: Metric,
-) -> impl Iterator<Item = &(Series, Range<u64>)> + Clone {
-    gpu.series.iter().filter(move |(series, _)| series.metrics.contains(&metric))
-}
-
 /// The metrics that a source offered, and then left out of all its samples.
 fn silences<'a>(gpu: &'a SampledGpu, means: &'a Means) -> impl Iterator<Item = Unsampled> + 'a {
     gpu.series.iter().filter(|(_, span)| !span.is_empty()).filter_map(|(series, _)| {
@@ -106,7 +99,7 @@ impl Attribution {
     pub fn gpu_row(&self, gpu: &SampledGpu) -> GpuRow {
         let means = self.overall.get(&gpu.number).cloned().unwrap_or_default();
         let counter = |(&name, mean): (&Metric, &Mean)| {
-            let series = series_with(gpu, name).filter(|(_, span)| !span.is_empty());
+            let series = gpu.series_with(name).filter(|(_, span)| !span.is_empty());
             let sources = series.map(|(it, _)| SourceRow {
                 name: it.source.clone(),
                 interval_ns: it.interval_ns,
@@ -149,7 +142,7 @@ impl Attribution {
         let metrics: BTreeSet<_> = series.flat_map(|(it, _)| it.metrics.iter().copied()).collect();
         let counter = |name: Metric| {
             let mean = all.means.of(name);
-            let series = own.iter().flat_map(|gpu| series_with(gpu, name));
+            let series = own.iter().flat_map(|gpu| gpu.series_with(name));
             let why = mean.value().is_none().then(|| why_unknown(&all, series));
             KernelCounter {
                 name,

@@ -1,9 +1,9 @@
 //! How long a GPU held its clock down while the program's kernels ran, and what that cost.
 
 use super::means::{Mean, Means};
-use crate::advice::{LEAST_SAVING_NS, headline};
-use crate::summary::{Advice, Finding, Topic};
-use crate::{add, sum};
+use crate::add;
+use crate::advice::{self, LEAST_SAVING_NS};
+use crate::summary::{Advice, Finding};
 use ndscope_model::sampling::{Metric, Reading, SampledGpu, Series, Unit};
 use ndscope_model::text::{duration, percent, printable};
 use serde::Serialize;
@@ -135,7 +135,7 @@ pub fn finding(gpus: &[super::rows::GpuRow], wall_ns: u64) -> Option<Finding> {
     let reasons = row.reasons.iter().filter_map(|reason| {
         Some(format!("{} for {}", about(reason)?.1, duration(reason.total_ns)))
     });
-    let others = match sum(losses.map(|_| 1)) - 1 {
+    let others = match losses.count() - 1 {
         0 => String::new(),
         more => format!("; so were {more} more of the GPUs"),
     };
@@ -159,6 +159,5 @@ pub fn finding(gpus: &[super::rows::GpuRow], wall_ns: u64) -> Option<Finding> {
         fix: about(row.reasons.first()?)?.2.into(),
         kernel: None,
     };
-    let message = format!("{}\n{}\n{}", headline(&advice, wall_ns), advice.evidence, advice.fix);
-    Some(Finding { id: "gpu-throttled", message, topic: Topic::Advice, advice: Some(advice) })
+    Some(advice::finding("gpu-throttled", advice, wall_ns))
 }

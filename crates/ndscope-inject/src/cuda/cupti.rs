@@ -1,14 +1,15 @@
 //! A loaded CUPTI, behind safe functions. Errors are its `CUptiResult`s.
 
 use crate::linux::Library;
+pub use ndscope_cupti::OnEvent;
 use ndscope_format::cuda::cupti::ACTIVITY_FLAG_FLUSH_FORCED;
-use std::ffi::{CStr, c_char};
+use ndscope_format::library::owned;
+use std::ffi::c_char;
 use std::ptr::{null, null_mut};
 
 /// `CUPTI_API_VERSION` in CUDA 12.0, and the first of CUDA 14.
 const VERSIONS: std::ops::Range<u32> = 18..140_000;
 
-pub type OnEvent = unsafe extern "C" fn(user: usize, domain: u32, id: u32, data: *const u8);
 pub type OnRequest = extern "C" fn(buffer: &mut usize, size: &mut usize, max_records: &mut usize);
 pub type OnReturn = extern "C" fn(context: usize, stream: u32, buffer: usize, size: usize, usize);
 
@@ -61,13 +62,6 @@ pub struct Cupti {
 
 fn checked(result: u32) -> Result<(), u32> {
     if result == 0 { Ok(()) } else { Err(result) }
-}
-
-/// # Safety
-/// `text` must be null or a C string.
-pub unsafe fn owned(text: *const c_char) -> Option<String> {
-    // SAFETY: as the caller promised.
-    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
 }
 
 impl Cupti {

@@ -2,7 +2,7 @@
 
 use super::calls::{self, Functions};
 use super::collector::{Collector, Reason};
-use super::cupti::{self, Cupti, Subscriber};
+use super::cupti::{Cupti, Subscriber};
 use super::{as_ours, buffers, devices, handover, record_trouble};
 use crate::process::{self, Process};
 use crate::{sites, thread};
@@ -178,7 +178,7 @@ fn on_context_end(resource: Resource) {
 unsafe fn on_fatal_error(tracer: &Tracer, notification: Notification) {
     tracer.collector.end(Reason::CuptiIsGone);
     // SAFETY: its message is null or a C string.
-    let message = unsafe { cupti::owned(notification.message as *const _) };
+    let message = unsafe { ndscope_format::library::owned(notification.message as *const _) };
     let detail = message.unwrap_or_else(|| tracer.cupti.error_name(notification.result));
     record_trouble(Trouble::CuptiFailed, &tracer.cupti.path, &detail);
 }

@@ -123,6 +123,13 @@ impl SampledGpu {
         format!("GPU {} ({})", self.number, self.gpu.name)
     }
 
+    pub fn series_with(
+        &self,
+        metric: Metric,
+    ) -> impl Iterator<Item = &(Series, Range<u64>)> + Clone {
+        self.series.iter().filter(move |(series, _)| series.metrics.contains(&metric))
+    }
+
     /// From its first reading to its last.
     pub fn span(&self) -> Option<Range<u64>> {
         let spans = self.series.iter().map(|(_, span)| span.clone()).filter(|it| !it.is_empty());

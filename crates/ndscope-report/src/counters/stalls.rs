@@ -2,7 +2,7 @@
 
 use crate::annotated::listing::File;
 use crate::annotated::{Column, Line, Sheet, Value};
-use ndscope_analysis::counters::stall_meaning;
+use ndscope_analysis::{counters::stall_meaning, sum};
 use ndscope_model::counters::{Stall, StalledLine, Stalls};
 use ndscope_model::text::{count, counted, file_name, grouped, percent};
 use std::cmp::Reverse;
@@ -18,10 +18,6 @@ const RARE_REASON: u64 = 100;
 const RARE_LINE: u64 = 200;
 /// The lines with the most samples are shown even if they are rare.
 const FEWEST_LINES: usize = 10;
-
-fn sum(samples: impl Iterator<Item = u64>) -> u64 {
-    samples.fold(0, u64::saturating_add)
-}
 
 pub fn total(stalls: &Stalls) -> u64 {
     sum(stalls.reasons.iter().map(|it| it.samples))

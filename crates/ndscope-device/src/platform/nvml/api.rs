@@ -2,7 +2,7 @@
 //! `nvml.h`, and so checks these layouts and numbers.
 
 use crate::platform::source::Answer;
-use ndscope_format::library::Library;
+use ndscope_format::library::{Library, owned};
 use std::ffi::{CStr, c_char};
 use std::sync::LazyLock;
 
@@ -92,8 +92,7 @@ fn words_for(code: i32) -> String {
     type Function = unsafe extern "C" fn(i32) -> *const c_char;
     // SAFETY: the function has this type, and gives a constant string.
     let words = address("nvmlErrorString\0").ok().and_then(|address| unsafe {
-        let text = std::mem::transmute::<usize, Function>(address)(code);
-        (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy().into_owned())
+        owned(std::mem::transmute::<usize, Function>(address)(code))
     });
     words.unwrap_or("it failed".into())
 }

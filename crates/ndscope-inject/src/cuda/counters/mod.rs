@@ -16,6 +16,7 @@ use ndscope_cupti::{Checkpoint, Cupti, Launch, Outcome, Profiler, Started, cuda,
 use ndscope_format::cuda::counters::{Entry, Measurement, REQUEST, Request};
 use ndscope_format::cuda::cupti::{self as c, Callback};
 use ndscope_format::cuda::functions;
+use ndscope_format::library::owned;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -178,9 +179,8 @@ impl Counting {
             return;
         };
         // SAFETY: a launch's symbol is null or a string, and its parameters are of its form.
-        let (symbol, relaunch) = unsafe {
-            (super::cupti::owned(call.symbol as *const _), Relaunch::read(form, call.parameters))
-        };
+        let (symbol, relaunch) =
+            unsafe { (owned(call.symbol as *const _), Relaunch::read(form, call.parameters)) };
         let is_running = self.captures.load(Relaxed) == 0 && call.context != 0;
         let wanted = symbol.filter(|_| is_running).and_then(|it| self.count(it));
         let Some((begun, relaunch)) = wanted.zip(relaunch) else {

@@ -160,9 +160,8 @@ fn add_lanes(
                 Row { kind: RowKind::Counter, label: counter(), ..row }
             }
             LaneKind::Gpu(metric) => {
-                let series = entry.gpu.iter().flat_map(|gpu| &gpu.series).map(|it| &it.0);
-                let own = series.filter(|series| series.metrics.contains(&metric));
-                let source = Vec::from_iter(own.map(|it| printable(&it.source))).join(", then ");
+                let own = entry.gpu.iter().flat_map(|gpu| gpu.series_with(metric));
+                let source = Vec::from_iter(own.map(|it| printable(&it.0.source))).join(", then ");
                 let is_compact = metric.is_throttle();
                 Row {
                     kind: RowKind::Counter,

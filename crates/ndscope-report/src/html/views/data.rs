@@ -2,6 +2,7 @@
 
 use crate::html::folds::{Bandwidths, Launches};
 use crate::html::widgets::{Cell, Html, Prose};
+pub use ndscope_analysis::sum;
 use ndscope_analysis::{Finding, Summary, Topic};
 use ndscope_model::text::{file_name, shell_word};
 use ndscope_model::{Limits, TraceInfo};
@@ -87,11 +88,6 @@ pub fn kernel_anchor(rank: usize) -> String {
 pub fn capital(text: &str) -> String {
     let mut characters = text.chars();
     characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
-}
-
-/// A sum that stays in range whatever a damaged trace claims.
-pub fn sum(values: impl IntoIterator<Item = u64>) -> u64 {
-    values.into_iter().fold(0, u64::saturating_add)
 }
 
 /// What the timeline is asked to find for a kernel: its name, or the start of an endless one.

@@ -84,21 +84,20 @@ impl Post {
                     Entry::Graph => has_graphs = true,
                     Entry::Begun { symbol, launch } => begun = Some((symbol, launch)),
                     Entry::Measured(it) => {
-                        begun.take().into_iter().for_each(|begun| {
-                            add(begun, pid, Gathered::new(it.clone(), &wanted.asked))
-                        });
+                        if let Some(begun) = begun.take() {
+                            add(begun, pid, Gathered::new(it, &wanted.asked));
+                        }
                     }
                 }
             }
-            let why = format!(
-                "the process ended while this launch was replayed (the program's end: {ending})\n\
-                 if it hung: a kernel that waits for the host or for another kernel cannot be replayed; choose others with --kernel"
-            );
             // After --stop, the program has gone on to a launch that was not asked for.
-            let begun = begun.filter(|_| !was_stopped);
-            begun.into_iter().for_each(|begun| {
-                add(begun, pid, Gathered::nothing("its GPU", why.clone(), &wanted.asked))
-            });
+            if let Some(begun) = begun.filter(|_| !was_stopped) {
+                let why = format!(
+                    "the process ended while this launch was replayed (the program's end: {ending})\n\
+                     if it hung: a kernel that waits for the host or for another kernel cannot be replayed; choose others with --kernel"
+                );
+                add(begun, pid, Gathered::nothing("its GPU", why, &wanted.asked));
+            }
         }
         if has_graphs {
             counters.notes.push(format!("{GRAPHS}; {WITHOUT_GRAPHS}"));

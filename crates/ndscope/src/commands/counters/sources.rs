@@ -31,6 +31,9 @@ pub fn from_disk(launch: &mut Counted) {
 
 /// Only the files of the build are read, whatever a `#line` says.
 pub fn from_capsule(launch: &mut Counted, capsule: &Capsule, edits: &Edits) {
+    if launch.stalls.is_none() {
+        return;
+    }
     let files =
         prepare(&capsule.folder, &capsule.manifest, edits).map(|it| it.files).unwrap_or_default();
     let remedy = "the capsule holds a binary; give its source with --source";
