@@ -9,7 +9,6 @@ type Visit<T> = extern "C" fn(*mut T, *mut c_void) -> c_int;
 
 unsafe extern "C" {
     safe fn __errno_location() -> *mut c_int;
-    safe fn gettid() -> c_int;
     pub safe fn on_exit(handler: extern "C" fn(c_int, *mut c_void), data: *mut c_void) -> c_int;
     fn pthread_atfork(prepare: usize, parent: usize, child: extern "C" fn()) -> c_int;
     fn pthread_key_create(key: *mut c_uint, destroy: unsafe extern "C" fn(*mut c_void)) -> c_int;
@@ -46,7 +45,10 @@ pub fn errno_location() -> *mut c_int {
 }
 
 pub fn thread_id() -> u32 {
-    gettid() as u32
+    // glibc has `gettid` only from 2.30 on.
+    const SYS_GETTID: c_long = if cfg!(target_arch = "x86_64") { 186 } else { 178 };
+    // SAFETY: the call takes no argument and changes nothing.
+    unsafe { syscall(SYS_GETTID) as u32 }
 }
 
 pub fn thread_name() -> Vec<u8> {
