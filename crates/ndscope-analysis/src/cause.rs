@@ -44,6 +44,15 @@ pub fn who(program: &str, pid: u32) -> String {
     format!("{} (pid {pid})", printable(file_name(program)))
 }
 
+/// As [`who`], with its rank if it has peers.
+pub fn process_name(process: &Process) -> String {
+    let Process { program, pid, rank, ranks_in_job, .. } = process;
+    match rank.filter(|_| *ranks_in_job != Some(1)) {
+        Some(rank) => format!("{} (rank {rank}, pid {pid})", printable(file_name(program))),
+        None => who(program, *pid),
+    }
+}
+
 /// The processes that used a driver that works, and that ndscope did not get into.
 pub fn unrecorded(info: &TraceInfo) -> impl Iterator<Item = &Sighting> {
     let ends = info.runs.iter().filter_map(|run| run.end.as_ref());

@@ -3,6 +3,7 @@
 use crate::add;
 use crate::configurations::{Configurations, why_unknown};
 use crate::distribution::Distribution;
+use crate::job::Shares;
 use crate::summary::{CommandRow, KernelRow, LaunchCounter, Timing};
 use ndscope_model::imported::Total;
 use ndscope_model::{Command, CommandKind, Launch, Multiprocessor, NoRegisters, Outcome};
@@ -117,6 +118,7 @@ pub struct KernelTotals {
     counters: Vec<LaunchCounter>,
     /// Some launches are known only by their total, so percentiles are not.
     has_totals: bool,
+    pub shares: Shares,
 }
 
 impl KernelTotals {
@@ -183,6 +185,7 @@ impl KernelTotals {
     pub fn merge(&mut self, other: Self) {
         other.counters.into_iter().enumerate().for_each(|(place, it)| self.count(place, it));
         self.has_totals |= other.has_totals;
+        self.shares.merge(other.shares);
         self.commands.merge(other.commands);
         self.durations.merge(other.durations);
         self.configurations.merge(other.configurations);
@@ -226,6 +229,7 @@ impl KernelTotals {
             no_registers: self.no_registers.clone(),
             configurations,
             sampled: None,
+            ranks: None,
             launches: self.commands.count,
             estimated: timing.skipped != 0,
             timing,

@@ -70,8 +70,24 @@ impl Coverage {
         self.join_overlaps();
         // Commands are reported a little out of order, so the newest stay as they are.
         let newest = self.spans.split_off(self.spans.len().saturating_sub(MAX_SPANS / 4));
+        self.join_into_cells(MAX_SPANS / 8);
+        self.spans.extend(newest);
+    }
+
+    /// Keeps at most `most` spans, for a coverage that is complete. True if that lost detail.
+    pub fn coarsen(&mut self, most: usize) -> bool {
+        self.join_overlaps();
+        let is_too_fine = self.spans.len() > most;
+        if is_too_fine {
+            self.join_into_cells(most / 2);
+        }
+        self.spans.shrink_to_fit();
+        is_too_fine
+    }
+
+    fn join_into_cells(&mut self, cells: usize) {
         if let (Some(first), Some(last)) = (self.spans.first(), self.spans.last()) {
-            let cell = (last.end - first.start).div_ceil(MAX_SPANS as u64 / 8);
+            let cell = (last.end - first.start).div_ceil(cells as u64);
             self.spans.dedup_by(|next, span| {
                 let joins = next.end - span.start <= cell;
                 if joins {
@@ -80,7 +96,6 @@ impl Coverage {
                 joins
             });
         }
-        self.spans.extend(newest);
     }
 
     fn join_overlaps(&mut self) {

@@ -4,6 +4,7 @@
 
 mod advice;
 pub mod build;
+mod busy;
 mod cause;
 pub mod check;
 mod commands;
@@ -16,6 +17,7 @@ mod findings;
 mod gaps;
 mod host_memory;
 pub mod instrumented;
+pub mod job;
 mod median;
 mod names;
 mod objects;

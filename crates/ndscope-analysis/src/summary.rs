@@ -1,12 +1,13 @@
 //! The summary of a trace. Its fields are the keys of `summary --json`.
 
+use crate::job::{self, Job, Spread};
 use crate::totals::{Activity, Totals};
 use crate::wall::wall;
 use crate::{GpuRow, HostMemory, KernelSamples, Needs, Occupancy, cause, findings, names, sum};
 use ndscope_model::imported::{Log, Starts};
 use ndscope_model::{
     CommandKind, Device, Ending, Machine, Multiprocessor, NoRegisters, OpenCall, Process, Route,
-    Spills, Status, TraceInfo, Tracer,
+    Spills, TraceInfo, Tracer,
 };
 use serde::{Serialize, Serializer};
 use std::cmp::Reverse;
@@ -50,6 +51,8 @@ pub struct Summary {
     pub calls_are_complete: bool,
     pub dropped_records: u64,
     pub processes: Vec<ProcessRow>,
+    /// `None` unless it is of a job with several ranks.
+    pub job: Option<Job>,
     pub findings: Vec<Finding>,
 }
 
@@ -76,6 +79,8 @@ pub struct Wall {
     pub estimated: bool,
     /// It covers only what `--delay`, `--duration` and `--profiler-api` leave.
     pub windowed: bool,
+    /// In a job, each part is the mean of this many ranks': those that enqueued work.
+    pub mean_of_ranks: Option<u64>,
     /// A log has no start times. The parts are then the sums of its durations.
     #[serde(skip)]
     pub is_unknown: bool,
@@ -132,6 +137,8 @@ pub struct KernelRow {
     pub configurations: Vec<Configuration>,
     /// `None` unless it ran on a GPU that `--counters` sampled.
     pub sampled: Option<KernelSamples>,
+    /// Of each rank's total time. `None` outside a job, and if no launch was timed.
+    pub ranks: Option<Spread>,
     /// In the order in which they first came.
     pub counters: Vec<LaunchCounter>,
 }
@@ -340,7 +347,10 @@ pub enum Topic {
     Advice,
 }
 
-fn ending_name<S: Serializer>(ending: &Ending, serializer: S) -> Result<S::Ok, S::Error> {
+pub(crate) fn ending_name<S: Serializer>(
+    ending: &Ending,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(ending.name())
 }
 
@@ -426,6 +436,7 @@ impl Summary {
             calls_are_complete: is_whole && !no_calls,
             dropped_records: sum(losses.map(|loss| loss.records).chain(dropped_by_tracers)),
             processes: totals.processes.iter().map(process_row).collect(),
+            job: None,
             failed_calls: std::mem::take(&mut totals.failures).into_values().collect(),
             findings: Vec::new(),
         };
@@ -450,6 +461,7 @@ impl Summary {
             kernel.sampled =
                 totals.attribution.kernel_row(&kernel.name, unmeasured_ns, &info.sampling.gpus);
         }
+        summary.job = job::job(info, &totals, &mut summary.kernels, summary.wall.total_ns);
         summary.calls.sort_by_key(|call| Reverse(call.total_ns));
         summary.failed_calls.sort_by_key(|failed| (failed.is_query, Reverse(failed.count)));
         summary.builds.sort_by_key(|build| (build.succeeded, Reverse(build.total_ns)));
@@ -459,7 +471,7 @@ impl Summary {
         // Hashing leaves the device idle after every launch, which the program is not to blame for.
         // The same goes for old profilers, which ran one command at a time.
         if info.imported.is_none() && !info.runs.iter().any(|run| run.limits.hash_outputs) {
-            let advice = totals.advisor.findings(&summary, &mut totals.busy[3]);
+            let advice = totals.advisor.findings(&summary, &mut totals.busy);
             summary.findings.extend(advice);
         }
         summary
@@ -503,16 +515,14 @@ impl Summary {
 }
 
 fn launcher(info: &TraceInfo, totals: &Totals) -> Option<Launcher> {
-    let end = info.runs.first()?.end.as_ref()?;
+    // A job's ranks each have their own ending.
+    let run = info.runs.first().filter(|run| run.rank.is_none() || totals.processes.is_empty())?;
+    let end = run.end.as_ref()?;
     let is_listed = |process: &Process| process.pid == end.pid && process.ending != Ending::Exec;
     if totals.processes.iter().any(|(process, _)| is_listed(process)) {
         return None;
     }
-    let ending = match end.status.as_ref()? {
-        _ if end.timed_out && end.outlived_ns.is_none() => Ending::Timeout,
-        Status::Exited(code) => Ending::Exit(*code),
-        Status::Signaled { name, .. } => Ending::Signal(name.clone()),
-    };
+    let ending = end.ending()?;
     Some(Launcher { exit_code: ending.exit_code(), ending })
 }
 

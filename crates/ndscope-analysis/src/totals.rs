@@ -2,9 +2,10 @@
 
 use crate::add;
 use crate::advice::Advisor;
+use crate::busy::Busy;
 use crate::commands::{CommandTotals, KernelTotals};
-use crate::coverage::Coverage;
 use crate::host_memory::HostMemory;
+use crate::job::DeviceUses;
 use crate::objects::Objects;
 use crate::ranges::Ranges;
 use crate::sampling::Attribution;
@@ -28,9 +29,7 @@ pub struct Totals {
     pub(crate) calls: Vec<CallRow>,
     pub(crate) kernels: FxHashMap<String, KernelTotals>,
     pub(crate) commands: BTreeMap<CommandKind, CommandTotals>,
-    /// Time in which the device computed; or that or transferred; or those or a build ran; or
-    /// any of them may have.
-    pub(crate) busy: [Coverage; 4],
+    pub(crate) busy: Busy,
     pub(crate) devices: BTreeSet<Device>,
     pub(crate) failures: BTreeMap<FailureKey<String>, FailedCall>,
     pub(crate) builds: BTreeMap<BuildKey, BuildRow>,
@@ -61,6 +60,8 @@ pub struct Activity {
     pub commands: u64,
     pub peak_memory_bytes: u64,
     pub host_memory: Option<HostMemory>,
+    /// Empty unless it has a rank.
+    pub devices: DeviceUses,
 }
 
 /// What is kept for the process being read, until its sites can be named.
@@ -68,6 +69,7 @@ pub struct Activity {
 struct Present {
     has_all_sites: bool,
     is_logged: bool,
+    rank: Option<u32>,
     /// In a log, which the advisor is spared: from the first kernel to the last command.
     active: Option<std::ops::Range<u64>>,
     activity: Activity,
@@ -83,12 +85,17 @@ impl Fold for Totals {
     fn start(&mut self, process: &Process) {
         self.present.has_all_sites = process.has_all_sites;
         self.present.is_logged = process.logged.is_some();
+        self.present.rank = process.rank;
+        self.busy.start(process);
         self.attribution.start(process);
     }
 
     fn device(&mut self, device: &Device) {
         self.advisor.device(device);
         self.attribution.device(device);
+        if self.present.rank.is_some() {
+            self.present.activity.devices.describe(device);
+        }
         // Devices of one kind are listed once.
         let kind = Device { id: 0, address: Address::default(), ..device.clone() };
         self.present.devices.insert(device.id, kind);
@@ -126,11 +133,15 @@ impl Fold for Totals {
             Some(launch) => {
                 let (name, process) = (&launch.function.name, self.processes.len());
                 let unit = self.present.units.get(&command.device).copied();
-                let add = |kernel: &mut KernelTotals| kernel.add(command, launch, unit, process);
+                let add = |kernel: &mut KernelTotals| {
+                    kernel.add(command, launch, unit, process);
+                    self.present.rank.inspect(|&rank| kernel.shares.add(rank, command));
+                };
                 match self.kernels.get_mut(name) {
                     Some(kernel) => add(kernel),
                     None => add(self.kernels.entry(name.clone()).or_default()),
                 }
+                self.present.activity.devices.add(command);
             }
             None => self.commands.entry(command.kind).or_default().add(command),
         }
@@ -148,10 +159,10 @@ impl Fold for Totals {
         }
         match &command.outcome {
             Outcome::Timed(times) if command.kind.is_work() => {
-                self.cover(0, times.start_ns, times.end_ns)
+                self.busy.cover(0, times.start_ns, times.end_ns)
             }
             Outcome::Timed(times) if command.kind.is_transfer() => {
-                self.cover(1, times.start_ns, times.end_ns)
+                self.busy.cover(1, times.start_ns, times.end_ns)
             }
             Outcome::Failed(error) => _ = self.command_errors.insert(error.clone()),
             Outcome::Refused(error) => _ = self.stamp_errors.insert(error.clone()),
@@ -162,7 +173,7 @@ impl Fold for Totals {
             Outcome::Unfinished | Outcome::Lost | Outcome::Impossible | Outcome::Refused(_)
         );
         if ran_unseen && (command.kind.is_work() || command.kind.is_transfer()) {
-            self.cover(3, command.enqueued_ns, command.settled_ns);
+            self.busy.cover(3, command.enqueued_ns, command.settled_ns);
         }
     }
 
@@ -220,7 +231,7 @@ impl Fold for Totals {
 
     fn build(&mut self, build: &Build) {
         self.advisor.build(build);
-        self.cover(2, build.start_ns, build.end_ns);
+        self.busy.cover(2, build.start_ns, build.end_ns);
         let mut key = (build.error.clone(), build.options.clone(), build.log.clone());
         if self.builds.len() >= MAX_DISTINCT_BUILDS && !self.builds.contains_key(&key) {
             key = (build.error.clone(), "(various)".into(), String::new());
@@ -250,7 +261,7 @@ impl Fold for Totals {
         self.attribution.finish(process, sites);
         self.sites.finish(sites);
         if process.only_annotates && process.is_whole() {
-            return;
+            return self.busy.finish(process, false);
         }
         for (failure, count, reasons_differ) in failures.into_values() {
             let Failure { call, error, argument, reason, described, site, is_query, .. } = failure;
@@ -277,12 +288,13 @@ impl Fold for Totals {
         for open in &process.open_calls {
             self.count_call(open.index, open.call, open.elapsed_ns);
             if open.kind == CallKind::Build {
-                self.cover(2, process.end_ns.saturating_sub(open.elapsed_ns), process.end_ns);
+                self.busy.cover(2, process.end_ns.saturating_sub(open.elapsed_ns), process.end_ns);
             }
         }
         if let Some(stopped_ns) = process.stopped_ns {
-            self.cover(3, stopped_ns, process.end_ns);
+            self.busy.cover(3, stopped_ns, process.end_ns);
         }
+        self.busy.finish(process, activity.commands != 0);
         activity.peak_memory_bytes = objects.peak_device_bytes;
         self.processes.push((process.clone(), activity));
     }
@@ -304,10 +316,6 @@ impl Totals {
         row.count += 1;
         add(&mut row.total_ns, ns);
         row
-    }
-
-    fn cover(&mut self, first: usize, start_ns: u64, end_ns: u64) {
-        self.busy[first..].iter_mut().for_each(|coverage| coverage.add(start_ns, end_ns));
     }
 
     fn count_failure(&mut self, failed: FailedCall) {
@@ -341,7 +349,7 @@ impl Totals {
             .commands
             .into_iter()
             .for_each(|(kind, totals)| self.commands.entry(kind).or_default().merge(totals));
-        self.busy.iter_mut().zip(other.busy).for_each(|(ours, theirs)| ours.merge(theirs));
+        self.busy.merge(other.busy);
         other.failures.into_values().for_each(|failed| self.count_failure(failed));
         other.leaks.into_iter().for_each(|(key, held)| self.count_leak(key, held));
         for (key, build) in other.builds {

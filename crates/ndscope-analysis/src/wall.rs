@@ -10,14 +10,15 @@ pub fn wall(info: &TraceInfo, totals: &mut Totals) -> Wall {
     let ranges = recorded(info, totals);
     let total_ns = length(&ranges);
     let unmeasured_ns = sum(totals.kernels.values().map(|kernel| kernel.unmeasured_ns()));
+    let unmeasured_ns = unmeasured_ns / totals.busy.ranks();
     let mut reached = 0;
-    let [device_ns, transfer_ns, build_ns, unknown_ns] = totals.busy.each_mut().map(|coverage| {
-        let covered =
-            coverage.within(&ranges).saturating_add(unmeasured_ns).clamp(reached, total_ns);
+    let [device_ns, transfer_ns, build_ns, unknown_ns] = [0, 1, 2, 3].map(|level| {
+        let covered = totals.busy.within(level, &ranges).saturating_add(unmeasured_ns);
+        let covered = covered.clamp(reached, total_ns);
         covered - std::mem::replace(&mut reached, covered)
     });
-    let estimated = unmeasured_ns != 0 || totals.busy.iter().any(|coverage| coverage.is_estimate);
     let windowed = info.runs.first().is_some_and(|run| run.limits.records_part());
+    let estimated = unmeasured_ns != 0 || totals.busy.is_estimate(windowed);
     let (host_ns, active_ns) = (total_ns - reached, length(&totals.advisor.active()).min(total_ns));
     Wall {
         total_ns,
@@ -29,6 +30,7 @@ pub fn wall(info: &TraceInfo, totals: &mut Totals) -> Wall {
         active_ns,
         estimated,
         windowed,
+        mean_of_ranks: Some(totals.busy.ranks()).filter(|&ranks| ranks > 1),
         is_unknown: false,
     }
 }

@@ -72,6 +72,11 @@ impl ProcessFile {
         self.header().inspect(|header| header.word(header::ONLY_ANNOTATES).store(0, Relaxed));
     }
 
+    /// Lets readers tell which ranks are missing.
+    pub fn note_ranks(&self, ranks: u32) {
+        self.header().inspect(|header| header.word(header::RANKS).store(ranks.into(), Relaxed));
+    }
+
     /// Spares readers the search for PTX in files that have none.
     pub fn note_ptx(&self) {
         self.header().inspect(|header| header.word(header::HAS_PTX).store(1, Relaxed));

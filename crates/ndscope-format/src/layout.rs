@@ -4,7 +4,7 @@
 
 pub const EXTENSION: &str = "ndp";
 pub const MAJOR_VERSION: u64 = 1;
-pub const MINOR_VERSION: u64 = 5;
+pub const MINOR_VERSION: u64 = 6;
 /// Chunks start at multiples of this.
 pub const ALIGNMENT: usize = 4096;
 
@@ -41,6 +41,8 @@ pub mod header {
     pub const ONLY_ANNOTATES: usize = 18;
     /// 1 once the process has recorded a program's PTX.
     pub const HAS_PTX: usize = 19;
+    /// How many ranks the process's job has, or 0.
+    pub const RANKS: usize = 20;
     /// The words up to here are 0, and free for later minor versions.
     pub const WORDS: usize = 24;
 

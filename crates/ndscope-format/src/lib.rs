@@ -17,6 +17,7 @@ pub mod layout;
 pub mod library;
 pub mod linux;
 pub mod opencl;
+pub mod ranks;
 pub mod records;
 pub mod samples;
 pub mod session;

@@ -5,6 +5,7 @@ use crate::sites::Sites;
 use crate::{checkers, cuda, linux, nvtx, opencl, thread};
 use ndscope_format::clock::{self, Clock};
 use ndscope_format::file::ProcessFile;
+use ndscope_format::ranks::Rank;
 use ndscope_format::records;
 use ndscope_format::session::{self, Session, Wishes};
 use std::ffi::{c_int, c_void};
@@ -13,9 +14,6 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
 use std::sync::{Mutex, OnceLock};
 use std::time::SystemTime;
-
-const RANK_VARIABLES: [&str; 5] =
-    ["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "RANK", "SLURM_PROCID"];
 
 pub struct Process {
     pub file: ProcessFile,
@@ -112,7 +110,7 @@ fn create(session: &'static Session) -> &'static Process {
     let short_name = read("/proc/self/comm");
     let wall_clock = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     let arguments = command_line.strip_suffix(&[0]).unwrap_or(&command_line);
-    let pid = std::process::id();
+    let (pid, rank) = (std::process::id(), Rank::of_this_process());
     let description = records::Process {
         run: session.settings.run,
         host: host.trim_ascii_end(),
@@ -120,7 +118,7 @@ fn create(session: &'static Session) -> &'static Process {
         parent_pid: std::os::unix::process::parent_id(),
         birth: birth(&read("/proc/self/stat")).unwrap_or(0),
         wall_clock_offset: wall_clock.as_nanos() as i64 - clock::monotonic_ns() as i64,
-        rank: RANK_VARIABLES.iter().find_map(|name| std::env::var(name).ok()?.parse().ok()),
+        rank: rank.map(|rank| rank.number),
         short_name: short_name.strip_suffix(b"\n").unwrap_or(&short_name),
         program: &program,
         arguments: arguments.split(|&byte| byte == 0).take(256).collect(),
@@ -137,6 +135,7 @@ fn create(session: &'static Session) -> &'static Process {
         is_paused: AtomicBool::new(session.wishes().profiler_api),
         pid,
     });
+    process.file.note_ranks(rank.and_then(|rank| rank.of).unwrap_or(0));
     CURRENT.store(std::ptr::from_ref(process).cast_mut(), Release);
     process
 }

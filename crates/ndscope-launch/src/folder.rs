@@ -2,7 +2,8 @@
 
 use crate::Error;
 use ndscope_model::Run;
-use ndscope_trace::{Trace, is_part_of_trace, process_files};
+use ndscope_trace::job::{RankName, job_of_marker, rank_folders};
+use ndscope_trace::{Trace, is_part_of_trace, manifest};
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -55,20 +56,37 @@ fn first_free(program: &OsStr) -> Result<PathBuf, Error> {
     numbered_names(program, "ndscope").find_map(make).expect("the names do not end")
 }
 
-/// A mistyped program leaves a trace with nothing to lose, which must not block the next try.
-fn never_started(path: &Path) -> bool {
-    let failed = |run: &Run| run.end.as_ref().is_some_and(|end| end.start_error.is_some());
-    let holds_no_more = |Trace { info, .. }| {
-        info.damage.is_empty() && info.imported.is_none() && info.runs.iter().all(failed)
-    };
-    process_files(path).next().is_none() && Trace::open(path).is_ok_and(holds_no_more)
+/// A mistyped program leaves files with nothing to lose, which must not block the next try.
+pub(crate) fn is_of_false_start(file: &Path) -> bool {
+    let failed = |run: Run| run.end.is_some_and(|end| end.start_error.is_some());
+    job_of_marker(file).is_some() || manifest::of_run(file).is_some_and(failed) || !file.exists()
 }
 
 fn empty(path: &Path, replace: bool) -> Result<(), Error> {
     let replaced = replaced_files(path, replace)?;
-    std::fs::create_dir_all(path)
-        .and_then(|()| replaced.into_iter().try_for_each(std::fs::remove_file))
-        .map_err(unwritable(path))
+    std::fs::create_dir_all(path).and_then(|()| remove_replaced(replaced)).map_err(unwritable(path))
+}
+
+/// Removes what [`replaced_files`] gave, and the ranks' folders that this leaves empty. The ranks
+/// of a job may all be doing the same.
+pub fn remove_replaced(files: impl IntoIterator<Item = PathBuf>) -> io::Result<()> {
+    for file in files {
+        match std::fs::remove_file(&file) {
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
+        _ = file.parent().filter(|it| RankName::of(it).is_some()).map(std::fs::remove_dir);
+    }
+    Ok(())
+}
+
+pub(crate) fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    std::fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect()
+}
+
+/// The trace's files in a rank's folder, which another rank may just have removed.
+pub(crate) fn files_of_rank(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    entries(folder).into_iter().flatten().filter(|file| is_part_of_trace(file))
 }
 
 /// What must go for a new trace to be in `path`. Whatever else the user has put there stays.
@@ -78,15 +96,14 @@ pub fn replaced_files(path: &Path, replace: bool) -> Result<Vec<PathBuf>, Error>
     } else if !path.is_dir() {
         return Err(Error::NotATrace(path.to_owned()));
     }
-    let list =
-        || std::fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>();
-    let files = list().map_err(unwritable(path))?;
-    let ours: Vec<_> = files.iter().filter(|file| is_part_of_trace(file)).cloned().collect();
+    let files = entries(path).map_err(unwritable(path))?;
+    let mut ours: Vec<_> = files.iter().filter(|file| is_part_of_trace(file)).cloned().collect();
+    ours.extend(rank_folders(path).iter().flat_map(|rank| files_of_rank(&rank.1)));
     if files.is_empty() {
         Ok(files)
     } else if ours.is_empty() {
         Err(Error::NotATrace(path.to_owned()))
-    } else if !replace && !never_started(path) {
+    } else if !replace && !ours.iter().all(|file| is_of_false_start(file)) {
         Err(Error::TraceExists(path.to_owned()))
     } else if Trace::open(path).is_ok_and(|trace| trace.info.is_live) {
         Err(Error::TraceInUse(path.to_owned()))

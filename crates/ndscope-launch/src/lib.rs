@@ -7,6 +7,7 @@ mod environment;
 mod error;
 mod folder;
 mod gpu_sampler;
+mod job;
 mod keeper;
 mod library;
 mod linux;
@@ -27,8 +28,9 @@ pub use environment::{
     Attach, Loader, is_being_recorded, listed_drivers, system_loader, vendors_place,
 };
 pub use error::Error;
-pub use folder::{Destination, numbered_names, replaced_files};
+pub use folder::{Destination, numbered_names, remove_replaced, replaced_files};
 pub use gpu_sampler::GpuSampler;
+pub use job::{Duty, Roll, Seat};
 pub use keeper::{Keeper, Post};
 pub use library::unpack_library;
 pub use linux::process::{kernel_keeps_exit_statuses, kill_this_process};

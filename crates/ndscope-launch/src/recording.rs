@@ -4,14 +4,16 @@ use crate::desk::Desk;
 use crate::folder::{Destination, unwritable};
 use crate::gpu_sampler::GpuSampler;
 use crate::linux::signals::Signals;
-use crate::linux::{NewFiles, machine, process, procfs, streams};
+use crate::linux::{NewFiles, clock, machine, process, procfs, streams};
 use crate::sightings::Sightings;
 use crate::supervisor::{Notice, Supervisor};
 use crate::tracked::Tracked;
 use crate::{Attach, Error, environment, unpack_library};
 use ndscope_format::clock::monotonic_ns;
+use ndscope_format::ranks::Rank;
 use ndscope_format::session::{self, Session, Settings, Wishes};
-use ndscope_model::{Limits, Loss, LossReason, Run, RunEnd, Status};
+use ndscope_model::{JobRank, Limits, Loss, LossReason, Run, RunEnd, Status};
+use ndscope_trace::job::RankName;
 use ndscope_trace::{ProcessFile, manifest};
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
@@ -98,9 +100,11 @@ impl Store {
         let id = RandomState::new().hash_one(std::process::id());
         let directory = std::path::absolute(request.directory.as_deref().unwrap_or(Path::new(".")));
         let words = [&request.program].into_iter().chain(&request.arguments);
+        // Only a `Seat` makes such a folder.
+        let rank = RankName::of(&folder).and_then(|_| Rank::of_this_process());
         let run = Run {
             id: format!("{id:016x}"),
-            job: format!("{id:016x}"),
+            job: format!("{:016x}", rank.map_or(id, |rank| rank.job)),
             host: procfs::host_name(),
             command: words.map(|word| word.to_string_lossy().into_owned()).collect(),
             directory: directory.unwrap_or_default().display().to_string(),
@@ -109,6 +113,13 @@ impl Store {
             start_ns: monotonic_ns(),
             limits: request.limits.clone(),
             machine: Some(machine::machine()),
+            rank: rank.map(|Rank { launcher, number, of, restarts, .. }| JobRank {
+                launcher: launcher.into(),
+                number,
+                of,
+                restarts,
+            }),
+            clock: Some(clock::reading()),
             end: None,
         };
         let window = run.limits.window(run.start_ns);
@@ -147,7 +158,7 @@ impl Recording {
     }
 
     /// For `run`, which must serve the [desk](Self::desk). With a `sampler`, the trace also gets
-    /// what that reports, and the processes' memory.
+    /// what that reports.
     pub fn start_run(request: &Request, sampler: Option<GpuSampler>) -> Result<Self, Error> {
         Self::start_with(request, Taking::Notes, sampler)
     }
@@ -236,8 +247,8 @@ impl Recording {
             sampler
                 .save_to(&store.folder, &store.run, &store.session_file)
                 .map_err(Error::Watch)?;
-            tracked.sampler.watches_memory = true;
         }
+        tracked.sampler.watches_memory = request.limits.sample_interval_ns.is_some();
         let mut supervisor = Supervisor {
             signals,
             tracked,
@@ -327,6 +338,7 @@ impl Recording {
             exits: tracked.exits,
             loss,
             gpu_samples,
+            clock: Some(clock::reading()),
             ..RunEnd::default()
         };
         // The endings are saved while signals are still held; what follows may be interrupted.

@@ -1,6 +1,7 @@
 //! Plain data that ndscope's crates exchange. Nothing here depends on which API a program used.
 //!
-//! Times named `…_ns` that mark a moment are on the host's monotonic clock.
+//! Times named `…_ns` that mark a moment are on the host's monotonic clock. Those of several
+//! hosts are shifted onto [one](HostClock) as they are read.
 
 pub mod capsule;
 mod command;
@@ -10,6 +11,7 @@ mod event;
 mod fold;
 mod hashes;
 pub mod imported;
+mod job;
 pub mod kernel;
 mod process;
 mod registers;
@@ -28,6 +30,7 @@ pub use event::{
 };
 pub use fold::{Fold, Locate, SiteId};
 pub use hashes::{HashedArgument, Hashes};
+pub use job::{Alignment, ClockReading, HostClock, JobRank};
 pub use process::{
     Ending, Gap, Loss, LossReason, OpenCall, Process, QueueContext, Route, Thread, Tracer,
     Uncounted,

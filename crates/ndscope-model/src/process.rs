@@ -12,6 +12,10 @@ pub struct Process {
     pub pid: u32,
     pub parent_pid: u32,
     pub rank: Option<u32>,
+    /// How many ranks its job has, if its launcher says.
+    pub ranks_in_job: Option<u32>,
+    /// The [id](crate::Run::id) of its run, as a number; 0 in a log.
+    pub run: u64,
     /// The path of its executable.
     pub program: String,
     pub arguments: Vec<String>,
@@ -164,6 +168,19 @@ impl Ending {
             Self::Timeout => "timeout",
             Self::Running => "running",
             Self::Unknown => "unknown",
+        }
+    }
+
+    pub fn words(&self) -> String {
+        match self {
+            Self::Exit(code) => format!("exit status {code}"),
+            Self::QuickExit(code) => format!("ended by _exit({code})"),
+            Self::Exec => "ended by exec".into(),
+            Self::Signal(name) if name == "SIGINT" => "ended by SIGINT (Ctrl-C)".into(),
+            Self::Signal(name) => format!("ended by {name}"),
+            Self::Timeout => "ended by --timeout".into(),
+            Self::Running => "still running".into(),
+            Self::Unknown => "ending unknown".into(),
         }
     }
 

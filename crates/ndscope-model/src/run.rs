@@ -2,7 +2,7 @@
 
 use crate::imported::Imported;
 use crate::sampling::Sampling;
-use crate::{Loss, LossReason};
+use crate::{ClockReading, Ending, HostClock, JobRank, Loss, LossReason};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -19,6 +19,12 @@ pub struct Run {
     /// `None` before version 1.2 of the format.
     #[serde(default)]
     pub machine: Option<Machine>,
+    /// `None` unless it is one of several runs that a launcher started.
+    #[serde(default)]
+    pub rank: Option<JobRank>,
+    /// `None` before version 1.6 of the format.
+    #[serde(default)]
+    pub clock: Option<ClockReading>,
     /// `None` while the run goes on, and if ndscope was killed.
     pub end: Option<RunEnd>,
 }
@@ -32,6 +38,8 @@ pub struct Machine {
     pub processor: String,
     /// Those that the program may use.
     pub cores: u32,
+    /// All that are online; 0 before version 1.6 of the format.
+    pub host_cores: u32,
     pub memory_bytes: u64,
     /// Whether or not they have a driver for OpenCL or CUDA.
     pub gpus: Vec<String>,
@@ -54,6 +62,13 @@ pub struct Limits {
     pub hash_outputs: bool,
     /// Set by `--counters`: the interval that was asked of the GPUs' sources.
     pub sample_interval_ns: Option<u64>,
+}
+
+impl Run {
+    /// Its id, as processes name it.
+    pub fn number(&self) -> u64 {
+        u64::from_str_radix(&self.id, 16).unwrap_or(0)
+    }
 }
 
 impl Limits {
@@ -96,6 +111,18 @@ pub struct RunEnd {
     pub loss: Option<Loss>,
     /// `None` without `--counters`.
     pub gpu_samples: Option<GpuSamples>,
+    pub clock: Option<ClockReading>,
+}
+
+impl RunEnd {
+    /// That of the process that `run` started, if it was seen.
+    pub fn ending(&self) -> Option<Ending> {
+        Some(match self.status.as_ref()? {
+            _ if self.timed_out && self.outlived_ns.is_none() => Ending::Timeout,
+            Status::Exited(code) => Ending::Exit(*code),
+            Status::Signaled { name, .. } => Ending::Signal(name.clone()),
+        })
+    }
 }
 
 /// What was saved of the GPUs' samples.
@@ -169,8 +196,14 @@ pub struct TraceInfo {
     pub runs: Vec<Run>,
     /// When the first run or process started. The times that users see count from here.
     pub origin_ns: u64,
+    /// That moment on the wall clock; `None` for logs.
+    pub origin_unix_ns: Option<i64>,
+    /// One for each host, in the order of their lowest ranks.
+    pub clocks: Vec<HostClock>,
     /// Some `ndscope run` is still writing it.
     pub is_live: bool,
+    /// The ids of those runs.
+    pub live_runs: std::collections::BTreeSet<String>,
     /// Of processes that could not create a file.
     pub losses: Vec<Loss>,
     /// Files that could not be read at all, and why.

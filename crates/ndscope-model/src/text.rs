@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
+use std::ops::RangeInclusive;
 
 /// `text` with every character that could steer a terminal written as an escape.
 pub fn printable(text: &str) -> String {
@@ -69,6 +70,36 @@ pub fn count(count: u64) -> String {
 pub fn counted(number: u64, noun: &str) -> String {
     let plural = if noun.ends_with("ch") || noun.ends_with('s') { "es" } else { "s" };
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { plural })
+}
+
+/// "rank 3", or "ranks 0–7, 12" for `ranks` in order. A long list ends in how many it leaves out.
+pub fn ranks(ranks: impl IntoIterator<Item = u32>) -> String {
+    rank_spans(ranks.into_iter().map(|rank| rank..=rank))
+}
+
+pub fn rank_spans(spans: impl IntoIterator<Item = RangeInclusive<u32>>) -> String {
+    const MOST_SPANS: usize = 6;
+    let mut spans: Vec<_> = spans.into_iter().map(RangeInclusive::into_inner).collect();
+    spans.dedup_by(|next, span| {
+        let joins = next.0 <= span.1.saturating_add(1);
+        span.1 = if joins { span.1.max(next.1) } else { span.1 };
+        joins
+    });
+    let size =
+        |spans: &[(u32, u32)]| spans.iter().map(|it| u64::from(it.1 - it.0) + 1).sum::<u64>();
+    let (shown, hidden) = spans.split_at(spans.len().min(MOST_SPANS));
+    let word = |&(first, last): &(u32, u32)| match last - first {
+        0 => first.to_string(),
+        1 => format!("{first}, {last}"),
+        _ => format!("{first}–{last}"),
+    };
+    let noun = if size(&spans) == 1 { "rank" } else { "ranks" };
+    let more = if hidden.is_empty() {
+        String::new()
+    } else {
+        format!(" and {} more", count(size(hidden)))
+    };
+    format!("{noun} {}{more}", Vec::from_iter(shown.iter().map(word)).join(", "))
 }
 
 pub fn percent(part: u64, whole: u64) -> String {

@@ -17,6 +17,7 @@ pub mod lines;
 mod logs;
 mod outputs;
 mod page;
+mod ranks;
 pub mod replay;
 mod sampling;
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use crate::page::Column::{Left, Right};
 use crate::page::{Page, hide_after};
 use crate::verdict::{ending, verdict};
-use crate::{faults, kernels, sampling};
+use crate::{faults, kernels, ranks, sampling};
 use ndscope_analysis::{CommandRow, ProcessRow, RangeRow, SiteRow, Summary, Timing, Topic};
 use ndscope_model::Ending;
 use ndscope_model::text::{bandwidth, bytes, count, duration, file_name, shell_word};
@@ -41,6 +41,7 @@ pub fn summary(summary: &Summary, view: &View<'_>) -> String {
     verdict(&mut page, summary, view);
     kernels::kernels(&mut page, summary, view);
     kernels::counters(&mut page, summary, view);
+    ranks::ranks(&mut page, summary, view);
     sampling::sampling(&mut page, summary, view);
     commands(&mut page, summary, view);
     ranges(&mut page, summary, view);
@@ -203,7 +204,9 @@ fn advice(page: &mut Page, summary: &Summary, view: &View<'_>) {
 
 fn processes(page: &mut Page, summary: &Summary, view: &View<'_>) {
     let is_notable = |process: &&ProcessRow| {
-        view.all || summary.processes.len() > 1 && process.ending != Ending::Exit(0)
+        // A job's notes name the ranks that died.
+        let is_told = summary.job.is_some() && process.rank.is_some();
+        view.all || summary.processes.len() > 1 && process.ending != Ending::Exit(0) && !is_told
     };
     let row = |process: &ProcessRow| {
         let rank = process.rank.map(|rank| rank.to_string()).unwrap_or_default();

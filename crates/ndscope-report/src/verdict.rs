@@ -68,6 +68,11 @@ pub fn command(summary: &Summary) -> String {
 }
 
 pub fn how_it_ended(summary: &Summary) -> String {
+    if let Some(job) = &summary.job {
+        let launcher = summary.launcher.as_ref().filter(|_| !summary.processes.is_empty());
+        let ranks = tally(job.ranks.iter().map(|rank| &rank.ending), "rank");
+        return launcher.map_or(String::new(), |it| ending(&it.ending) + "; ") + &ranks;
+    }
     match (&summary.launcher, &summary.processes[..]) {
         (None, [only]) => ending(&only.ending),
         (None, several) => endings(several),
@@ -99,7 +104,8 @@ pub fn split(summary: &Summary) -> String {
     let mark = estimate(wall.estimated);
     let part =
         |(name, ns)| format!("{name} {mark}{} ({})", duration(ns), percent(ns, wall.total_ns));
-    parts(summary).into_iter().map(part).collect::<Vec<_>>().join(" · ")
+    let scope = if wall.mean_of_ranks.is_some() { ", for the mean rank" } else { "" };
+    parts(summary).into_iter().map(part).collect::<Vec<_>>().join(" · ") + scope
 }
 
 pub fn largest_part(summary: &Summary) -> String {
@@ -133,8 +139,9 @@ pub fn largest_part(summary: &Summary) -> String {
         format!("building ({})", share(most))
     } else {
         // What a call lasted beyond all the device's and the compiler's time is the driver's own.
+        let own_ns = |call: &CallRow| call.total_ns / wall.mean_of_ranks.unwrap_or(1);
         let is_culprit =
-            |call: &&CallRow| call.total_ns.saturating_sub(wall.total_ns - most) > most / 2;
+            |call: &&CallRow| own_ns(call).saturating_sub(wall.total_ns - most) > most / 2;
         let culprit = summary.calls.first().filter(is_culprit);
         let call = culprit.map(|call| format!(", mostly in {}", call.name)).unwrap_or_default();
         format!("the host ({}){call}", share(most))
@@ -154,22 +161,17 @@ fn unknown(summary: &Summary) -> String {
 }
 
 pub fn ending(ending: &Ending) -> String {
-    match ending {
-        Ending::Exit(code) => format!("exit status {code}"),
-        Ending::QuickExit(code) => format!("ended by _exit({code})"),
-        Ending::Exec => "ended by exec".into(),
-        Ending::Signal(name) if name == "SIGINT" => "ended by SIGINT (Ctrl-C)".into(),
-        Ending::Signal(name) => format!("ended by {name}"),
-        Ending::Timeout => "ended by --timeout".into(),
-        Ending::Running => "still running".into(),
-        Ending::Unknown => "ending unknown".into(),
-    }
+    ending.words()
 }
 
 fn endings(processes: &[ProcessRow]) -> String {
+    tally(processes.iter().map(|process| &process.ending), "process")
+}
+
+fn tally<'a>(endings: impl Iterator<Item = &'a Ending>, noun: &str) -> String {
     let mut counts = BTreeMap::<String, u64>::new();
-    processes.iter().for_each(|process| *counts.entry(ending(&process.ending)).or_default() += 1);
+    endings.for_each(|ending| *counts.entry(ending.words()).or_default() += 1);
     let listed: Vec<_> =
         counts.iter().map(|(ending, number)| format!("{} {ending}", count(*number))).collect();
-    format!("{} ({})", counted(processes.len() as u64, "process"), listed.join(", "))
+    format!("{} ({})", counted(counts.values().sum(), noun), listed.join(", "))
 }

@@ -1,9 +1,10 @@
 //! Names how a process ended, from what it wrote and what `ndscope run` saw.
 
-use crate::ProcessFile;
+use crate::{ProcessFile, this_host};
 use ndscope_model::{Ending, Exit, Status};
 
-/// `has_successor` is true if the same process wrote another file later.
+/// `has_successor` is true if the same process wrote another file later, and `is_live` if its run
+/// goes on.
 pub fn ending(
     file: &ProcessFile,
     seen: Option<&Exit>,
@@ -15,10 +16,10 @@ pub fn ending(
         return Ending::Exec;
     }
     let Some(seen) = seen else {
-        return match (
-            file.is_being_written().unwrap_or(is_live && exit_status.is_none()),
-            exit_status,
-        ) {
+        // A shared file system may keep another host's locks from this one.
+        let is_here = file.identity.host == this_host();
+        let is_locked = file.is_being_written().filter(|&is_locked| is_locked || is_here);
+        return match (is_locked.unwrap_or(is_live && exit_status.is_none()), exit_status) {
             (true, _) => Ending::Running,
             (false, Some(code)) => Ending::Exit(code),
             (false, None) => Ending::Unknown,

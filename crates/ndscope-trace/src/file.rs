@@ -27,6 +27,10 @@ pub struct ProcessFile {
     pub(crate) short_name: String,
     /// The process as far as the header tells.
     pub(crate) process: Process,
+    /// Its host's wall clock minus the monotonic clock.
+    pub(crate) wall_clock_offset_ns: i64,
+    /// Added to every moment that is read, to put it on the trace's clock.
+    pub(crate) shift_ns: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -56,6 +60,12 @@ pub(crate) fn is_locked(file: &File) -> bool {
     let attempt = file.try_lock_shared();
     _ = file.unlock();
     matches!(attempt, Err(TryLockError::WouldBlock))
+}
+
+/// Whether a process or a run holds its lock on this file of a trace.
+pub fn is_being_written(path: &Path) -> bool {
+    // Opening a pipe could block.
+    path.is_file() && File::open(path).is_ok_and(|file| is_locked(&file))
 }
 
 pub(crate) fn header_checksum(header: &[u8; header::BYTES]) -> u64 {
@@ -93,13 +103,26 @@ impl ProcessFile {
             pid: who.pid,
             parent_pid: who.parent_pid,
             rank: who.rank,
+            ranks_in_job: (u32::try_from(word(&header[..], header::RANKS)).ok())
+                .filter(|&ranks| is_intact && who.rank.is_some_and(|rank| rank < ranks)),
+            run: who.run,
             program: text(who.program),
             arguments: who.arguments.iter().map(|argument| text(argument)).collect(),
             damage: Vec::from_iter((!is_intact).then(|| "its header is damaged".into())),
             ..Process::default()
         };
-        let short_name = text(who.short_name);
-        Ok(Self { path: path.to_owned(), identity, file, header, short_name, process })
+        let (short_name, wall_clock_offset_ns) = (text(who.short_name), who.wall_clock_offset);
+        let path = path.to_owned();
+        Ok(Self {
+            path,
+            identity,
+            file,
+            header,
+            short_name,
+            process,
+            wall_clock_offset_ns,
+            shift_ns: 0,
+        })
     }
 
     /// The path of the process's executable.
@@ -109,6 +132,18 @@ impl ProcessFile {
 
     pub(crate) fn word(&self, index: usize) -> u64 {
         word(&self.header[..], index)
+    }
+
+    /// A word that holds a moment, or 0 for none.
+    pub(crate) fn moment(&self, index: usize) -> Option<u64> {
+        Some(self.word(index)).filter(|&ns| ns != 0).map(|ns| ns.saturating_add(self.shift_ns))
+    }
+
+    fn sync(&self, header: &[u8], index: usize) -> Sync {
+        Sync {
+            ticks: word(header, index),
+            ns: word(header, index + 1).saturating_add(self.shift_ns),
+        }
     }
 
     pub(crate) fn reread_header(&mut self) {
@@ -157,13 +192,13 @@ impl ProcessFile {
     }
 
     pub(crate) fn stopped_ns(&self) -> Option<u64> {
-        self.dropped().map(|_| self.word(header::STOPPED_NS)).filter(|&ns| ns != 0)
+        self.dropped().and(self.moment(header::STOPPED_NS))
     }
 
     /// When the file was created, and the last time that the process was known to live.
     pub(crate) fn syncs(&self) -> [Sync; 2] {
         let late = header::LATE_SYNCS + 2 * (self.word(header::LATE_SYNC_CHOICE) & 1) as usize;
-        [header::FIRST_SYNC, late].map(|at| Sync { ticks: self.word(at), ns: self.word(at + 1) })
+        [header::FIRST_SYNC, late].map(|at| self.sync(&self.header[..], at))
     }
 
     /// The chunks from `*next` on, which is moved past them. Start with 0.
@@ -197,7 +232,7 @@ impl ProcessFile {
         let halves = |index| (word(&bytes, index) as u32, (word(&bytes, index) >> 32) as u32);
         let (magic, size) = halves(chunk::MAGIC_AND_SIZE);
         let (thread_number, thread_id) = halves(chunk::THREAD);
-        let sync = Sync { ticks: word(&bytes, chunk::SYNC), ns: word(&bytes, chunk::SYNC + 1) };
+        let sync = self.sync(&bytes, chunk::SYNC);
         let is_whole = length == bytes.len()
             && magic == chunk::MAGIC_VALUE
             && word(&bytes, chunk::CHECKSUM) == layout::checksum(&bytes[..8 * chunk::CHECKSUM])

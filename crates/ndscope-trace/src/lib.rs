@@ -30,9 +30,12 @@ mod follow;
 pub mod gpu;
 mod imported;
 mod interpreter;
+pub mod job;
 pub mod logs;
 pub mod manifest;
+mod names;
 mod opencl;
+mod opening;
 mod ranges;
 pub mod registers;
 mod samples;
@@ -42,16 +45,17 @@ mod trim;
 
 pub use cuda::kernel_name;
 pub use error::Error;
-pub use file::{Identity, ProcessFile};
-pub use folder::{Trace, is_part_of_trace, process_files};
+pub use file::{Identity, ProcessFile, is_being_written};
+pub use folder::Trace;
 pub use follow::{CallLine, Follower};
 pub use manifest::loss;
+pub use names::{is_addition, is_part_of_trace, process_files};
 pub use opencl::error_name;
 pub use trim::trim;
 
 use ndscope_model::Function;
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 /// Stands in for the name of a call or kernel whose record is missing.
 const LOST_NAME: &str = "(name lost)";
@@ -70,6 +74,12 @@ fn counter_name(name: &str) -> Option<&'static str> {
         known.insert(String::from(name).leak());
     }
     known.get(name).copied()
+}
+
+fn this_host() -> &'static str {
+    static NAME: LazyLock<String> =
+        LazyLock::new(|| std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default());
+    NAME.trim_end()
 }
 
 fn text(bytes: &[u8]) -> String {

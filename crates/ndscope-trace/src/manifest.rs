@@ -50,14 +50,21 @@ pub fn write(folder: &Path, run: &Run) -> io::Result<()> {
 
 /// `contents` with the format's version, if a reader would take that much.
 pub(crate) fn json(contents: &impl Serialize) -> io::Result<Vec<u8>> {
-    let json = serde_json::to_vec_pretty(&Manifest::of(contents))?;
+    within_limit(serde_json::to_vec_pretty(&Manifest::of(contents))?, "its index")
+}
+
+pub(crate) fn within_limit(json: Vec<u8>, what: &str) -> io::Result<Vec<u8>> {
     let limit = ndscope_model::text::bytes(MAX_BYTES);
-    let too_large = || io::Error::other(format!("its index would pass the limit of {limit}"));
+    let too_large = || io::Error::other(format!("{what} would pass the limit of {limit}"));
     (json.len() as u64 <= MAX_BYTES).then_some(json).ok_or_else(too_large)
 }
 
 pub(crate) fn replace_json(path: &Path, draft: &Path, value: &impl Serialize) -> io::Result<()> {
-    std::fs::write(draft, serde_json::to_vec_pretty(value)?)
+    replace(path, draft, &serde_json::to_vec_pretty(value)?)
+}
+
+pub(crate) fn replace(path: &Path, draft: &Path, contents: &[u8]) -> io::Result<()> {
+    std::fs::write(draft, contents)
         .and_then(|()| std::fs::rename(draft, path))
         .inspect_err(|_| _ = std::fs::remove_file(draft))
 }
@@ -82,6 +89,11 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
         return Err(Error::TooNew { path: path.to_owned(), major: format.major });
     }
     serde_json::from_slice(json).map_err(damaged)
+}
+
+/// `None` if the file is not a run's whole manifest.
+pub fn of_run(path: &Path) -> Option<Run> {
+    (crate::names::is_of_run(path, "json") && path.is_file()).then(|| read(path).ok())?
 }
 
 pub fn loss((records, stop): (u64, Stop)) -> Loss {

@@ -16,12 +16,13 @@ const PIECE_BYTES: u64 = 1 << 20;
 const LONGEST_TICK_US: u64 = 10_000;
 
 /// Also completes the process's threads. A file that is missing or cut gives what it has.
-pub fn read(path: &Path, process: &mut Process, fold: &mut impl Fold) {
+pub fn read(path: &Path, shift_ns: u64, process: &mut Process, fold: &mut impl Fold) {
     let mut names: BTreeMap<_, _> = process.threads.drain(..).map(|it| (it.id, it.name)).collect();
     // What a thread was charged late, beyond the length of a stretch.
     let mut carried = BTreeMap::<u32, u64>::new();
     let lifetime = process.start_ns..=process.end_ns;
     let is_sound = each_record(path, |kind, mut fields, now| {
+        let now = now.checked_add(shift_ns)?;
         match kind {
             ThreadName::KIND => {
                 let ThreadName { thread, name } = Field::decode(&mut fields)?;

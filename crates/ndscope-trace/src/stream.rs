@@ -38,7 +38,7 @@ impl Stream {
     pub fn read(&mut self, fold: &mut impl Fold) {
         self.file.reread_header();
         self.interpreter.cuda.origin_ns = self.file.syncs()[0].ns;
-        self.interpreter.cuda.collected_ns = self.file.word(header::COLLECTED_NS);
+        self.interpreter.cuda.collected_ns = self.file.moment(header::COLLECTED_NS).unwrap_or(0);
         let chunks = self.file.chunks(&mut self.next_chunk, &mut self.damage);
         let header_syncs =
             self.file.syncs().into_iter().filter(|_| self.file.process.damage.is_empty());

@@ -19,6 +19,10 @@ pub struct Gate {
 }
 
 impl Gate {
+    pub fn is_set(&self) -> bool {
+        !self.fail_on.is_empty()
+    }
+
     pub fn status(&self, summary: &Summary) -> u8 {
         let judge = |fault: &Fault| match fault {
             Fault::Leaks => ("leaks", !summary.leaks.is_empty(), summary.leaks_are_complete),

@@ -49,6 +49,8 @@ enum Command {
     Diff(diff::Arguments),
     /// Make a trace from the logs of NVIDIA's old profilers, CodeXL or cliloader
     Import(commands::import::Arguments),
+    /// Join the folders that the nodes of a job wrote into one trace
+    Merge(commands::merge::Arguments),
     /// Save OpenCL launches of a program as capsules, with their source and memory
     Capture(capture::Arguments),
     /// Run a capsule's launch alone, time it, and compare its output
@@ -101,6 +103,7 @@ fn main() -> ExitCode {
         Command::Export(arguments) => export::execute(&arguments),
         Command::Diff(arguments) => diff::execute(&arguments),
         Command::Import(arguments) => commands::import::execute(&arguments),
+        Command::Merge(arguments) => commands::merge::execute(&arguments),
         Command::Capture(arguments) => capture::execute(&arguments),
         Command::Replay(arguments) => replay::execute(&arguments),
         Command::Build(arguments) => commands::build::execute(&arguments),

@@ -6,7 +6,7 @@ mod rules;
 mod step;
 mod tally;
 
-use crate::coverage::Coverage;
+use crate::busy::Busy;
 use crate::sampling::throttling;
 use crate::summary::{Advice, Finding, Summary, Topic};
 use crate::wall::{joined, length};
@@ -162,11 +162,11 @@ impl Advisor {
         joined(self.active.clone())
     }
 
-    /// The largest saving comes first. `busy` is the time in which devices or compilers worked.
-    pub fn findings(&self, summary: &Summary, busy: &mut Coverage) -> Vec<Finding> {
+    /// The largest saving comes first.
+    pub fn findings(&self, summary: &Summary, busy: &mut Busy) -> Vec<Finding> {
         let spans = self.active();
         let (active_ns, each_ns) = (length(&spans), length(&self.active));
-        let idle_ns = active_ns.saturating_sub(busy.within(&spans));
+        let idle_ns = active_ns.saturating_sub(busy.within(Busy::ANYTHING, &spans));
         let facts = Facts { summary, active_ns, idle_ns };
         let wall_ns = summary.wall.total_ns;
         // Devices and processes that work side by side save their time side by side.
@@ -202,6 +202,7 @@ impl Advisor {
             findings.push(finding(rule.id, advice, wall_ns));
         }
         findings.extend(throttling::finding(&summary.gpus, wall_ns));
+        findings.extend(crate::job::straggler::finding(summary));
         findings.sort_by_key(|it| std::cmp::Reverse(it.advice.as_ref().map(|it| it.saving_ns)));
         findings
     }

@@ -1,11 +1,12 @@
 //! What a reader must know besides the figures: what is missing from them, and why.
 
 pub mod imported;
+mod ranks;
 mod registers;
 mod sampling;
 mod tracer;
 
-use crate::cause::{self, who};
+use crate::cause::{self, process_name};
 use crate::sum;
 use crate::summary::{Finding, Summary, Timing, Topic};
 use crate::totals::Totals;
@@ -26,8 +27,12 @@ struct Facts<'a> {
 type Rule = fn(&Facts<'_>) -> Option<String>;
 
 /// In the order in which they are shown.
-const RULES: [(&str, Topic, Rule); 33] = [
+const RULES: [(&str, Topic, Rule); 37] = [
     ("trace-damaged", Topic::Caveat, damaged),
+    ("rank-died", Topic::Caveat, ranks::died),
+    ("rank-missing", Topic::Caveat, ranks::missing),
+    ("ranks-share-device", Topic::Caveat, ranks::shared_devices),
+    ("clocks-not-synchronised", Topic::Caveat, ranks::clocks),
     ("recording-stopped", Topic::Caveat, dropped),
     ("process-not-recorded", Topic::Caveat, not_recorded),
     ("cuda-not-recorded", Topic::Caveat, tracer::gap),
@@ -172,11 +177,7 @@ fn not_recorded(facts: &Facts<'_>) -> Option<String> {
 fn open_calls(facts: &Facts<'_>) -> Option<String> {
     let several = facts.totals.processes.len() > 1;
     let lines = facts.processes().flat_map(|process| {
-        let owner = if several {
-            format!(" of {}", who(&process.program, process.pid))
-        } else {
-            String::new()
-        };
+        let owner = if several { format!(" of {}", process_name(process)) } else { String::new() };
         let verb = if process.ending == Ending::Running { "has been" } else { "was" };
         process.open_calls.iter().map(move |open| {
             let elapsed = duration(open.elapsed_ns);
@@ -285,7 +286,7 @@ fn ending_unknown(facts: &Facts<'_>) -> Option<String> {
     let unknown = facts.processes().filter(|process| {
         process.ending == Ending::Unknown && process.pid != 0 && process.logged.is_none()
     });
-    let names = some_of(unknown.map(|process| who(&process.program, process.pid)), ", ")?;
+    let names = some_of(unknown.map(|process| process_name(process)), ", ")?;
     let why = match facts.info.runs.iter().any(|run| run.end.is_some()) {
         true => "its parent took the status, of which Linux keeps a copy only from 6.15 on",
         false => "ndscope was no longer there to see the status",

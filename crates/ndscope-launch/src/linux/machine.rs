@@ -15,6 +15,7 @@ pub fn machine() -> Machine {
         kernel: start_of("/proc/sys/kernel/osrelease").trim().into(),
         processor: value("/proc/cpuinfo", "model name", ':'),
         cores: std::thread::available_parallelism().map_or(0, |cores| cores.get() as u32),
+        host_cores: super::online_cores(),
         memory_bytes: memory_kib.saturating_mul(1024),
         gpus: gpus(Path::new("/")),
     }

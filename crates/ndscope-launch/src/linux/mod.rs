@@ -1,5 +1,6 @@
 //! The Linux calls of this crate.
 
+pub mod clock;
 pub mod machine;
 pub mod process;
 pub mod procfs;
@@ -17,6 +18,18 @@ use std::time::Duration;
 pub fn user_id() -> u32 {
     // SAFETY: the call has no arguments and cannot fail.
     unsafe { libc::geteuid() }
+}
+
+pub fn online_cores() -> u32 {
+    // SAFETY: the call takes a number only.
+    unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.try_into().unwrap_or(0)
+}
+
+/// Undoes a launcher's binding of this thread, and of those that it starts. A cgroup still holds.
+pub fn use_all_cores() {
+    let all = [u8::MAX; size_of::<libc::cpu_set_t>()];
+    // SAFETY: the kernel reads as many bytes as it is told.
+    unsafe { libc::syscall(libc::SYS_sched_setaffinity, 0, all.len(), all.as_ptr()) };
 }
 
 /// Takes the result of a call that returns a new descriptor.

@@ -22,7 +22,7 @@ const BYTES_BETWEEN_MARKS: u64 = 1 << 18;
 const MAX_LISTED: usize = 1024;
 
 /// Adds the run's GPUs to `sampling`, and returns their places there.
-pub fn add_run(folder: &Path, run: &Run, sampling: &mut Sampling) -> Range<usize> {
+pub fn add_run(folder: &Path, run: &Run, shift_ns: u64, sampling: &mut Sampling) -> Range<usize> {
     let (path, first) = (super::path(folder, run), sampling.gpus.len());
     let name = path.file_name().unwrap_or_default().display();
     let written = run.end.as_ref().and_then(|end| end.gpu_samples).map(|it| it.bytes);
@@ -33,7 +33,7 @@ pub fn add_run(folder: &Path, run: &Run, sampling: &mut Sampling) -> Range<usize
         sampling.damage.extend(is_missed.then(|| format!("{name} is missing or cannot be read")));
         return first..first;
     };
-    let (file, mut contents) = (Arc::new(file), Contents::default());
+    let (file, mut contents) = (Arc::new(file), Contents { shift_ns, ..Contents::default() });
     let mut blocks = Blocks::new(ndscope_format::gpu::MARK, file.clone(), 0..length);
     while let Some((offset, records)) = blocks.next() {
         contents.add_block(offset, records);
@@ -45,7 +45,7 @@ pub fn add_run(folder: &Path, run: &Run, sampling: &mut Sampling) -> Range<usize
 
     let Contents { gpus, series, unsampled, marks, .. } = contents;
     let metrics = series.iter().map(|(&id, it)| (id, it.metrics.clone())).collect();
-    let readings: Arc<dyn Readings> = Arc::new(Samples { file, length, marks, metrics });
+    let readings: Arc<dyn Readings> = Arc::new(Samples { file, length, marks, metrics, shift_ns });
     let notes = |gpu| unsampled.iter().filter(move |it| it.0 == gpu).map(|it| it.1.clone());
     sampling.unsampled.extend(notes(None));
     for (number, gpu) in gpus {
@@ -70,6 +70,7 @@ struct Contents {
     marks: Vec<Mark>,
     latest_ns: u64,
     unusable_bytes: u64,
+    shift_ns: u64,
 }
 
 struct Listed {
@@ -119,7 +120,7 @@ impl Contents {
             r::Rows::KIND => {
                 let r::Rows { series, rows } = Field::decode(from)?;
                 let span = &mut self.series.get_mut(&series)?.span;
-                for (during, _) in timed(frame.elapsed, rows) {
+                for (during, _) in timed(frame.elapsed.saturating_add(self.shift_ns), rows) {
                     span.start = if span.end == 0 { during.start } else { span.start };
                     span.end = span.end.max(during.end);
                 }
@@ -156,6 +157,7 @@ struct Samples {
     length: u64,
     marks: Vec<Mark>,
     metrics: BTreeMap<u32, Vec<Option<Metric>>>,
+    shift_ns: u64,
 }
 
 impl Readings for Samples {
@@ -169,6 +171,7 @@ impl Readings for Samples {
             due: VecDeque::new(),
             from_ns,
             last_ns: 0,
+            shift_ns: self.shift_ns,
         })
     }
 }
@@ -180,6 +183,7 @@ struct Cursor {
     due: VecDeque<(Range<u64>, r::Row)>,
     from_ns: u64,
     last_ns: u64,
+    shift_ns: u64,
 }
 
 impl Iterator for Cursor {
@@ -216,7 +220,7 @@ impl Cursor {
         };
         for mut frame in frames(self.blocks.next()?.1).filter(is_ours) {
             let rows = r::Rows::decode(&mut frame.fields).map_or(Vec::new(), |it| it.rows);
-            self.due.extend(timed(frame.elapsed, rows));
+            self.due.extend(timed(frame.elapsed.saturating_add(self.shift_ns), rows));
         }
         Some(())
     }

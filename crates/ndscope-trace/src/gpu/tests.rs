@@ -32,7 +32,7 @@ fn open(bytes: &[u8], written: Option<usize>) -> Sampling {
     let run = Run { end: Some(RunEnd { gpu_samples, ..RunEnd::default() }), ..Run::default() };
     let (folder, mut sampling) = (tempfile::tempdir().unwrap(), Sampling::default());
     std::fs::write(path(folder.path(), &run), bytes).unwrap();
-    add_run(folder.path(), &run, &mut sampling);
+    add_run(folder.path(), &run, 0, &mut sampling);
     sampling
 }
 

@@ -12,10 +12,15 @@ use std::{fmt, io};
 pub const FILE_NAME: &str = "ndscope-registers.json";
 const PREFIX: &str = "ndscope-registers.";
 
-/// The file, or a draft of it.
+/// The file, a draft of it, or one that came with a merged trace.
 pub fn is_answers_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name == FILE_NAME || name.starts_with(PREFIX) && name.ends_with(".draft")
+    name.starts_with(PREFIX) && (name.ends_with(".json") || name.ends_with(".draft"))
+}
+
+/// The name under which another trace's file lies beside this one's.
+pub(crate) fn merged_name(contents: &[u8]) -> String {
+    format!("{PREFIX}{:016x}.json", Xxh64::of(contents))
 }
 
 /// All that decides what NVIDIA's assembler makes of a program.
@@ -117,6 +122,13 @@ impl Answers {
         }
     }
 
+    /// Adds what another file of the same trace knows.
+    pub(crate) fn absorb(&mut self, other: Self) {
+        self.devices.extend(other.devices);
+        self.programs.extend(other.programs);
+        self.complete.extend(other.complete);
+    }
+
     /// Whether the file would differ from that of `other`.
     pub(crate) fn adds_to(&self, other: &Self) -> bool {
         let differs = self.devices != other.devices
@@ -134,7 +146,7 @@ impl Answers {
 
     /// Of two writers the later one wins, and what only the other knew is asked again.
     pub(crate) fn write(&self, folder: &Path) -> io::Result<()> {
-        let draft = folder.join(format!("{PREFIX}{}.draft", std::process::id()));
+        let draft = folder.join(format!("{PREFIX}{}.draft", crate::names::unique()));
         replace_json(&folder.join(FILE_NAME), &draft, self)
     }
 }

@@ -7,6 +7,6 @@ mod builds;
 mod questions;
 
 pub use answers::{Answer, Answers, Gpu};
-pub(crate) use answers::{FILE_NAME, is_answers_file};
+pub(crate) use answers::{FILE_NAME, is_answers_file, merged_name};
 pub(crate) use builds::Builds;
 pub use questions::{Question, Unanswered};

@@ -2,7 +2,7 @@ use crate::output::Folder;
 use crate::terminal;
 use anyhow::Context;
 use clap::ValueHint;
-use ndscope_launch::{numbered_names, replaced_files};
+use ndscope_launch::{numbered_names, remove_replaced, replaced_files};
 use ndscope_model::text::{counted, shell_word};
 use ndscope_trace::Error;
 use ndscope_trace::logs::{Done, INDEX_NAME, Import, ROWS_NAME};
@@ -51,11 +51,7 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
     written?;
     // Only now is the old trace given up.
     let is_new = |path: &PathBuf| [INDEX_NAME, ROWS_NAME].iter().any(|name| path.ends_with(name));
-    replaced
-        .into_iter()
-        .filter(|it| !is_new(it))
-        .try_for_each(std::fs::remove_file)
-        .with_context(cannot_write)?;
+    remove_replaced(replaced.into_iter().filter(|it| !is_new(it))).with_context(cannot_write)?;
     done.into_iter().for_each(|done| tell(&done, &folder));
     Ok(terminal::DONE)
 }

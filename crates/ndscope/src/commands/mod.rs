@@ -17,6 +17,7 @@ pub mod export;
 pub mod import;
 pub mod lines;
 pub mod list;
+pub mod merge;
 pub mod probe;
 pub mod query;
 pub mod replay;

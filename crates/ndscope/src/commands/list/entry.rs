@@ -1,6 +1,7 @@
 //! What a trace's manifests say of it. None of its records is read.
 
 use ndscope_model::{Ending, Run, Status, TraceInfo};
+use ndscope_trace::job::rank_folders;
 use ndscope_trace::{Error, Trace};
 use std::path::Path;
 use std::time::SystemTime;
@@ -41,7 +42,8 @@ impl Entry {
             Err(error) if is_named_as_trace => unread("unreadable", error),
             Err(_) => return None,
         };
-        let files = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        let folders = rank_folders(folder).into_iter().map(|rank| rank.1).chain([folder.into()]);
+        let files = folders.flat_map(std::fs::read_dir).flatten().flatten();
         let sizes = files.filter_map(|it| it.metadata().ok()).filter(|it| it.is_file());
         Some(Self {
             name: folder.file_name().unwrap_or(folder.as_os_str()).to_string_lossy().into_owned(),
@@ -78,7 +80,7 @@ impl Entry {
     }
 }
 
-/// Of the longest run. Hosts share no monotonic clock.
+/// Of the longest run.
 fn duration_ns(info: &TraceInfo) -> Option<u64> {
     let of_run = |run: &Run| match &run.end {
         Some(end) => end.end_ns.checked_sub(run.start_ns),

@@ -63,7 +63,8 @@ fn traces(folder: &Path) -> anyhow::Result<Vec<Entry>> {
         folder.display()
     );
     let inside = folders_in(folder).with_context(|| format!("cannot read {}", folder.display()))?;
-    let mut traces = Vec::from_iter(inside.iter().filter_map(|it| Entry::of(it)));
+    let whole = inside.iter().filter(|it| ndscope_trace::job::RankName::of(it).is_none());
+    let mut traces = Vec::from_iter(whole.filter_map(|it| Entry::of(it)));
     // A trace's own folder shows that trace.
     traces.extend(Entry::of(folder));
     traces.sort_by(|a, b| (a.started_unix_ms, &a.name).cmp(&(b.started_unix_ms, &b.name)));

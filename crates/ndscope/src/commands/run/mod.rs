@@ -1,5 +1,6 @@
 mod old_logs;
 pub mod presets;
+mod ranks;
 
 use super::probe::finds_no_platform;
 use super::report::{self, Report};
@@ -7,12 +8,12 @@ use super::sampler;
 use super::summary::summarize;
 use crate::gate::Gate;
 use crate::output::Output;
-use crate::terminal::{self, COULD_NOT};
+use crate::terminal;
 use crate::{call_log, values};
 use anyhow::Context;
 use clap::ValueHint;
 use ndscope_analysis::Summary;
-use ndscope_launch::{Attach, Destination, Notice, Recorded, Recording, Request};
+use ndscope_launch::{Attach, Destination, Notice, Recorded, Recording, Request, Seat};
 use ndscope_model::Limits;
 use ndscope_model::text::{counted, printable, shell_word};
 use ndscope_report::View;
@@ -20,7 +21,7 @@ use ndscope_report::html::Options;
 use ndscope_trace::Trace;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -112,7 +113,7 @@ pub fn execute(mut arguments: Arguments) -> anyhow::Result<u8> {
     // First, since it sets the environment, which must be done before any thread starts.
     presets::apply(&mut arguments)?;
     check_report(&arguments)?;
-    let request = Request {
+    let mut request = Request {
         program: arguments.command.remove(0),
         arguments: std::mem::take(&mut arguments.command),
         destination: match arguments.output.clone() {
@@ -138,7 +139,9 @@ pub fn execute(mut arguments: Arguments) -> anyhow::Result<u8> {
         output: None,
         capture: None,
     };
-    let started = match request.limits.sample_interval_ns {
+    let seat = ranks::take_seat(&mut request)?;
+    let samples_gpus = |_: &u64| seat.as_ref().is_none_or(Seat::claim_sampling);
+    let started = match request.limits.sample_interval_ns.filter(samples_gpus) {
         Some(interval_ns) => {
             let mut sampler = sampler::start(interval_ns).context("cannot start --counters")?;
             if arguments.wait_for_counters {
@@ -149,24 +152,34 @@ pub fn execute(mut arguments: Arguments) -> anyhow::Result<u8> {
         None => Recording::start_run(&request, None),
     };
     let recording = match started {
-        Err(error) if error.is_lack_of_room() => return run_unrecorded(&request, &error),
+        Err(error) if error.is_lack_of_room() => {
+            drop(seat);
+            return run_unrecorded(&request, &error);
+        }
         started => started?,
     };
     let (folder, start_ns) = (recording.folder().to_owned(), recording.start_ns());
     let desk = recording.desk();
     let wait = || old_logs::during(desk, || recording.wait(&mut tell, &finds_no_platform));
-    let recorded =
-        if arguments.log_calls { call_log::during(&folder, start_ns, wait) } else { wait() };
+    let wait = || match arguments.log_calls {
+        true => call_log::during(&folder, start_ns, wait),
+        false => wait(),
+    };
+    let recorded = match &seat {
+        Some(seat) => seat.during(wait),
+        None => wait(),
+    };
 
     // A typing mistake should not leave a folder behind, nor a page beside it.
     let is_mistake = arguments.output.is_none()
         && recorded.run.end.as_ref().is_some_and(|end| end.start_error.is_some());
     arguments.report.take_if(|path| is_mistake && path.is_none());
-    let own_status = conclude(&recorded, &arguments).unwrap_or_else(|error| {
-        terminal::say(&format!("{error:#}"));
-        COULD_NOT
-    });
-    if is_mistake {
+    let own_status = match seat {
+        Some(seat) => ranks::conclude(seat, &recorded, &arguments),
+        None => conclude_alone(&recorded, &arguments),
+    };
+    let own_status = own_status.unwrap_or_else(terminal::fail);
+    if is_mistake && recorded.run.rank.is_none() {
         _ = std::fs::remove_dir_all(&recorded.folder);
     }
     Ok(if recorded.exit_code == 0 { own_status } else { recorded.exit_code })
@@ -185,25 +198,39 @@ fn check_report(arguments: &Arguments) -> anyhow::Result<()> {
     }
 }
 
+fn conclude_alone(recorded: &Recorded, arguments: &Arguments) -> anyhow::Result<u8> {
+    let folder = recorded.stand_in.is_none().then_some(&*recorded.folder);
+    conclude(open(recorded)?, folder, true, arguments)
+}
+
 /// Prints the summary, writes the page if one was asked for, and returns ndscope's own status.
-fn conclude(recorded: &Recorded, arguments: &Arguments) -> anyhow::Result<u8> {
-    let trace = recorded.stand_in.is_none().then(|| recorded.folder.to_string_lossy());
+/// `folder` is `None` for a trace that is not kept.
+fn conclude(
+    trace: Trace,
+    folder: Option<&Path>,
+    prints_summary: bool,
+    arguments: &Arguments,
+) -> anyhow::Result<u8> {
+    let name = folder.map(Path::to_string_lossy);
     let show = |summary: &Summary| {
         let styled = terminal::is_styled(&std::io::stderr());
-        let view = View { trace: trace.as_deref(), all: false, styled };
-        terminal::print_on_stderr(&format!("\n{}", ndscope_report::summary(summary, &view)));
+        let view = View { trace: name.as_deref(), all: false, styled };
+        if prints_summary {
+            terminal::print_on_stderr(&format!("\n{}", ndscope_report::summary(summary, &view)));
+        }
         arguments.gate.status(summary)
     };
-    let Some(chosen) = &arguments.report else { return Ok(show(&summarize_run(recorded)?)) };
+    let Some(chosen) = &arguments.report else { return Ok(show(&summarize(&trace))) };
     let options = Options { window: 0..u64::MAX, with_source: !arguments.no_source };
-    let report = Report::read(open(recorded)?, &options);
+    let read = trace.folder().to_owned();
+    let report = Report::read(trace, &options);
     let status = show(&report.summary);
-    let path = match chosen {
-        Some(path) => path.clone(),
-        None if trace.is_none() => anyhow::bail!("no page was written: the trace had no room"),
-        None => report::default_path(&recorded.folder)?,
+    let path = match (chosen, folder) {
+        (Some(path), _) => path.clone(),
+        (None, None) => anyhow::bail!("no page was written: the trace had no room"),
+        (None, Some(folder)) => report::default_path(folder)?,
     };
-    report.write(Output::create(&path)?, &path, &recorded.folder)?;
+    report.write(Output::create(&path)?, &path, &read)?;
     Ok(status)
 }
 

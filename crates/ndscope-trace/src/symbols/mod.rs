@@ -1,12 +1,18 @@
 //! Turns a site's addresses into the source line that a user would look at.
 
+mod kept;
+
+pub use kept::{Kept, is_symbols_file};
+
 use ndscope_model::text::file_name;
 use ndscope_model::{Locate, SiteId};
 use object::{Object, ReadCache};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// Bindings and runtimes. The interesting line is the one that called into them.
 const WRAPPER_FUNCTIONS: [&str; 15] = [
@@ -40,6 +46,16 @@ pub struct Module {
     pub build_id: Vec<u8>,
 }
 
+impl Module {
+    fn build_id_text(&self) -> String {
+        self.build_id.iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    fn offset_text(&self, address: u64) -> String {
+        format!("{}+{address:#x}", file_name(&self.path))
+    }
+}
+
 /// The sites and modules of one process.
 #[derive(Default)]
 pub struct Sites {
@@ -58,11 +74,30 @@ impl Sites {
     pub fn with<'a>(&'a self, symbolizer: &'a Symbolizer) -> impl Locate + 'a {
         Located { sites: self, symbolizer }
     }
+
+    /// Each call's module and its address within that, innermost first, without those of loaders
+    /// and runtimes. `None` if the site was not recorded.
+    fn own_frames(&self, site: u64) -> Option<impl Iterator<Item = (&Module, u64)>> {
+        let (frames, known_modules) = self.stacks.get(&site)?;
+        // An address may have been reused, so the latest module known at the time comes first.
+        let (earlier, later) = self.modules.split_at(*known_modules);
+        let module_at = move |at: &u64| {
+            earlier.iter().rev().chain(later).find(|module| module.addresses.contains(at))
+        };
+        let is_wrapper = |module: &Module| {
+            WRAPPER_MODULES.iter().any(|name| file_name(&module.path).starts_with(name))
+                || self.loaders.contains(&module.path)
+        };
+        Some(frames.iter().filter_map(move |return_address| {
+            let module = module_at(return_address).filter(|module| !is_wrapper(module))?;
+            Some((module, return_address.wrapping_sub(module.bias).wrapping_sub(1)))
+        }))
+    }
 }
 
 /// Debug information, opened on first use and shared among processes.
-#[derive(Default)]
 pub struct Symbolizer {
+    kept: Arc<Kept>,
     opened: RefCell<FxHashMap<(String, Vec<u8>), Opened>>,
 }
 
@@ -80,7 +115,7 @@ struct Symbols {
 /// The sizes and names of exported symbols, by their addresses.
 type Exported = BTreeMap<u64, (u64, String)>;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Place {
     function: Option<String>,
     line: Option<(String, u32)>,
@@ -89,23 +124,29 @@ struct Place {
 }
 
 impl Symbolizer {
-    /// The places for one return address, innermost inlined function first.
-    fn places(&self, module: &Module, return_address: u64) -> Vec<Place> {
-        let address = return_address.wrapping_sub(module.bias).wrapping_sub(1);
-        let key = (module.path.clone(), module.build_id.clone());
-        let binary = format!("{}+{address:#x}", file_name(&module.path));
-        match self.opened.borrow_mut().entry(key).or_insert_with(|| open(module)) {
-            Ok(symbols) => {
-                if !symbols.looked_up.contains_key(&address) {
-                    let places = symbols.look_up(module, address, binary);
-                    symbols.looked_up.insert(address, places);
-                }
-                symbols.looked_up[&address].clone()
-            }
-            Err(why) => {
-                vec![Place { function: None, line: None, binary: format!("{binary} ({why})") }]
-            }
+    pub fn new(kept: Arc<Kept>) -> Self {
+        Self { kept, opened: RefCell::default() }
+    }
+
+    /// The places for one address of a module, innermost inlined function first.
+    fn places(&self, module: &Module, address: u64) -> Vec<Place> {
+        let kept = self.kept.places(module, address).cloned();
+        kept.map_or_else(|| self.read(module, address), Ok).unwrap_or_else(|why| {
+            let binary = format!("{} ({why})", module.offset_text(address));
+            vec![Place { function: None, line: None, binary }]
+        })
+    }
+
+    /// From this machine's files.
+    fn read(&self, module: &Module, address: u64) -> Result<Vec<Place>, &'static str> {
+        let mut opened = self.opened.borrow_mut();
+        let entry = opened.entry((module.path.clone(), module.build_id.clone()));
+        let symbols = entry.or_insert_with(|| open(module)).as_mut().map_err(|why| *why)?;
+        if !symbols.looked_up.contains_key(&address) {
+            let places = symbols.look_up(module, address, module.offset_text(address));
+            symbols.looked_up.insert(address, places);
         }
+        Ok(symbols.looked_up[&address].clone())
     }
 }
 
@@ -169,8 +210,7 @@ fn open(module: &Module) -> Opened {
     let path = PathBuf::from(&module.path);
     let build_id =
         |path: &Path| with_elf(path, |elf| Some(elf.build_id().ok()?.unwrap_or_default().to_vec()));
-    let hex: String = module.build_id.iter().map(|byte| format!("{byte:02x}")).collect();
-    let by_id = hex
+    let by_id = (module.build_id_text())
         .split_at_checked(2)
         .map(|(folder, rest)| format!("/usr/lib/debug/.build-id/{folder}/{rest}.debug"));
     let linked = with_elf(&path, |elf| Some(crate::text(elf.gnu_debuglink().ok()??.0)));
@@ -195,20 +235,7 @@ struct Located<'a> {
 impl Located<'_> {
     /// The program's own, innermost first. `None` if the site was not recorded.
     fn places(&self, site: SiteId) -> Option<impl Iterator<Item = Place>> {
-        let (frames, known_modules) = self.sites.stacks.get(&site.0)?;
-        // An address may have been reused, so the latest module known at the time comes first.
-        let (earlier, later) = self.sites.modules.split_at(*known_modules);
-        let module_at = move |at: &u64| {
-            earlier.iter().rev().chain(later).find(|module| module.addresses.contains(at))
-        };
-        let is_wrapper = |module: &Module| {
-            WRAPPER_MODULES.iter().any(|name| file_name(&module.path).starts_with(name))
-                || self.sites.loaders.contains(&module.path)
-        };
-        let places = (frames.iter())
-            .filter_map(move |address| {
-                Some((module_at(address).filter(|module| !is_wrapper(module))?, *address))
-            })
+        let places = (self.sites.own_frames(site.0)?)
             .flat_map(|(module, address)| self.symbolizer.places(module, address))
             .filter(|place| !place.is_wrapper());
         Some(places)

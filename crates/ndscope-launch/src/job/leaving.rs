@@ -1,0 +1,128 @@
+//! Decides which rank concludes a job: the last to end, or one that fails.
+//!
+//! A launcher ends the whole job when one rank fails. So a rank that has failed does not return
+//! until the summary is out.
+
+use super::{Seat, name_of, renewing};
+use crate::linux::use_all_cores;
+use ndscope_trace::job::{Marker, RankName};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+pub(super) const SUMMARY: &str = "summary";
+/// Ranks that have not come this long after a rank's own start are not waited for.
+const LATEST_START: Duration = Duration::from_secs(3);
+/// How long a rank that has failed waits for the others, which may be waiting for it.
+const PATIENCE: Duration = Duration::from_secs(3);
+/// The same where the launcher is ending the job, and SIGKILL may follow within a second.
+const HURRIED_PATIENCE: Duration = Duration::from_millis(300);
+/// The job may hold many GPUs, and a summary can be had later.
+const LONGEST_CONCLUSION: Duration = Duration::from_secs(60);
+
+/// Who is in the trace's folder.
+pub struct Roll {
+    /// In order.
+    pub ranks: Vec<u32>,
+    /// How many the job has, if its launcher says.
+    pub of: Option<u32>,
+    pub is_running: bool,
+}
+
+impl Roll {
+    fn call(trace: &Path, own: RankName, of: Option<u32>) -> Self {
+        let paths = crate::folder::entries(trace).unwrap_or_default();
+        let is_peer = |name: &RankName| (name.job, name.restarts) == (own.job, own.restarts);
+        let peers = paths.iter().filter_map(|path| RankName::of(path)).filter(is_peer);
+        let mut ranks: Vec<_> = peers.map(|name| name.rank).collect();
+        ranks.sort_unstable();
+        let mut markers =
+            paths.iter().filter(|it| RankName::of_live_marker(it).is_some_and(|it| is_peer(&it)));
+        Self { ranks, of, is_running: markers.any(|path| Marker::is_held(path)) }
+    }
+
+    /// Whether some ranks are known not to be here.
+    pub fn is_partial(&self) -> bool {
+        self.ranks.first() != Some(&0) || self.of.is_some_and(|of| self.ranks.len() < of as usize)
+    }
+}
+
+/// What a rank must do for all before it returns.
+pub struct Duty {
+    pub trace: PathBuf,
+    pub roll: Roll,
+    /// False if it has been printed, or is left to the folder that holds rank 0.
+    pub prints_summary: bool,
+    claims: Vec<Marker>,
+}
+
+impl Duty {
+    pub fn perform<T>(&self, work: impl FnOnce() -> T) -> T {
+        if !self.roll.is_running {
+            use_all_cores();
+        }
+        renewing(&self.claims, work)
+    }
+}
+
+impl Seat {
+    /// For a run that has ended with `exit_code`.
+    pub fn leave(self, exit_code: u8) -> Option<Duty> {
+        let Self { trace, rank, since, live } = self;
+        drop(live);
+        let (own, has_failed) = (name_of(&rank), exit_code != 0);
+        let is_hurried =
+            [libc::SIGHUP, libc::SIGINT, libc::SIGTERM].contains(&(i32::from(exit_code) - 128));
+        let patient_until = Instant::now() + if is_hurried { HURRIED_PATIENCE } else { PATIENCE };
+        let roll = poll(|| {
+            let roll = Roll::call(&trace, own, rank.of);
+            let is_whole = rank.of.is_some() && !roll.is_partial();
+            let is_settled = match roll.is_running {
+                true => !has_failed,
+                false => is_whole || since.elapsed() >= LATEST_START,
+            };
+            (is_settled || Instant::now() >= patient_until).then_some(roll)
+        });
+
+        let take = |task: &str| Marker::take(&own.claim(&trace, task)).ok();
+        let last = format!("last-of-{}", roll.ranks.len());
+        let mut claims = Vec::from_iter((!roll.is_running).then(|| take(&last)).flatten());
+        let is_last = !claims.is_empty();
+        let await_others = || {
+            let is_busy = |task: &&str| Marker::is_held(&own.claim(&trace, task));
+            let until = Instant::now() + LONGEST_CONCLUSION;
+            poll(|| {
+                (![&*last, SUMMARY].iter().any(is_busy) || Instant::now() >= until).then_some(())
+            });
+        };
+        if !is_last && !has_failed {
+            return None;
+        } else if !is_last {
+            await_others();
+        }
+        // Ranks that come late still get their summary of the whole.
+        let task = if has_failed || !roll.is_partial() { SUMMARY } else { "first-summary" };
+        let is_due = has_failed || !own.claim(&trace, SUMMARY).exists();
+        let was_printed =
+            !is_last && !roll.is_running && own.claim(&trace, "first-summary").exists();
+        let summary = (is_due && !was_printed).then(|| take(task)).flatten();
+        let prints_summary = summary.is_some() && roll.ranks.first() == Some(&0);
+        if !is_last && summary.is_none() {
+            await_others();
+            return None;
+        }
+        claims.extend(summary);
+        Some(Duty { trace, roll, prints_summary, claims })
+    }
+}
+
+/// Asks ever more rarely, since all ranks of a large job may be asking.
+fn poll<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
+    let mut pause = Duration::from_millis(10);
+    loop {
+        if let Some(result) = attempt() {
+            return result;
+        }
+        std::thread::sleep(pause);
+        pause = (pause * 3 / 2).min(Duration::from_millis(250));
+    }
+}

@@ -1,0 +1,90 @@
+//! One rank's `ndscope run` in a job. Ranks exchange nothing but names in the trace's folder.
+
+mod joining;
+mod leaving;
+
+pub use leaving::{Duty, Roll};
+
+use crate::{Destination, Error, host_name};
+use ndscope_format::ranks::Rank;
+use ndscope_format::xxh64::Xxh64;
+use ndscope_trace::job::{Marker, RankName};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Instant;
+
+/// A rank's place in its job's trace.
+pub struct Seat {
+    trace: PathBuf,
+    rank: Rank,
+    since: Instant,
+    live: Live,
+}
+
+/// Says that the rank is running, until it is dropped.
+struct Live {
+    path: PathBuf,
+    marker: Marker,
+}
+
+impl Drop for Live {
+    fn drop(&mut self) {
+        _ = std::fs::remove_file(&self.path);
+    }
+}
+
+fn name_of(rank: &Rank) -> RankName {
+    RankName { job: rank.job, restarts: rank.restarts, rank: rank.number }
+}
+
+impl Seat {
+    /// This process's rank, if a launcher has started it beside others.
+    pub fn wanted() -> Option<Rank> {
+        Rank::of_this_process().filter(Rank::has_peers)
+    }
+
+    pub fn take(rank: Rank, destination: &Destination, program: &OsStr) -> Result<Self, Error> {
+        let (trace, live) = joining::join(&rank, destination, program)?;
+        Ok(Self { trace, rank, since: Instant::now(), live })
+    }
+
+    pub fn trace(&self) -> &Path {
+        &self.trace
+    }
+
+    /// Where this rank's run goes.
+    pub fn destination(&self) -> Destination {
+        Self::destination_in(&self.trace, &self.rank)
+    }
+
+    pub fn destination_in(trace: &Path, rank: &Rank) -> Destination {
+        Destination::Folder(name_of(rank).folder(trace))
+    }
+
+    /// True for one rank of each host. Samples are of whole GPUs, and CUPTI allows one sampler.
+    pub fn claim_sampling(&self) -> bool {
+        let task = format!("gpus-{:016x}", Xxh64::of(host_name().as_bytes()));
+        Marker::take(&name_of(&self.rank).claim(&self.trace, &task)).is_ok()
+    }
+
+    /// Keeps the rank known as running. Its thread must start after the recording has, which
+    /// blocks the signals.
+    pub fn during<T>(&self, work: impl FnOnce() -> T) -> T {
+        renewing(std::slice::from_ref(&self.live.marker), work)
+    }
+}
+
+fn renewing<T>(markers: &[Marker], work: impl FnOnce() -> T) -> T {
+    std::thread::scope(|scope| {
+        let (_done, until_done) = mpsc::channel::<()>();
+        let renew = move || {
+            while until_done.recv_timeout(Marker::RENEWAL) == Err(RecvTimeoutError::Timeout) {
+                markers.iter().for_each(Marker::renew);
+            }
+        };
+        // Without the thread, only hosts that do not see the lock are misled.
+        _ = std::thread::Builder::new().spawn_scoped(scope, renew);
+        work()
+    })
+}

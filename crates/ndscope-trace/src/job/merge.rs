@@ -1,0 +1,189 @@
+//! Copies the parts of a job into one trace. Every node may do so for its own part at once.
+
+use super::{RankName, job_of_marker, rank_folders};
+use crate::names::{files_in, has_extension, is_of_run, unique};
+use crate::registers::{FILE_NAME as REGISTERS_NAME, merged_name};
+use crate::{Error, Trace, manifest};
+use ndscope_model::Run;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+/// A copy has this name until it is whole. No reader takes it for a part of the trace.
+const DRAFT: &str = ".merging-";
+
+#[derive(Debug, thiserror::Error)]
+pub enum MergeError {
+    #[error(transparent)]
+    Read(#[from] Error),
+
+    #[error("{} holds other profilers' logs\n`ndscope import` joins those", .0.display())]
+    Imported(PathBuf),
+
+    #[error("{} is still being written\nwait until its ranks have ended", .0.display())]
+    Live(PathBuf),
+
+    #[error(
+        "{} and {} are of different jobs\nleave one out, or join them anyway with --any-job",
+        .0.display(),
+        .1.display()
+    )]
+    OtherJob(PathBuf, PathBuf),
+
+    #[error("{} and {} hold different runs of rank {rank}\nleave one out", .paths.0.display(), .paths.1.display())]
+    RankTwice { rank: u32, paths: (PathBuf, PathBuf) },
+
+    #[error("{} exists and is not a trace, so it is left as it is\nchoose another folder with -o", .0.display())]
+    Occupied(PathBuf),
+
+    #[error(
+        "cannot copy {} into {}: {cause}\nnothing is lost, and the same command goes on from here",
+        .from.display(),
+        .into.display()
+    )]
+    Copy { from: PathBuf, into: PathBuf, cause: io::Error },
+}
+
+/// Takes one part after another, and writes nothing until all are known to fit.
+pub struct Merge {
+    into: PathBuf,
+    any_job: bool,
+    parts: Vec<Trace>,
+    /// Each with the first folder that it was seen in.
+    job: Option<(String, PathBuf)>,
+    runs_of_ranks: HashMap<(String, u32, u32), (String, PathBuf)>,
+}
+
+#[derive(Debug, Default)]
+pub struct Merged {
+    pub copied_bytes: u64,
+    /// The runs that were not there before.
+    pub new_runs: usize,
+}
+
+impl Merge {
+    /// `into` is new or empty, or holds other parts of the job.
+    pub fn new(into: &Path, any_job: bool) -> Result<Self, MergeError> {
+        let (parts, job, runs_of_ranks) = Default::default();
+        let mut merge = Self { into: into.to_owned(), any_job, parts, job, runs_of_ranks };
+        let is_ours = |path: &Path| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            name.starts_with(DRAFT) || crate::is_part_of_trace(path) || RankName::of(path).is_some()
+        };
+        let entries: Vec<_> = fs::read_dir(into).into_iter().flatten().flatten().collect();
+        let is_foreign = !entries.is_empty() && !entries.iter().any(|it| is_ours(&it.path()));
+        if is_foreign || into.exists() && !into.is_dir() {
+            return Err(MergeError::Occupied(into.to_owned()));
+        }
+        match entries.first().map(|_| Trace::open(into)) {
+            None | Some(Err(Error::NotATrace(_))) => {}
+            Some(trace) => merge.admit(&trace?, into)?,
+        }
+        Ok(merge)
+    }
+
+    /// `trace` is that of `folder`.
+    pub fn add(&mut self, trace: Trace, folder: &Path) -> Result<(), MergeError> {
+        if trace.info.is_live {
+            return Err(MergeError::Live(folder.to_owned()));
+        }
+        self.admit(&trace, folder)?;
+        self.parts.push(trace);
+        Ok(())
+    }
+
+    fn admit(&mut self, trace: &Trace, folder: &Path) -> Result<(), MergeError> {
+        if trace.info.imported.is_some() {
+            return Err(MergeError::Imported(folder.to_owned()));
+        }
+        let jobs: BTreeSet<_> = trace.info.runs.iter().map(|run| &run.job).collect();
+        match (&self.job, jobs.first()) {
+            (Some((job, first)), Some(_)) if !self.any_job && !jobs.contains(job) => {
+                return Err(MergeError::OtherJob(first.clone(), folder.to_owned()));
+            }
+            (None, Some(&job)) => self.job = Some((job.clone(), folder.to_owned())),
+            _ => {}
+        }
+        for Run { id, job, rank, .. } in &trace.info.runs {
+            let Some(rank) = rank else { continue };
+            let entry = self.runs_of_ranks.entry((job.clone(), rank.restarts, rank.number));
+            let (known, first) = entry.or_insert_with(|| (id.clone(), folder.to_owned()));
+            if known != id {
+                let paths = (first.clone(), folder.to_owned());
+                return Err(MergeError::RankTwice { rank: rank.number, paths });
+            }
+        }
+        Ok(())
+    }
+
+    /// The parts stay as they are. `progress` gets the number of each as it is done.
+    pub fn copy(self, mut progress: impl FnMut(usize)) -> Result<Merged, MergeError> {
+        let mut merged = Merged::default();
+        for (number, part) in self.parts.iter().enumerate() {
+            let (from, into) = (part.folder.clone(), self.into.clone());
+            merged.copy_part(part, &into).map_err(|cause| MergeError::Copy {
+                from,
+                into,
+                cause,
+            })?;
+            progress(number + 1);
+        }
+        Ok(merged)
+    }
+}
+
+impl Merged {
+    fn copy_part(&mut self, part: &Trace, into: &Path) -> io::Result<()> {
+        fs::create_dir_all(into)?;
+        // A single rank's folder may have been named.
+        let own =
+            RankName::of(&part.folder.canonicalize()?).map(|name| (name, part.folder.clone()));
+        if own.is_none() {
+            self.copy_files(&part.folder, into)?;
+        }
+        for (name, folder) in rank_folders(&part.folder).into_iter().chain(own) {
+            fs::create_dir_all(name.folder(into))?;
+            self.copy_files(&folder, &name.folder(into))?;
+        }
+        // On its node, a part's binaries are at hand. Failing this, the trace has addresses.
+        if part.info.runs.iter().any(|run| run.host == crate::this_host()) {
+            _ = part.keep_symbols_in(into);
+        }
+        Ok(())
+    }
+
+    fn copy_files(&mut self, from: &Path, into: &Path) -> io::Result<()> {
+        let mut files = files_in(from)?;
+        files.retain(|file| job_of_marker(file).is_none() && !has_extension(file, "draft"));
+        // Manifests come first, so that a copy that was cut short tells which files it lacks.
+        files.sort_by_key(|file| !is_of_run(file, "json"));
+        for file in files {
+            let copy = match file.ends_with(REGISTERS_NAME) {
+                true => {
+                    into.join(merged_name(&manifest::read_json(&file).map_err(io::Error::other)?))
+                }
+                false => into.join(file.file_name().unwrap_or_default()),
+            };
+            let (length, present) = (file.metadata()?.len(), copy.metadata().map(|it| it.len()));
+            // A file that is there may be from a copy that was taken while the rank ran.
+            if present.as_ref().is_ok_and(|&present| present == length || is_final(&copy)) {
+                continue;
+            }
+            let draft = into.join(format!("{DRAFT}{}", unique()));
+            fs::copy(&file, &draft)
+                .and_then(|_| fs::File::open(&draft)?.sync_all())
+                .and_then(|()| fs::rename(&draft, &copy))
+                .inspect_err(|_| _ = fs::remove_file(&draft))?;
+            self.copied_bytes += length;
+            self.new_runs += usize::from(present.is_err() && is_of_run(&file, "json"));
+        }
+        Ok(())
+    }
+}
+
+/// Whether no other copy of the file can be better.
+fn is_final(path: &Path) -> bool {
+    let is_whole = |file: crate::ProcessFile| file.is_trimmed() && !file.is_cut();
+    manifest::of_run(path).is_some_and(|run| run.end.is_some())
+        || crate::ProcessFile::open(path).is_ok_and(is_whole)
+}
