@@ -4,6 +4,7 @@
 pub mod dap;
 mod engine;
 pub mod launches;
+pub mod mirror;
 mod stops;
 pub mod terminal;
 

@@ -10,17 +10,19 @@ mod interrupt;
 mod output;
 mod reading;
 mod registers;
+mod remote;
 mod replaying;
 mod signals;
 mod subject;
 mod terminal;
 mod values;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use commands::{
     capture, check, completions, demo, devices, diff, doctor, export, lines, probe, query, replay,
     report, run, summary, tune,
 };
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 /// A profiler for OpenCL and CUDA programs that keeps its data however they end.
@@ -34,7 +36,10 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Record a program, then print the summary on stderr
+    #[command(arg = remote::flag())]
     Run(run::Arguments),
+    /// Get the results that --on has left on a host, or any trace from there
+    Fetch(commands::fetch::Arguments),
     /// List the traces in a folder, and the presets
     List(commands::list::Arguments),
     /// Say where a recorded program's time went; works while it still runs
@@ -52,28 +57,39 @@ enum Command {
     /// Join the folders that the nodes of a job wrote into one trace
     Merge(commands::merge::Arguments),
     /// Save OpenCL launches of a program as capsules, with their source and memory
+    #[command(arg = remote::flag())]
     Capture(capture::Arguments),
     /// Run a capsule's launch alone, time it, and compare its output
+    #[command(arg = remote::flag())]
     Replay(replay::Arguments),
     /// Compile a kernel's file: errors, registers, memory and occupancy
+    #[command(arg = remote::flag())]
     Build(commands::build::Arguments),
     /// Find a capsule's fastest group size and macro values
+    #[command(arg = remote::flag())]
     Tune(tune::Arguments),
     /// Profile a launch line by line: executions, bytes, coalescing, latency and a roofline
+    #[command(arg = remote::flag())]
     Lines(lines::Arguments),
     /// Read the hardware's counters for a launch, and say what limits it
+    #[command(arg = remote::flag())]
     Counters(commands::counters::Arguments),
     /// Write a page on the hottest kernels' occupancy or latency; takes Intel CodeAnalyzer's flags
     Analyze(commands::analyze::Arguments),
     /// Find bad accesses, races and divergent barriers in kernels, on the real device
+    #[command(arg = remote::flag())]
     Check(check::Arguments),
     /// Stop in a kernel on the real device, look at its variables, and step in both directions
+    #[command(arg = remote::flag())]
     Debug(commands::debug::Arguments),
     /// Serve the debugger to an editor, by the Debug Adapter Protocol on stdin and stdout
+    #[command(arg = remote::flag())]
     Dap,
     /// List this machine's OpenCL and CUDA devices
+    #[command(arg = remote::flag())]
     Devices(devices::Arguments),
     /// Try every feature on every device, and say what to do where one does not work
+    #[command(arg = remote::flag())]
     Doctor(doctor::Arguments),
     /// Run a small program with typical flaws, to try ndscope on
     Demo(demo::Arguments),
@@ -91,11 +107,29 @@ enum Command {
     Assemble,
     #[command(hide = true, name = commands::sampler::NAME)]
     Sampler(commands::sampler::Arguments),
+    #[command(hide = true, name = ndscope_remote::AGENT)]
+    RemoteAgent(remote::host::AgentArguments),
+    #[command(hide = true, name = remote::host::WORKER)]
+    RemoteWorker(remote::host::WorkerArguments),
 }
 
 fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
-        Command::Run(arguments) => run::execute(arguments),
+    ExitCode::from(execute(std::env::args_os().collect()).unwrap_or_else(terminal::fail))
+}
+
+fn execute(words: Vec<OsString>) -> anyhow::Result<u8> {
+    let mut cli = Cli::command();
+    let matches = cli.try_get_matches_from_mut(words).unwrap_or_else(|error| error.exit());
+    let typed = remote::Typed::of(&cli, &matches);
+    let parsed =
+        Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut cli).exit());
+    let command = match (parsed.command, &typed.host) {
+        (command @ Command::Run(_), _) | (command, None) => command,
+        (_, Some(host)) => return remote::execute(host, typed.line),
+    };
+    match command {
+        Command::Run(arguments) => run::execute(arguments, typed),
+        Command::Fetch(arguments) => commands::fetch::execute(&arguments),
         Command::List(arguments) => commands::list::execute(&arguments),
         Command::Summary(arguments) => summary::execute(&arguments),
         Command::Report(arguments) => report::execute(&arguments),
@@ -124,6 +158,7 @@ fn main() -> ExitCode {
         Command::ReplayWorker => replaying::serve(),
         Command::Assemble => registers::serve(),
         Command::Sampler(arguments) => commands::sampler::execute(&arguments),
-    };
-    ExitCode::from(outcome.unwrap_or_else(terminal::fail))
+        Command::RemoteAgent(arguments) => remote::host::serve(&arguments),
+        Command::RemoteWorker(arguments) => execute(remote::host::enter(arguments)),
+    }
 }

@@ -11,7 +11,9 @@ const TYPE = "ndscope";
 const adapters = {
   createDebugAdapterDescriptor(session) {
     const { program, cwd } = settingsFor(session.workspaceFolder?.uri);
-    return new vscode.DebugAdapterExecutable(program, ["dap"], { cwd });
+    const { host } = session.configuration;
+    const words = host ? ["dap", `--on=${host}`] : ["dap"];
+    return new vscode.DebugAdapterExecutable(program, words, { cwd });
   },
 };
 

@@ -1,6 +1,6 @@
 //! How one editor counts and names things, and what it can show.
 
-use crate::Error;
+use crate::{Error, mirror};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::Deserialize;
 
@@ -49,6 +49,7 @@ impl Client {
     }
 
     pub fn path(self, path: &str) -> String {
+        let path = mirror::original(path);
         match self.path_format {
             Some(PathFormat::Uri) => format!("file://{}", utf8_percent_encode(path, ESCAPED)),
             _ => path.to_owned(),
@@ -57,13 +58,18 @@ impl Client {
 
     pub fn native_path(self, text: &str) -> Result<String, Error> {
         if self.path_format != Some(PathFormat::Uri) {
-            return Ok(text.to_owned());
+            return Ok(mirror::copy_of(text));
         }
-        let path = text.strip_prefix("file:").and_then(|rest| match rest.strip_prefix("//") {
-            Some(from_host) => from_host.find('/').map(|at| &from_host[at..]),
-            None => Some(rest),
-        });
-        let path = path.ok_or_else(|| Error::Request(format!("{text} is not a file's URI")))?;
-        Ok(percent_decode_str(path).decode_utf8_lossy().into_owned())
+        let path = path_of_uri(text).map(|it| mirror::copy_of(&it));
+        path.ok_or_else(|| Error::Request(format!("{text} is not a file's URI")))
     }
+}
+
+pub fn path_of_uri(text: &str) -> Option<String> {
+    let rest = text.strip_prefix("file:")?;
+    let path = match rest.strip_prefix("//") {
+        Some(from_host) => &from_host[from_host.find('/')?..],
+        None => rest,
+    };
+    Some(percent_decode_str(path).decode_utf8_lossy().into_owned())
 }

@@ -5,6 +5,7 @@ mod breakpoints;
 mod client;
 mod completions;
 mod console;
+mod forward;
 mod framing;
 mod halts;
 mod inbox;
@@ -20,6 +21,7 @@ mod variables;
 mod wire;
 mod wishes;
 
+pub use forward::{Need, forward};
 pub use requests::parse;
 
 use crate::{Interrupt, Setting};

@@ -2,7 +2,8 @@
 
 use super::client::Client;
 use super::requests::SourceName;
-use crate::{Error, Source};
+use crate::engine::has_text;
+use crate::{Error, Source, mirror};
 use ndscope_model::text::file_name;
 use serde_json::{Value, json};
 use std::collections::HashMap;
@@ -48,6 +49,7 @@ impl Sources {
     pub fn describe(&self, name: &str) -> Option<Value> {
         let at = self.seen.iter().position(|it| it.name == name)?;
         let path = self.seen[at].path.as_deref().and_then(|it| self.spelling(it));
+        let path = path.or_else(|| self.editors_twin(&self.seen[at]));
         let text = path.as_deref().and_then(Path::to_str);
         Some(match text {
             Some(text) => json!({"name": file_name(text), "path": self.client.path(text)}),
@@ -84,6 +86,12 @@ impl Sources {
         let unknown = || Error::Request(format!("{file} is in no kernel that has been seen"));
         let source = self.seen.iter().find(is_it).ok_or_else(unknown)?;
         Ok(source.lines.iter().flat_map(|it| [it, "\n"]).collect())
+    }
+
+    /// A program on a host has its own copy of a file that the editor has open.
+    fn editors_twin(&self, source: &Source) -> Option<PathBuf> {
+        let is_twin = |it: &&PathBuf| has_text(&it.to_string_lossy(), &source.lines);
+        self.spellings.values().filter(|_| mirror::is_entered()).filter(is_twin).min().cloned()
     }
 
     fn spelling(&self, path: &Path) -> Option<PathBuf> {

@@ -66,7 +66,7 @@ impl Wire {
         stream.sent += 1;
         message["seq"] = stream.sent.into();
         // An editor that no longer reads has gone, and the end of its requests follows.
-        _ = framing::write(&mut stream.output, &message.to_string());
+        _ = framing::write(&mut stream.output, &crate::mirror::as_for_user(&message.to_string()));
     }
 }
 

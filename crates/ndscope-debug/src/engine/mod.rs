@@ -19,6 +19,7 @@ use ndscope_kernel::debug::{Handle, Trouble, Workshop};
 use ndscope_model::kernel::Check;
 use reasons::Lost;
 use sources::Sources;
+pub(crate) use sources::has_text;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;

@@ -1,7 +1,7 @@
 //! The source files that have been seen, and the names by which the user calls them.
 
 use super::Debugger;
-use crate::{Error, Function, Source};
+use crate::{Error, Function, Source, mirror};
 use ndscope_model::kernel::SourceFile;
 use std::path::{Path, PathBuf};
 
@@ -36,8 +36,8 @@ fn resolved(path: &str) -> PathBuf {
 /// Whether the user's `wanted` names a file by its path, or by the last parts of that.
 pub fn is_named(name: &str, wanted: &str) -> bool {
     let own = resolved(name);
-    !wanted.is_empty()
-        && (Path::new(name).ends_with(wanted) || own.ends_with(wanted) || own == resolved(wanted))
+    let is_same = || own == resolved(wanted) || own == resolved(&mirror::copy_of(wanted));
+    !wanted.is_empty() && (Path::new(name).ends_with(wanted) || own.ends_with(wanted) || is_same())
 }
 
 /// Whether the user's `wanted` has the text of a source that the program only had as a string.
@@ -61,7 +61,8 @@ impl Sources {
             Some(lines) => {
                 self.0.retain(|it| it.1.name != file.name);
                 if !has_changed {
-                    (source.path, source.lines) = (Some(resolved(&file.name)), lines);
+                    let path = Some(resolved(&file.name)).filter(|it| mirror::is_users(it));
+                    (source.path, source.lines) = (path, lines);
                 }
             }
             None => {

@@ -125,7 +125,8 @@ impl Connection<'_> {
                     return Err(Error::Interrupted(signal));
                 }
                 Event::Frame(frame) => {
-                    if offer.add(frame)? {
+                    let is_whole = offer.add(frame)?;
+                    if is_whole {
                         return Ok(offer);
                     }
                 }

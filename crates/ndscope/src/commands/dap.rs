@@ -3,7 +3,7 @@
 use super::debug::Arguments;
 use crate::terminal;
 use anyhow::{Context, anyhow, bail, ensure};
-use clap::{Args, FromArgMatches};
+use clap::{ArgMatches, Args, FromArgMatches};
 use ndscope_debug::dap;
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -14,13 +14,24 @@ use std::io::{self, BufReader};
 use std::os::fd::{AsFd, AsRawFd};
 use std::path::PathBuf;
 
+/// The key under which `--on` gives a host the words of `debug`, or why there are none.
+pub const PREPARED: &str = "ndscopePrepared";
+
 pub fn execute() -> anyhow::Result<u8> {
     let (input, output) = claim_streams().context("cannot take over stdin and stdout")?;
     let mut surroundings = Surroundings { folder: env::current_dir().ok(), replaced: Vec::new() };
     dap::serve(BufReader::new(input), output, &mut |json, interrupt, output| {
-        let configuration: Configuration = dap::parse(json)?;
+        let mut configuration: Configuration = dap::parse(json)?;
+        let prepared = configuration.ndscope_prepared.take().transpose()?;
+        // Only VS Code's extension turns the key into the flag.
+        if let (None, Some(host)) =
+            (&prepared, configuration.host.take().filter(|it| !it.is_empty()))
+        {
+            return Err(format!("`host`: have the editor start `ndscope dap --on {host}`"));
+        }
         let setting = (surroundings.enter(&configuration))
-            .and_then(|()| configuration.arguments()?.setting(interrupt, Some(output)));
+            .and_then(|()| parse(prepared.map_or_else(|| configuration.words(), Ok)?))
+            .and_then(|(_, it)| Arguments::from_arg_matches(&it)?.setting(interrupt, Some(output)));
         setting.map_err(|error| format!("{error:#}"))
     })?;
     Ok(terminal::DONE)
@@ -50,6 +61,8 @@ struct Configuration {
     args: Option<Vec<String>>,
     stdin: Option<String>,
     cwd: Option<PathBuf>,
+    program_cwd: Option<String>,
+    host: Option<String>,
     env: Option<BTreeMap<String, Option<String>>>,
     kernel: Option<String>,
     launch: Option<u64>,
@@ -66,6 +79,7 @@ struct Configuration {
     options: Option<String>,
     timeout: Option<f64>,
     build_timeout: Option<f64>,
+    ndscope_prepared: Option<Result<Vec<String>, String>>,
 }
 
 #[derive(Deserialize)]
@@ -92,7 +106,7 @@ fn listed(paths: Option<Paths>) -> Vec<String> {
 
 impl Configuration {
     /// By way of a command line, so that the checks and the defaults are those of `debug`.
-    fn arguments(self) -> anyhow::Result<Arguments> {
+    fn words(self) -> anyhow::Result<Vec<String>> {
         let (capsules, args) = (listed(self.capsule), self.args.unwrap_or_default());
         match (&self.program, capsules.is_empty()) {
             (None, true) => bail!("the launch configuration needs a `program` or a `capsule`"),
@@ -112,6 +126,7 @@ impl Configuration {
         });
         let flags = [
             ("--device", Vec::from_iter(device)),
+            ("-C", Vec::from_iter(self.program_cwd)),
             ("--stdin", Vec::from_iter(self.stdin)),
             ("--kernel", Vec::from_iter(self.kernel)),
             ("--launch", Vec::from_iter(self.launch.map(|it| it.to_string()))),
@@ -137,14 +152,22 @@ impl Configuration {
         let unlike_flag = |it: String| if it.starts_with('-') { format!("./{it}") } else { it };
         words.extend(capsules.into_iter().map(unlike_flag));
         words.extend(self.program.into_iter().flat_map(|it| ["--".to_owned(), it]).chain(args));
-
-        let command = Arguments::augment_args(clap::Command::new("debug")).no_binary_name(true);
-        let matches = command.try_get_matches_from(words);
-        matches.and_then(|it| Arguments::from_arg_matches(&it)).map_err(|error| {
-            let text = error.to_string();
-            anyhow!("{}", text.lines().next().unwrap_or_default().trim_start_matches("error: "))
-        })
+        Ok(words)
     }
+}
+
+fn parse(words: Vec<String>) -> anyhow::Result<(clap::Command, ArgMatches)> {
+    let mut command = Arguments::augment_args(clap::Command::new("debug")).no_binary_name(true);
+    let matches = command.try_get_matches_from_mut(words).map_err(|error| {
+        let text = error.to_string();
+        anyhow!("{}", text.lines().next().unwrap_or_default().trim_start_matches("error: "))
+    })?;
+    Ok((command, matches))
+}
+
+/// The command line of `debug` that a launch configuration stands for.
+pub fn command_line(json: &serde_json::Value) -> anyhow::Result<(clap::Command, ArgMatches)> {
+    parse(dap::parse::<Configuration>(json).map_err(anyhow::Error::msg)?.words()?)
 }
 
 /// The folder and the environment are ndscope's own, and not only the program's, because the

@@ -14,6 +14,7 @@ pub mod devices;
 pub mod diff;
 pub mod doctor;
 pub mod export;
+pub mod fetch;
 pub mod import;
 pub mod lines;
 pub mod list;

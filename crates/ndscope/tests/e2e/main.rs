@@ -37,6 +37,7 @@ mod query;
 mod ranges;
 mod real_programs;
 mod registers;
+mod remote;
 mod replay;
 mod report;
 mod sampling;

@@ -86,7 +86,7 @@ fn a_mistake_is_named_with_its_line_and_nothing_runs() {
         ("folder = nowhere", "folder = nowhere\n  text needs quotes"),
         ("folder = 'nowhere'", "ndscope.toml:3: cannot run in "),
         ("counters = ['l2_hit_rate']", "ndscope counters --metrics"),
-        ("host = 'far.invalid'", "ndscope.toml:3: the preset is for the host far.invalid"),
+        ("host = '-V'", "ndscope.toml:3: `host`: a host's name cannot start with `-`"),
         ("[fast]", "ndscope.toml:3: there is already a preset fast"),
         ("[prests.slow]", "ndscope.toml:3: write [presets.slow] for [prests.slow]"),
     ] {

@@ -66,7 +66,7 @@ pub fn command(
         ("kernel", selection.kernel.as_ref().map(OsString::from)),
         ("rank", number(selection.rank.map(u64::from))),
         ("timeout-ns", number(selection.timeout_ns)),
-        ("directory", setting.directory.as_ref().map(OsString::from)),
+        ("directory", setting.program_folder().map(OsString::from)),
         ("attach", setting.attach.to_possible_value().map(|it| it.get_name().into())),
     ];
     // Joined to their flags, so that they may start with a dash.

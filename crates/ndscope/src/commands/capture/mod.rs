@@ -120,6 +120,10 @@ impl Setting {
     pub fn of_program(directory: Option<PathBuf>, attach: AttachChoice) -> Self {
         Self { directory, attach, ..Self::default() }
     }
+
+    fn program_folder(&self) -> Option<PathBuf> {
+        crate::remote::host::program_folder(self.directory.as_deref())
+    }
 }
 
 #[derive(serde::Serialize)]
@@ -208,7 +212,7 @@ fn request(wanted: Wanted, setting: &Setting, command: &[OsString], folder: Path
         program: command[0].clone(),
         arguments: command[1..].to_vec(),
         destination: Destination::Folder(folder),
-        directory: setting.directory.clone(),
+        directory: setting.program_folder(),
         limits: Limits {
             timeout_ns: setting.timeout,
             max_bytes: Some(MAX_TRACE_BYTES),

@@ -1,3 +1,4 @@
+mod elsewhere;
 mod old_logs;
 pub mod presets;
 mod ranks;
@@ -8,6 +9,7 @@ use super::sampler;
 use super::summary::summarize;
 use crate::gate::Gate;
 use crate::output::Output;
+use crate::remote::{self, Typed};
 use crate::terminal;
 use crate::{call_log, values};
 use anyhow::Context;
@@ -109,19 +111,17 @@ impl From<AttachChoice> for Attach {
     }
 }
 
-pub fn execute(mut arguments: Arguments) -> anyhow::Result<u8> {
+pub fn execute(mut arguments: Arguments, typed: Typed) -> anyhow::Result<u8> {
     // First, since it sets the environment, which must be done before any thread starts.
-    presets::apply(&mut arguments)?;
+    if let Some(elsewhere) = presets::apply(&mut arguments, typed.host)? {
+        return elsewhere::execute(arguments, typed.line, elsewhere);
+    }
     check_report(&arguments)?;
     let mut request = Request {
         program: arguments.command.remove(0),
         arguments: std::mem::take(&mut arguments.command),
-        destination: match arguments.output.clone() {
-            Some(folder) if arguments.force => Destination::Replace(folder),
-            Some(folder) => Destination::Folder(folder),
-            None => Destination::NamedAfterProgram,
-        },
-        directory: arguments.directory.clone(),
+        destination: destination(&arguments),
+        directory: remote::host::program_folder(arguments.directory.as_deref()),
         limits: Limits {
             timeout_ns: arguments.timeout,
             delay_ns: arguments.delay.filter(|&ns| ns != 0),
@@ -139,7 +139,8 @@ pub fn execute(mut arguments: Arguments) -> anyhow::Result<u8> {
         output: None,
         capture: None,
     };
-    let seat = ranks::take_seat(&mut request)?;
+    let is_for_another_machine = remote::host::is_worker();
+    let seat = if is_for_another_machine { None } else { ranks::take_seat(&mut request)? };
     let samples_gpus = |_: &u64| seat.as_ref().is_none_or(Seat::claim_sampling);
     let started = match request.limits.sample_interval_ns.filter(samples_gpus) {
         Some(interval_ns) => {
@@ -169,20 +170,34 @@ pub fn execute(mut arguments: Arguments) -> anyhow::Result<u8> {
         Some(seat) => seat.during(wait),
         None => wait(),
     };
+    // A trace that had no room cannot go home, so its summary is printed where it is.
+    let goes_home = is_for_another_machine && recorded.stand_in.is_none();
+    Ok(if goes_home { elsewhere::pack(&recorded) } else { finish(&recorded, seat, arguments) })
+}
 
+fn destination(arguments: &Arguments) -> Destination {
+    match arguments.output.clone() {
+        Some(folder) if arguments.force => Destination::Replace(folder),
+        Some(folder) => Destination::Folder(folder),
+        None => Destination::NamedAfterProgram,
+    }
+}
+
+/// Gives the exit status.
+fn finish(recorded: &Recorded, seat: Option<Seat>, mut arguments: Arguments) -> u8 {
     // A typing mistake should not leave a folder behind, nor a page beside it.
     let is_mistake = arguments.output.is_none()
         && recorded.run.end.as_ref().is_some_and(|end| end.start_error.is_some());
     arguments.report.take_if(|path| is_mistake && path.is_none());
     let own_status = match seat {
-        Some(seat) => ranks::conclude(seat, &recorded, &arguments),
-        None => conclude_alone(&recorded, &arguments),
+        Some(seat) => ranks::conclude(seat, recorded, &arguments),
+        None => conclude_alone(recorded, &arguments),
     };
     let own_status = own_status.unwrap_or_else(terminal::fail);
     if is_mistake && recorded.run.rank.is_none() {
         _ = std::fs::remove_dir_all(&recorded.folder);
     }
-    Ok(if recorded.exit_code == 0 { own_status } else { recorded.exit_code })
+    if recorded.exit_code == 0 { own_status } else { recorded.exit_code }
 }
 
 /// Refuses now what would otherwise fail after a long run.

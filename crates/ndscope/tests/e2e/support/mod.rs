@@ -6,6 +6,7 @@ mod instrumented;
 mod programs;
 mod running;
 mod sandbox;
+mod sshd;
 mod summary;
 
 use std::io::Write;
@@ -17,6 +18,7 @@ pub use instrumented::columns;
 pub use programs::{library, program, sanitized_program, site, system_loader};
 pub use running::{Outcome, Running};
 pub use sandbox::{NDSCOPE, Route, Sandbox, TRACE, pocl_driver};
+pub use sshd::Sshd;
 pub use summary::{Summary, assert_names_site, number, text};
 
 /// Only a hang takes this long, however loaded the machine is.

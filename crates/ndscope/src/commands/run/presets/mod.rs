@@ -10,6 +10,7 @@ use anyhow::{bail, ensure};
 use clap::{ArgGroup, ValueHint};
 pub use file::PresetFile;
 use ndscope_model::text::shell_word;
+use ndscope_remote::Host;
 pub use place::find;
 use preset::{Preset, Stated};
 use std::ffi::OsString;
@@ -33,16 +34,28 @@ pub struct Choice {
     no_counters: bool,
 }
 
-/// Also gives this process the preset's environment, so no other thread may have been started.
-pub(super) fn apply(arguments: &mut Arguments) -> anyhow::Result<()> {
-    let Some(name) = &arguments.preset.preset else { return Ok(()) };
+/// A run on another machine.
+pub(super) struct Elsewhere {
+    pub host: Host,
+    pub environment: Vec<(OsString, OsString)>,
+}
+
+/// `host` is that of `--on`. For a run on this machine, it also gives this process the preset's
+/// environment, so no other thread may have been started.
+pub(super) fn apply(
+    arguments: &mut Arguments,
+    host: Option<Host>,
+) -> anyhow::Result<Option<Elsewhere>> {
+    let Some(name) = &arguments.preset.preset else {
+        return Ok(host.map(|host| Elsewhere { host, environment: Vec::new() }));
+    };
     let file = match &arguments.preset.preset_file {
         Some(path) if path.is_dir() => PresetFile::read(&path.join(place::FILE_NAME))?,
         Some(path) => PresetFile::read(path)?,
         None => PresetFile::read(&place::require(name)?)?,
     };
     let preset = file.preset(name)?;
-    preset.host.as_ref().map(|host| check_host(host, name)).transpose()?;
+    let host = host.map(Ok).or_else(|| other_host(preset.host.as_ref()?)).transpose()?;
 
     arguments.timeout = arguments.timeout.or(preset.timeout_ns);
     arguments.counters |= preset.counters && !arguments.preset.no_counters;
@@ -50,22 +63,25 @@ pub(super) fn apply(arguments: &mut Arguments) -> anyhow::Result<()> {
         arguments.counters || arguments.counters_interval.is_none() && !arguments.wait_for_counters,
         "--counters-interval and --wait-for-counters need --counters, or `counters = true` in the preset"
     );
+    let Some(host) = host else {
+        return place_here(arguments, preset, &file.folder).map(|()| None);
+    };
+    // The file's folder means nothing there, so paths count as those of the command line do.
+    set_command(arguments, preset, preset.program.as_ref().map(|it| it.text.clone().into()))?;
+    let folder = preset.folder.as_ref().map(|it| PathBuf::from(&it.text));
+    arguments.directory = arguments.directory.take().or(folder);
+    let environment = preset.environment.iter().map(|(name, value)| (name.into(), value.into()));
+    Ok(Some(Elsewhere { host, environment: environment.collect() }))
+}
+
+fn place_here(arguments: &mut Arguments, preset: &Preset, base: &Path) -> anyhow::Result<()> {
     for (variable, value) in &preset.environment {
         // SAFETY: this is the only thread.
         unsafe { std::env::set_var(variable, value) };
     }
-    let folder = folder(preset, &file.folder);
-    let mut added = std::mem::take(&mut arguments.command).into_iter();
-    let program = match &preset.program {
-        Some(program) => locate(program, &file.folder, folder.as_deref().ok())?,
-        None => added.next().ok_or_else(|| {
-            preset.place.error(
-                "this preset has no program\nadd `program = \"./app\"`, or give one after --",
-            )
-        })?,
-    };
-    let own = preset.arguments.iter().map(OsString::from);
-    arguments.command = [program].into_iter().chain(own).chain(added).collect();
+    let folder = folder(preset, base);
+    let program = preset.program.as_ref().map(|it| locate(it, base, folder.as_deref().ok()));
+    set_command(arguments, preset, program.transpose()?)?;
     // A program from the command line runs where it was typed, unless the preset says where.
     if arguments.directory.is_none() && (preset.program.is_some() || preset.folder.is_some()) {
         arguments.directory = Some(folder?);
@@ -73,18 +89,30 @@ pub(super) fn apply(arguments: &mut Arguments) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn check_host(host: &Stated, preset: &str) -> anyhow::Result<()> {
-    let own = ndscope_launch::host_name();
+/// `program` is the preset's own.
+fn set_command(
+    arguments: &mut Arguments,
+    preset: &Preset,
+    program: Option<OsString>,
+) -> anyhow::Result<()> {
+    let mut added = std::mem::take(&mut arguments.command).into_iter();
+    let program = program.or_else(|| added.next()).ok_or_else(|| {
+        preset
+            .place
+            .error("this preset has no program\nadd `program = \"./app\"`, or give one after --")
+    })?;
+    let own = preset.arguments.iter().map(OsString::from);
+    arguments.command = [program].into_iter().chain(own).chain(added).collect();
+    Ok(())
+}
+
+/// `None` if it names this machine.
+fn other_host(host: &Stated) -> Option<anyhow::Result<Host>> {
+    let (own, text) = (ndscope_launch::host_name(), host.text.trim());
     let short = own.split('.').next().unwrap_or_default();
     let names = ["", "local", "localhost", "127.0.0.1", "::1", &own, short];
-    if !names.iter().any(|name| name.eq_ignore_ascii_case(host.text.trim())) {
-        let (there, preset) = (shell_word(&host.text), shell_word(preset));
-        bail!(host.place.error(format!(
-            "the preset is for the host {there}, and this is {own}; ndscope runs programs only on its own machine\n\
-             log in there and run `ndscope run --preset {preset}`, or remove this line to run it here"
-        )));
-    }
-    Ok(())
+    let is_here = names.iter().any(|name| name.eq_ignore_ascii_case(text));
+    (!is_here).then(|| text.parse().map_err(|why| host.place.error(format!("`host`: {why}"))))
 }
 
 /// Where the program runs.
