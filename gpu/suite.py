@@ -26,6 +26,7 @@ import instrument_checks
 import native_checks
 import old_log_checks
 import python_checks
+import rank_checks
 import register_checks
 import replay_checks
 import sampling_checks
@@ -53,6 +54,7 @@ ALONE = [
     "sampling-*",
     "stacks",
     "opencl-*",
+    "ranks-*",
     "registers-occupancy",
     "unusual-huge-graph",
     "torch-advice",
@@ -103,6 +105,7 @@ def run(arguments: argparse.Namespace, scratch: Path) -> bool:
     checks |= register_checks.CHECKS | instrument_checks.CHECKS | debug_checks.CHECKS
     checks |= build_checks.CHECKS | capture_checks.CHECKS | replay_checks.CHECKS
     checks |= counter_checks.CHECKS | sampling_checks.CHECKS | old_log_checks.CHECKS
+    checks |= rank_checks.CHECKS
 
     def measure(name: str, machine: Machine) -> None:
         figures.extend(BENCHMARKS[name](machine, arguments.repeats))

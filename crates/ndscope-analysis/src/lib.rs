@@ -18,6 +18,8 @@ mod gaps;
 mod host_memory;
 pub mod instrumented;
 pub mod job;
+#[cfg(test)]
+mod made_up;
 mod median;
 mod names;
 mod objects;

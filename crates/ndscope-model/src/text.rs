@@ -235,6 +235,14 @@ mod tests {
     use super::*;
 
     #[test]
+    fn ranks_are_told_in_spans_and_a_long_list_is_counted() {
+        assert_eq!(ranks([3]), "rank 3");
+        assert_eq!(ranks([0, 1, 2, 3, 7, 8, 12]), "ranks 0–3, 7, 8, 12");
+        assert_eq!(ranks((0..1000).map(|it| 2 * it)), "ranks 0, 2, 4, 6, 8, 10 and 994 more");
+        assert_eq!(rank_spans([1..=u32::MAX]), "ranks 1–4294967295");
+    }
+
+    #[test]
     fn numbers_have_three_significant_digits() {
         let shown = [0, 999, 1000, 9_996, 99_960, 999_600, 12_345_000_000_000].map(duration);
         assert_eq!(shown, ["0 ns", "999 ns", "1.00 µs", "10.0 µs", "100 µs", "1.00 ms", "12345 s"]);

@@ -131,7 +131,9 @@ impl Fold for Advisor {
 
     fn finish(&mut self, _process: &Process, sites: &dyn Locate) {
         self.present.release(0);
-        let Present { watchers, devices, .. } = std::mem::take(&mut self.present);
+        let Present { watchers, devices, held, .. } = std::mem::take(&mut self.present);
+        // It is empty, and its megabytes would cost each of a job's ranks page faults.
+        self.present.held = held;
         self.active.extend(devices.values().filter_map(DeviceState::active));
         let steady_ns = sum(devices.values().map(DeviceState::steady_ns));
         add(&mut self.steady_ns, steady_ns);

@@ -15,6 +15,14 @@ pub fn died(facts: &Facts<'_>) -> Option<String> {
     // A launcher answers the first death with SIGTERM for the others.
     let is_answer = |row: &RankRow| row.ending == Ending::Signal("SIGTERM".into());
     let first = dead().min_by_key(|row| (is_answer(row), row.end_ns))?;
+    if let Some(why) = &first.start_error {
+        let failed = numbers(dead().filter(|row| row.start_error.is_some()));
+        let why: Vec<_> = why.lines().map(printable).collect();
+        let host = printable(&first.host);
+        // Where it is the trace's cause, it has been said.
+        let is_said = facts.summary.findings.iter().any(|it| it.id == "program-not-found");
+        return (!is_said).then(|| format!("the program of {failed} on {host} {}", why.join("\n")));
+    }
     let (place, when) = (printable(&job.place(first.rank)), duration(first.end_ns));
     let mut lines = vec![match first.ending {
         Ending::Unknown => {
@@ -95,8 +103,14 @@ pub fn clocks(facts: &Facts<'_>) -> Option<String> {
     let wild = some_of(wild.map(|clock| &clock.host), ", ").map_or(String::new(), |hosts| {
         format!("\nby its wall clock, {hosts} ran at another time, and is taken to have started with {reference}")
     });
+    let is_read =
+        |host: &String| facts.info.runs.iter().any(|it| it.host == *host && it.clock.is_some());
+    let why = match unbound().all(|clock| is_read(&clock.host)) {
+        true => "one of their kernels says that neither NTP nor PTP synchronises it",
+        false => "no `ndscope run` read it there; put ndscope inside the launcher",
+    };
     Some(format!(
-        "how far the clock of {hosts} is from that of {reference} is unknown: NTP or PTP did not synchronise both{wild}\n\
+        "how far the clock of {hosts} is from that of {reference} is unknown: {why}{wild}\n\
          durations are exact, but the order of events on different hosts is not"
     ))
 }

@@ -53,6 +53,8 @@ pub struct RankRow {
     pub exit_code: Option<i32>,
     /// It ended badly, and not as all the others did.
     pub died: bool,
+    /// Why its program could not be started.
+    pub start_error: Option<String>,
     /// Those that reached OpenCL or CUDA.
     pub processes: u64,
     /// From the trace's start, as is `last_kernel_ns`.

@@ -22,7 +22,9 @@ pub fn roster(info: &TraceInfo, totals: &Totals) -> (Option<u32>, BTreeMap<u32, 
         let end_ns = run.end.as_ref().map_or(run.start_ns, |end| end.end_ns);
         let (host, start_ns) = (run.host.clone(), run.start_ns);
         let ending = ending_of_run(info, run);
-        rows.insert(rank, RankRow { rank, host, ending, start_ns, end_ns, ..RankRow::default() });
+        let start_error = run.end.as_ref().and_then(|end| end.start_error.clone());
+        let row = RankRow { rank, host, ending, start_ns, end_ns, start_error, ..<_>::default() };
+        rows.insert(rank, row);
     }
     let ranked = totals.processes.iter().filter_map(|it| Some((it.0.rank?, it)));
     for (rank, processes) in grouped(ranked) {
@@ -69,19 +71,20 @@ fn with_processes(
     let (main, _) = processes.iter().max_by_key(weight).expect("a group is never empty");
     let is_of_run = run.is_some_and(|run| run.number() == main.run);
     let tells_more = |row: &RankRow| {
-        is_of_run
-            && is_bad(&row.ending)
-            && (matches!(main.ending, Ending::Signal(_)) || row.ending == Ending::Unknown)
+        let is_hidden = matches!(main.ending, Ending::Signal(_)) || row.ending == Ending::Unknown;
+        is_of_run && is_hidden && is_bad(&row.ending) && is_bad(&main.ending)
     };
     let (ending, end_ns) = match &of_run {
         Some(row) if !tells_more(row) => (row.ending.clone(), row.end_ns.max(main.end_ns)),
         _ => (main.ending.clone(), main.end_ns),
     };
+    let start_error = of_run.as_ref().and_then(|row| row.start_error.clone());
     let starts = processes.iter().map(|it| it.0.start_ns).chain(of_run.map(|row| row.start_ns));
     RankRow {
         rank,
         host: main.host.clone(),
         ending,
+        start_error,
         processes: processes.len() as u64,
         start_ns: starts.min().unwrap_or(0),
         end_ns,

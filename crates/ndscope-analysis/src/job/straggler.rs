@@ -10,6 +10,8 @@ use serde::Serialize;
 /// A straggler differs from the others by one part in this many of their time, and of the run.
 const LEAST_PART: u64 = 5;
 const LEAST_PART_OF_WALL: u64 = 50;
+/// Drivers and compilers alone take this much longer to start on some ranks than on others.
+const LEAST_LATENESS_NS: u64 = 500_000_000;
 
 #[derive(Debug, Serialize)]
 pub struct Straggler {
@@ -67,7 +69,7 @@ pub fn find(job: &Job, totals: &Totals, kernels: &[KernelRow], wall_ns: u64) -> 
     let by_finish = || {
         // Moments of two hosts are compared, and each may be off.
         let doubt_ns = job.uncertainty_ns()?.saturating_mul(2);
-        behind_by(job, Lag::Finish, least_ns.saturating_add(doubt_ns))
+        behind_by(job, Lag::Finish, least_ns.max(LEAST_LATENESS_NS).saturating_add(doubt_ns))
     };
     let mut found = behind_by(job, Lag::Kernels, least_ns)
         .or_else(|| behind_by(job, Lag::Collectives, least_ns))

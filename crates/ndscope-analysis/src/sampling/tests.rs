@@ -1,13 +1,9 @@
+use crate::made_up::{MS, Nowhere, launch};
 use crate::{Summary, Totals};
 use ndscope_model::sampling::{Gpu, Metric, Reading, Readings, SampledGpu, Sampling, Series};
-use ndscope_model::{
-    Command, CommandKind, Device, Fold, Function, Launch, Locate, Outcome, Process, Run, RunEnd,
-    SiteId, Times, TraceInfo,
-};
+use ndscope_model::{Device, Fold, Process, Run, RunEnd, TraceInfo};
 use std::ops::Range;
 use std::sync::Arc;
-
-const MS: u64 = 1_000_000;
 
 #[derive(Debug)]
 struct Listed(Vec<Reading>);
@@ -15,12 +11,6 @@ struct Listed(Vec<Reading>);
 impl Readings for Listed {
     fn of(&self, _: u32, from_ns: u64) -> Box<dyn Iterator<Item = Reading> + Send> {
         Box::new(self.0.clone().into_iter().filter(move |it| it.end_ns > from_ns))
-    }
-}
-
-impl Locate for Listed {
-    fn locate(&self, _: SiteId) -> String {
-        String::new()
     }
 }
 
@@ -45,39 +35,6 @@ fn gpu(lag_ms: u64, stretches: &[(Range<u64>, [f64; 3])]) -> SampledGpu {
     }
 }
 
-fn launch(name: &str, ms: &Range<u64>) -> Command {
-    let (start_ns, end_ns) = (ms.start * MS, ms.end * MS);
-    let (queued_ns, submit_ns, duration_ns) = (start_ns, start_ns, end_ns - start_ns);
-    Command {
-        id: start_ns,
-        kind: CommandKind::Kernel,
-        call: "",
-        thread: 0,
-        site: SiteId::default(),
-        is_blocking: false,
-        queue: 1,
-        device: 0,
-        enqueued_ns: start_ns,
-        settled_ns: end_ns,
-        launch: Some(Launch {
-            function: Arc::new(Function { name: name.into(), ..Function::default() }),
-            dimensions: 1,
-            offset: [0; 3],
-            global: [1; 3],
-            local: None,
-            dynamic_local_bytes: 0,
-            arguments: None,
-        }),
-        bytes: None,
-        waits_for: Vec::new(),
-        is_pageable: false,
-        extras: None,
-        graph: None,
-        within: None,
-        outcome: Outcome::Timed(Times { queued_ns, submit_ns, start_ns, end_ns, duration_ns }),
-    }
-}
-
 /// Each process goes to a fold of its own.
 fn summary(gpu: SampledGpu, processes: &[&[(&str, Range<u64>)]]) -> Summary {
     let process = Process { gpus: Some([gpu.clone()].into()), ..Process::default() };
@@ -86,7 +43,7 @@ fn summary(gpu: SampledGpu, processes: &[&[(&str, Range<u64>)]]) -> Summary {
         totals.start(&process);
         totals.device(&Device { name: "chip".into(), kind: "GPU", ..Device::default() });
         launches.iter().for_each(|(name, ms)| totals.command(&launch(name, ms)));
-        totals.finish(&process, &Listed(Vec::new()));
+        totals.finish(&process, &Nowhere);
         totals
     };
     let mut folds: Vec<_> = processes.iter().map(fold).collect();

@@ -35,6 +35,7 @@ mod presets;
 mod processes;
 mod query;
 mod ranges;
+mod ranks;
 mod real_programs;
 mod registers;
 mod remote;

@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 pub use contents::Contents;
 pub use cuda::{Cuda, assembler, program_with_nvtx, real_cupti, with_mock_nvml};
 pub use instrumented::columns;
-pub use programs::{library, program, sanitized_program, site, system_loader};
+pub use programs::{library, mpi_program, program, sanitized_program, site, system_loader};
 pub use running::{Outcome, Running};
 pub use sandbox::{NDSCOPE, Route, Sandbox, TRACE, pocl_driver};
 pub use sshd::Sshd;

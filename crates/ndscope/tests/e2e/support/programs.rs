@@ -29,6 +29,16 @@ pub fn program(name: &str) -> String {
     build(name, name, &["-Wl,--as-needed", "-lOpenCL"])
 }
 
+/// As [`program`], with the flags that Open MPI's compiler gives.
+pub fn mpi_program(name: &str) -> String {
+    let flags = ["--showme:compile", "--showme:link"].map(|question| {
+        let answer = Command::new("mpicc").arg(question).output().unwrap();
+        String::from_utf8(answer.stdout).unwrap()
+    });
+    let flags = flags.iter().flat_map(|flags| flags.split_whitespace());
+    build(name, name, &Vec::from_iter(flags.chain(["-lOpenCL"])))
+}
+
 /// The path of the shared library built from `tests/programs/NAME.c`.
 pub fn library(name: &str) -> String {
     build(name, &format!("lib{name}.so"), &["-shared", "-fPIC"])

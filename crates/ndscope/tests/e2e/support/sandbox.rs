@@ -16,7 +16,7 @@ pub const TRACE: &str = "trace";
 const SHARED: &str = env!("CARGO_TARGET_TMPDIR");
 
 /// Settings of the developer's shell that would change what the tests see.
-const NOT_INHERITED: [&str; 11] = [
+const NOT_INHERITED: [&str; 12] = [
     "CUDA_INJECTION64_PATH",
     "NVTX_INJECTION64_PATH",
     "NDSCOPE_CUPTI",
@@ -26,6 +26,7 @@ const NOT_INHERITED: [&str; 11] = [
     "TEST_PLATFORM",
     "OMPI_COMM_WORLD_RANK",
     "PMI_RANK",
+    "PMIX_RANK",
     "SLURM_PROCID",
     "RANK",
 ];

@@ -1,0 +1,96 @@
+"""Checks of jobs with several ranks, under torchrun and Open MPI. All share one GPU."""
+
+import json
+import shutil
+import sys
+import tempfile
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from harness import TEST_PROGRAMS
+from machine import HERE, Machine, Recorded, Skipped, execute, expect, require
+from native_checks import Check
+from register_checks import empty_cache
+
+TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=3"]
+TORCHRUN += ["--standalone", "--local-addr=127.0.0.1", "--no-python"]
+MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "3"]
+MPIRUN += ["--mca", "oob_tcp_if_include", "lo"]
+
+
+def job(
+    machine: Machine,
+    launcher: Sequence[str],
+    program: Sequence[str],
+    options: Sequence[str] = (),
+    is_inside: bool = True,
+) -> Recorded:
+    if not shutil.which(launcher[0]):
+        raise Skipped(f"{launcher[0]} is not installed")
+    folder = Path(tempfile.mkdtemp(prefix="job-", dir=machine.scratch))
+    trace, preload = folder / "trace", str(folder / "loopback_only.so")
+    source = str(TEST_PROGRAMS / "loopback_only.c")
+    execute(["cc", "-shared", "-fPIC", source, "-o", preload]).succeeded()
+    run = [machine.ndscope, "run", "-o", str(trace), *options, "--"]
+    words = [*launcher, *run] if is_inside else [*run, *launcher]
+    env = {"LD_PRELOAD": preload, "GLOO_SOCKET_IFNAME": "lo", **empty_cache(machine)}
+    outcome = execute([*words, *program], env)
+    (folder / "stderr.txt").write_text(outcome.stderr)
+    expect(outcome.stderr.count("for the timeline:"), 1, f"summaries in {outcome}")
+    summary = execute([machine.ndscope, "summary", "--json", str(trace)]).succeeded()
+    recorded = Recorded(outcome, trace, json.loads(summary.stdout))
+    faults = recorded.findings() & {"internal-fault", "trace-damaged", "rank-missing"}
+    require(not faults, f"{faults}:\n{outcome.stderr[-2000:]}")
+    shared = recorded.summary["job"]["shared_devices"]
+    expect([it["ranks"] for it in shared], [[0, 1, 2]], "ranks on one GPU")
+    return recorded
+
+
+def uneven(machine: Machine, is_inside: bool) -> str:
+    program = [*machine.workload("torch_ranks", "torch"), "uneven"]
+    run = job(machine, TORCHRUN, program, is_inside=is_inside)
+    expect(run.outcome.succeeded().report()["steps"], 40, "steps")
+    expect(run.summary["job"]["straggler"]["rank"], 1, "the straggler")
+    return run.finding("straggler").splitlines()[1]
+
+
+def killed(machine: Machine) -> str:
+    run = job(machine, TORCHRUN, [*machine.workload("torch_ranks", "torch"), "killed"])
+    require(run.outcome.status != 0, "torchrun did not fail")
+    died = run.finding("rank-died")
+    require(died.startswith("rank 1 died") and "SIGKILL" in died, died)
+    require(run.summary["job"]["ranks"][1]["launches"] > 100, "its launches are lost")
+    return "; ".join(died.splitlines()[:2])
+
+
+def sampled(machine: Machine) -> None:
+    program = [machine.program("launches"), "400000"]
+    run = job(machine, MPIRUN, program, ["--counters", "--wait-for-counters"])
+    run.outcome.succeeded()
+    expect(run.kernel("empty")["timed"], 1_200_000, "timed launches")
+    expect(len(run.summary["gpus"]), 1, "sampled GPUs")
+    require(run.kernel("empty")["sampled"], "the kernel has no samples")
+    require("counters-unavailable" not in run.findings(), run.outcome.stderr)
+
+
+def opencl(machine: Machine) -> None:
+    """Registers are looked up once for all ranks, and survive a merge."""
+    loop = [sys.executable, str(HERE / "workloads/opencl_loop.py")]
+    run = job(machine, MPIRUN, [*loop, "add", "1048576", "1048576"])
+    registers = run.kernel("add")["registers"]
+    require(registers, f"no registers:\n{run.outcome.stderr}")
+    merged = str(run.trace.with_name("merged"))
+    execute([machine.ndscope, "merge", str(run.trace), "-o", merged]).succeeded()
+    unasked = {"NDSCOPE_REGISTERS_SECS": "0", **empty_cache(machine)}
+    summary = execute([machine.ndscope, "summary", "--json", merged], unasked)
+    expect(json.loads(summary.stdout)["kernels"][0]["registers"], registers, "merged")
+
+
+CHECKS: dict[str, Check] = {
+    "ranks-inside-torchrun": partial(uneven, is_inside=True),
+    "ranks-around-torchrun": partial(uneven, is_inside=False),
+    "ranks-killed": killed,
+    "ranks-sampled": sampled,
+    "ranks-opencl": opencl,
+}
