@@ -89,7 +89,9 @@ def run_of(manifest: str, rank: int, ranks: int, per_host: int) -> dict[str, Any
     return run
 
 
-def clone(sources: Sequence[Path], trace: Path, per_host: int) -> None:
+def clone(
+    sources: Sequence[Path], trace: Path, per_host: int, hosts: Sequence[str] = ()
+) -> None:
     """`sources` has the trace to copy for each rank."""
     read = {
         source: (
@@ -101,10 +103,12 @@ def clone(sources: Sequence[Path], trace: Path, per_host: int) -> None:
     for rank, source in enumerate(sources):
         manifest, records = read[source]
         run = run_of(manifest, rank, len(sources), per_host)
+        name = f"{run['host']}-{run['end']['pid']}-{rank:08x}.ndp"
+        if rank // per_host < len(hosts):
+            run["host"] = hosts[rank // per_host]
         folder = trace / f"rank-{rank}-{JOB:016x}"
         folder.mkdir(parents=True)
         (folder / f"run-{run['id']}.json").write_text(json.dumps(run))
-        name = f"{run['host']}-{run['end']['pid']}-{rank:08x}.ndp"
         with (folder / name).open("wb") as file:
             file.write(header_of(records[:HEADER_BYTES], run))
             file.write(memoryview(records)[HEADER_BYTES:])
@@ -117,6 +121,7 @@ def main() -> int:
     add("output", type=Path, help="a new folder")
     add("--ranks", type=int, required=True)
     add("--per-host", type=int, default=8, help="ranks on each host (default: 8)")
+    add("--host", action="append", default=[], help="the name of the next host")
     add(
         "--other",
         nargs=2,
@@ -134,7 +139,7 @@ def main() -> int:
             parser.error(f"{source} is not the trace of one process")
     if arguments.output.exists():
         parser.error(f"{arguments.output} exists")
-    clone(sources, arguments.output, arguments.per_host)
+    clone(sources, arguments.output, arguments.per_host, arguments.host)
     return 0
 
 

@@ -11,7 +11,7 @@ use ndscope_format::clock;
 use ndscope_format::samples::EXTENSION as SAMPLES_EXTENSION;
 use ndscope_model::sampling::SampledGpu;
 use ndscope_model::{Ending, Exit, Fold, Process, Run, TraceInfo};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -117,6 +117,45 @@ impl Trace {
         sources.retain(|source| is_wanted(&source.listed.path));
         in_parallel(sources.len(), &self.kept_symbols, new, |at, symbolizer, fold| {
             self.fold_file(&sources[at], symbolizer, fold)
+        })
+    }
+
+    /// Each host and rank that has a process, a rank's run or a GPU, in order. Logs have one.
+    pub fn places(&self) -> Vec<(&str, Option<u32>)> {
+        let of_files = self.files.iter().map(|file| (file.identity.host.as_str(), file.rank));
+        let runs = self.info.runs.iter();
+        let of_runs = runs.filter_map(|run| Some((&*run.host, Some(run.rank.as_ref()?.number))));
+        let of_gpus = self.info.sampling.gpus.iter().map(|gpu| self.place_of(gpu));
+        let of_logs = self.logs.iter().map(|_| ("", None));
+        Vec::from_iter(BTreeSet::from_iter(of_files.chain(of_runs).chain(of_gpus).chain(of_logs)))
+    }
+
+    fn place_of<'a>(&self, gpu: &'a SampledGpu) -> (&'a str, Option<u32>) {
+        (&gpu.host, self.lowest_ranks.get(&gpu.host).copied().flatten())
+    }
+
+    /// As [`fold`](Self::fold), but one fold gets all of a [place](Self::places): its processes,
+    /// the oldest first, and then its GPUs. `begin` comes before them, and says whether to go on.
+    pub fn fold_by_place<F: Fold + Send>(
+        &self,
+        new: impl Fn() -> F + Sync,
+        begin: impl Fn(&mut F, &str, Option<u32>) -> bool + Sync,
+    ) -> Vec<F> {
+        let (places, mut sources) = (self.places(), HashMap::<_, Vec<_>>::new());
+        for source @ Source { listed, .. } in self.sources() {
+            sources.entry((listed.identity.host.as_str(), listed.rank)).or_default().push(source);
+        }
+        in_parallel(places.len(), &self.kept_symbols, new, |at, symbolizer, fold| {
+            let place @ (host, rank) = places[at];
+            if !begin(fold, host, rank) {
+                return;
+            } else if self.logs.is_some() {
+                return self.fold_in_order(fold);
+            }
+            let own = sources.get(&place).into_iter().flatten();
+            own.for_each(|source| self.fold_file(source, symbolizer, fold));
+            let gpus = self.info.sampling.gpus.iter();
+            gpus.filter(|gpu| self.place_of(gpu) == place).for_each(|gpu| fold.gpu(gpu));
         })
     }
 

@@ -76,7 +76,8 @@ fn counter_name(name: &str) -> Option<&'static str> {
     known.get(name).copied()
 }
 
-fn this_host() -> &'static str {
+/// As a trace would name it.
+pub fn this_host() -> &'static str {
     static NAME: LazyLock<String> =
         LazyLock::new(|| std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default());
     NAME.trim_end()

@@ -8,6 +8,7 @@ mod input;
 mod instrumenting;
 mod interrupt;
 mod output;
+mod picking;
 mod reading;
 mod registers;
 mod remote;

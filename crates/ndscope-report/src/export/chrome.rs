@@ -82,8 +82,13 @@ fn owned_name(owner: Owner, name: &str) -> String {
 }
 
 impl<W: Write> Canvas for Events<W> {
-    fn process(&mut self, track: Track, name: &str, _process: &Process) -> io::Result<()> {
-        self.name(Track { id: track.pid, ..track }, "process_name", name)
+    fn process(&mut self, track: Track, name: &str, process: &Process) -> io::Result<()> {
+        let track = Track { id: track.pid, ..track };
+        if let Some(rank) = process.rank {
+            self.begin("M", track, "process_sort_index", 0)?;
+            self.details(&[("sort_index", Detail::Number(rank.into()))])?;
+        }
+        self.name(track, "process_name", name)
     }
 
     fn thread(&mut self, track: Track, name: &str) -> io::Result<()> {

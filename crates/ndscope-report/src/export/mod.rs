@@ -17,7 +17,7 @@ mod timeline;
 #[cfg(test)]
 mod wild;
 
-use ndscope_model::Fold;
+use ndscope_model::{Fold, TraceInfo};
 use std::fs::File;
 use std::io;
 
@@ -26,6 +26,10 @@ const BUFFER_BYTES: usize = 1 << 16;
 /// A trace to read.
 pub trait Source: Send {
     fn origin_ns(&self) -> u64;
+    /// Without it, the hosts' clocks are unknown.
+    fn info(&self) -> Option<&TraceInfo> {
+        None
+    }
     /// Runs `fold` over all processes, one after another.
     fn read<F: Fold>(&mut self, fold: F) -> F;
 }

@@ -1,10 +1,12 @@
-use crate::output::{self, Folder, Output};
+use crate::output::{self, Folder, Output, Tree};
+use crate::picking::Picks;
 use crate::reading::Reading;
 use crate::terminal;
 use anyhow::{bail, ensure};
 use clap::ValueHint;
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use ndscope_report::export::nvidia::{self, Form, Omitted};
+use ndscope_report::export::parquet::parts::{self, Dataset};
 use ndscope_report::export::tables::{TABLES, Table};
 use ndscope_report::export::{CreateFile, chrome, csv, parquet, perfetto, sqlite};
 use std::io;
@@ -27,6 +29,19 @@ pub struct Arguments {
     /// Write only these tables
     #[arg(long, value_name = "NAME,…", value_delimiter = ',', value_parser = table_names())]
     table: Vec<String>,
+    /// For a folder of Parquet [default: partitioned if each rank had its own `ndscope run`]
+    #[arg(long)]
+    layout: Option<Layout>,
+    #[command(flatten)]
+    picks: Picks,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Layout {
+    /// A file for each table
+    Flat,
+    /// A folder for each table, with host=NAME/rank=N in it; each node can write its own part
+    Partitioned,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -37,7 +52,7 @@ enum Format {
     Chrome,
     /// A database with the tables of `ndscope query`
     Sqlite,
-    /// A folder with a file for each table
+    /// A folder with a file for each table; for a job, also for each host and rank
     Parquet,
     /// A folder with a file for each table; to FILE.csv or -, the table of commands
     Csv,
@@ -53,7 +68,13 @@ fn table_names() -> PossibleValuesParser {
 
 pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
     let (path, named) = (arguments.output.as_path(), arguments.table.as_slice());
-    let mut reading = Reading::open(&arguments.trace)?;
+    let is_partitioned = arguments.layout == Some(Layout::Partitioned);
+    ensure!(
+        !is_partitioned || matches!(arguments.to, Format::Parquet) && !output::is_stream(path),
+        "--layout partitioned is for --to parquet, with a folder to write"
+    );
+    let mut reading = Reading::open(&arguments.trace, &arguments.picks)?;
+    let is_job = reading.trace.info.runs.iter().any(|run| run.rank.is_some());
     output::ensure_outside(path, &arguments.trace)?;
     let source = &mut reading;
     match arguments.to {
@@ -70,13 +91,20 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
         Format::Sqlite => {
             binary(path)?.write_by_name(|file| sqlite::write(source, &tables(named), file))?;
         }
+        Format::Parquet if is_partitioned => partitions(source, &tables(named), path)?,
         // Other tools also name a folder of Parquet files NAME.parquet.
         Format::Parquet
             if output::is_stream(path) || named.len() == 1 && is_file(path, "parquet") =>
         {
             one_table(binary(path)?, &tables(named), |it, to| parquet::write(source, it, to))?;
         }
-        Format::Parquet => Folder(path).write(|to| parquet::write(source, &tables(named), to))?,
+        Format::Parquet if is_job && arguments.layout.is_none() => {
+            partitions(source, &tables(named), path)?;
+        }
+        Format::Parquet => {
+            ensure_layout(path, &tables(named), Layout::Flat)?;
+            Folder(path).write(|to| parquet::write(source, &tables(named), to))?;
+        }
         Format::Csv if output::is_stream(path) || is_file(path, "csv") => {
             let table =
                 if named.is_empty() { tables(&[USUAL_TABLE.into()]) } else { tables(named) };
@@ -91,6 +119,43 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
     }
     reading.warn();
     Ok(terminal::DONE)
+}
+
+fn partitions(source: &mut Reading, tables: &[&'static Table], path: &Path) -> anyhow::Result<()> {
+    ensure_layout(path, tables, Layout::Partitioned)?;
+    let ours = parts::job_marks(&source.trace.info);
+    let entries = std::fs::read_dir(path).into_iter().flatten().flatten();
+    let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+    let found: Vec<_> = names.filter(|name| name.starts_with(parts::JOB_MARK)).collect();
+    ensure!(
+        found.is_empty() || found.iter().any(|mark| ours.contains(mark)),
+        "{} holds parts of another job, and readers would mix the two\n\
+         remove it, or give -o another folder",
+        path.display()
+    );
+    Tree(path).write(|create| {
+        let dataset = Dataset::new(&source.trace.info, &source.all_gpus, tables, create);
+        source.read_into(&dataset);
+        dataset.finish()?;
+        ours.iter().try_for_each(|mark| create(mark).map(drop))
+    })
+}
+
+/// A table's file and its folder of parts have one name.
+fn ensure_layout(folder: &Path, tables: &[&'static Table], layout: Layout) -> anyhow::Result<()> {
+    for path in tables.iter().map(|table| folder.join(parquet::file_name(table))) {
+        let (is_other, found, flag) = match layout {
+            Layout::Flat => (path.is_dir(), "a folder", "partitioned"),
+            Layout::Partitioned => (path.exists() && !path.is_dir(), "a file", "flat"),
+        };
+        ensure!(
+            !is_other,
+            "cannot write {}: it is {found}, as --layout {flag} makes it\n\
+             give that flag, or give -o another folder",
+            path.display()
+        );
+    }
+    Ok(())
 }
 
 fn old_logs(source: &mut Reading, form: Form, path: &Path) -> anyhow::Result<()> {

@@ -1,3 +1,4 @@
+use crate::picking::Picks;
 use crate::reading::Reading;
 use crate::terminal;
 use anyhow::Context;
@@ -21,6 +22,8 @@ pub struct Arguments {
     /// Print JSON: a list with an object for each row
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    picks: Picks,
 }
 
 fn help() -> String {
@@ -40,7 +43,7 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
         Arguments { json: true, .. } => Style::Json,
         _ => Style::Table { bold_header: terminal::is_styled(&stdout) },
     };
-    let mut reading = Reading::open(&arguments.trace)?;
+    let mut reading = Reading::open(&arguments.trace, &arguments.picks)?;
     let sql = match arguments.sql.as_deref() {
         None => return status(query::print_schema(style, stdout)),
         Some("-") => io::read_to_string(io::stdin()).context("cannot read the SQL from stdin")?,

@@ -47,7 +47,10 @@ impl Drop for Leftover {
         if !self.is_kept {
             _ = std::fs::remove_file(&self.path).or_else(|_| std::fs::remove_dir(&self.path));
         }
-        held_back(|| paths().retain(|path| path.as_bytes() != self.path.as_os_str().as_bytes()));
+        held_back(|| {
+            let (mut paths, own) = (paths(), self.path.as_os_str().as_bytes());
+            paths.iter().rposition(|path| path.as_bytes() == own).map(|at| paths.remove(at))
+        });
     }
 }
 

@@ -3,6 +3,7 @@
 mod draft;
 mod folder;
 mod interrupts;
+mod tree;
 
 use anyhow::{Context, ensure};
 use draft::Draft;
@@ -13,6 +14,7 @@ use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
+pub use tree::Tree;
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;

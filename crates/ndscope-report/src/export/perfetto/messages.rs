@@ -109,6 +109,8 @@ pub struct ProcessDescriptor {
     pub pid: u32,
     #[prost(string, repeated, tag = "2")]
     pub cmdline: Vec<String>,
+    #[prost(int32, optional, tag = "3")]
+    pub legacy_sort_index: Option<i32>,
     #[prost(string, tag = "6")]
     pub process_name: String,
 }

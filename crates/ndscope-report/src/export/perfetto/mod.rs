@@ -78,9 +78,12 @@ fn child(owner: Owner, name: &str) -> TrackDescriptor {
 
 impl<W: Write> Canvas for Packets<W> {
     fn process(&mut self, track: Track, name: &str, process: &Process) -> io::Result<()> {
-        let cmdline = process.arguments.clone();
-        let process =
-            Some(ProcessDescriptor { pid: track.pid, cmdline, process_name: name.into() });
+        let process = Some(ProcessDescriptor {
+            pid: track.pid,
+            cmdline: process.arguments.clone(),
+            legacy_sort_index: process.rank.and_then(|rank| rank.try_into().ok()),
+            process_name: name.into(),
+        });
         self.track(track, TrackDescriptor { process, ..TrackDescriptor::default() })
     }
 

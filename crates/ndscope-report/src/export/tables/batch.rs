@@ -24,10 +24,10 @@ pub(super) enum Cell {
 }
 
 /// Some rows of one table.
-pub(in crate::export) struct Batch {
+pub struct Batch {
     /// The place of its selection among those that were asked for.
     pub index: usize,
-    pub selection: Selection,
+    pub(in crate::export) selection: Selection,
     width: usize,
     cells: Vec<Cell>,
     text: String,

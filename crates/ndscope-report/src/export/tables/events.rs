@@ -98,7 +98,7 @@ table! {
 pub struct CounterRow<'a> {
     pub name: &'static str,
     /// For a GPU's: its number, and the source.
-    pub gpu: Option<(u32, &'a str)>,
+    pub gpu: Option<(u64, &'a str)>,
     pub thread: Option<u32>,
     pub during: Option<std::ops::Range<u64>>,
     pub value: f64,

@@ -2,9 +2,8 @@
 
 use super::commands::{COMMANDS, CommandRow, KERNELS, KernelRow, WaitRow};
 use super::events::{CallEnd, CallHead, CallRow, CounterRow, ObjectRow};
-use super::setting::{DeviceRow, SiteRow};
-use super::{Batch, Row, Scope, Selection};
-use crate::export::Source;
+use super::setting::{DeviceRow, GpuRow, SiteRow};
+use super::{Batch, Clock, Row, Scope, Selection};
 use crate::export::memory::{Level, MemoryInUse};
 use ndscope_model::imported::{Starts, Total};
 use ndscope_model::sampling::SampledGpu;
@@ -14,40 +13,22 @@ use ndscope_model::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
-use std::sync::mpsc::{SyncSender, sync_channel};
 
-const BATCHES_UNDER_WAY: usize = 8;
-
-/// Gives `write` all rows of the selections, while another thread reads the trace.
-pub(in crate::export) fn stream<E>(
-    source: &mut impl Source,
-    selections: &[Selection],
-    write: impl FnMut(Batch) -> Result<(), E>,
-) -> Result<(), E> {
-    let (sender, receiver) = sync_channel(BATCHES_UNDER_WAY);
-    let has_arguments = |it: &Selection| it.columns().any(|column| column.name == "arguments");
-    let rows = Rows {
-        wants_arguments: selections.iter().any(has_arguments),
-        scope: Scope { process: 0, origin_ns: source.origin_ns(), has_starts: true },
-        batches: selections.iter().enumerate().map(|(index, &it)| Batch::new(index, it)).collect(),
-        sender,
-        present: Present::default(),
-    };
-    std::thread::scope(|scope| {
-        scope.spawn(|| {
-            let Rows { batches, sender, .. } = source.read(rows);
-            _ = batches.into_iter().try_for_each(|batch| sender.send(batch).map_err(drop));
-        });
-        receiver.into_iter().filter(|batch| batch.row_count() != 0).try_for_each(write)
-    })
+/// Where rows go, and the keys that they have there.
+pub trait Sink {
+    /// Returns whether it takes more.
+    fn put(&mut self, batch: Batch) -> bool;
+    fn next_process(&mut self) -> u64;
+    fn gpu(&self, gpu: &SampledGpu) -> u64;
 }
 
-struct Rows {
+/// The sink has all rows of a process or a GPU before the next begins.
+pub struct Rows<S> {
+    pub(in crate::export) sink: S,
     wants_arguments: bool,
     scope: Scope,
-    /// None are left once the writer has given up.
+    /// None are left once the sink has given up.
     batches: Vec<Batch>,
-    sender: SyncSender<Batch>,
     present: Present,
 }
 
@@ -64,13 +45,31 @@ struct Present {
     gpus: Option<Arc<[SampledGpu]>>,
 }
 
-impl Rows {
+impl<S: Sink> Rows<S> {
+    pub(in crate::export) fn new(selections: &[Selection], clock: Clock, sink: S) -> Self {
+        let has_arguments = |it: &Selection| it.columns().any(|column| column.name == "arguments");
+        Self {
+            sink,
+            wants_arguments: selections.iter().any(has_arguments),
+            scope: Scope { process: 0, clock, has_starts: true },
+            batches: selections.iter().enumerate().map(|(at, &it)| Batch::new(at, it)).collect(),
+            present: Present::default(),
+        }
+    }
+
+    fn flush(&mut self) {
+        let mut begun = self.batches.iter_mut().filter(|batch| batch.row_count() != 0);
+        if !begun.all(|batch| self.sink.put(batch.take())) {
+            self.batches.clear();
+        }
+    }
+
     #[inline]
     fn add<R: Row>(&mut self, row: &R) {
         let is_its_table = |batch: &&mut Batch| std::ptr::eq(batch.selection.table, R::TABLE);
         let Some(batch) = self.batches.iter_mut().find(is_its_table) else { return };
         row.fill(&self.scope, batch);
-        if batch.is_full() && self.sender.send(batch.take()).is_err() {
+        if batch.is_full() && !self.sink.put(batch.take()) {
             self.batches.clear();
         }
     }
@@ -97,13 +96,13 @@ impl Rows {
     }
 }
 
-impl Fold for Rows {
+impl<S: Sink> Fold for Rows<S> {
     fn wants_arguments(&self) -> bool {
         self.wants_arguments
     }
 
     fn start(&mut self, process: &Process) {
-        self.scope.process += 1;
+        self.scope.process = self.sink.next_process();
         self.scope.has_starts = process.logged.is_none_or(Starts::are_known);
         self.present.gpus.clone_from(&process.gpus);
     }
@@ -111,7 +110,7 @@ impl Fold for Rows {
     fn device(&mut self, device: &Device) {
         if self.present.devices.insert(device.id, device.multiprocessor).is_none() {
             let gpu = SampledGpu::behind(device, self.present.gpus.as_deref().unwrap_or_default());
-            self.add(&DeviceRow { device, gpu: gpu.map(|gpu| gpu.number) });
+            self.add(&DeviceRow { device, gpu: gpu.map(|gpu| self.sink.gpu(gpu)) });
         }
     }
 
@@ -206,9 +205,10 @@ impl Fold for Rows {
     }
 
     fn gpu(&mut self, gpu: &SampledGpu) {
-        self.add(gpu);
+        let key = self.sink.gpu(gpu);
+        self.add(&GpuRow { key, sampled: gpu });
         gpu.each_value(0..u64::MAX, |series, metric, during, value| {
-            let (name, gpu) = (metric.name(), Some((gpu.number, &*series.source)));
+            let (name, gpu) = (metric.name(), Some((key, &*series.source)));
             self.add(&CounterRow {
                 name,
                 gpu,
@@ -218,6 +218,7 @@ impl Fold for Rows {
                 command: None,
             });
         });
+        self.flush();
     }
 
     fn finish(&mut self, process: &Process, sites: &dyn Locate) {
@@ -246,5 +247,6 @@ impl Fold for Rows {
         let mut seen: Vec<_> = seen.into_iter().collect();
         seen.sort_unstable();
         seen.into_iter().for_each(|site| self.add(&SiteRow { site, sites }));
+        self.flush();
     }
 }

@@ -32,14 +32,18 @@ macro_rules! table {
 }
 
 mod batch;
+mod clock;
 mod commands;
 mod events;
 mod fold;
 mod setting;
+mod stream;
 
 pub(super) use batch::{Batch, Value};
+pub(super) use clock::Clock;
 pub(super) use commands::{arguments, error};
-pub(super) use fold::stream;
+pub(super) use fold::{Rows, Sink};
+pub(super) use stream::stream;
 
 pub static TABLES: [&Table; 15] = [
     &events::CALLS,
@@ -128,15 +132,15 @@ trait Row {
 
 /// What all rows of a process share.
 struct Scope {
-    process: u32,
-    origin_ns: u64,
+    process: u64,
+    clock: Clock,
     /// False for a log that does not say when anything happened.
     has_starts: bool,
 }
 
 impl Scope {
     fn time(&self, ns: u64) -> i64 {
-        let since_origin = i128::from(ns) - i128::from(self.origin_ns);
+        let since_origin = i128::from(ns) - i128::from(self.clock.origin_ns);
         since_origin.clamp(i64::MIN.into(), i64::MAX.into()) as i64
     }
 }

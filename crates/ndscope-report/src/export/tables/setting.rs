@@ -7,7 +7,7 @@ use ndscope_model::{Device, Locate, Process, Queue, SiteId, Thread};
 
 table! {
     PROCESSES, "processes", "recorded process; `exec` begins another", |it: Process, scope|
-    process: Integer = scope.process, "its number in this trace, from 1, the oldest first";
+    process: Integer = scope.process, "its number in this trace, from 1, the oldest first; by rank if each had its own `run`";
     host: Text = known(it.host.as_str()), "the machine's name";
     pid: Integer = known(it.pid), "not unique: `exec` keeps it, and hosts may share it";
     parent_pid: Integer = known(it.parent_pid), "that of its parent";
@@ -22,6 +22,9 @@ table! {
     only_annotates: Integer = it.only_annotates,
         "1 if it used NVTX and no device; the summary does not list it";
     complete: Integer = it.is_whole(), "0 if some of its records were dropped or damaged";
+    origin_unix_ns: Integer = scope.clock.origin_unix_ns, "the moment from which times count, on the wall clock; NULL for a log";
+    clock_error_ns: Integer = scope.clock.error_ns(&it.host),
+        "how far its host's wall clock may be off, by the kernel's bound; NULL if nothing synchronises it";
 }
 
 fn command_line(process: &Process) -> Option<String> {
@@ -37,7 +40,7 @@ table! {
 
 pub struct DeviceRow<'a> {
     pub device: &'a Device,
-    pub gpu: Option<u32>,
+    pub gpu: Option<u64>,
 }
 
 table! {
@@ -56,14 +59,19 @@ table! {
     gpu: Integer = it.gpu, "see `gpus`; NULL unless `run --counters` sampled it";
 }
 
+pub struct GpuRow<'a> {
+    pub key: u64,
+    pub sampled: &'a SampledGpu,
+}
+
 table! {
-    GPUS, "gpus", "GPU that `run --counters` sampled", |it: SampledGpu, _scope|
-    gpu: Integer = it.number, "its number in this trace, from 0";
-    name: Text = it.gpu.name.as_str(), "as its driver gives it";
-    host: Text = known(it.host.as_str()), "the machine's name";
-    uuid: Text = it.gpu.address.uuid_text(), "NVIDIA's, without `GPU-`";
-    pci: Text = it.gpu.address.pci_text(), "its domain, bus and device";
-    max_clock_mhz: Integer = it.gpu.max_clock_mhz, "the highest that it is made for";
+    GPUS, "gpus", "GPU that `run --counters` sampled", |it: GpuRow<'_>, _scope|
+    gpu: Integer = it.key, "its number in this trace, from 0";
+    name: Text = it.sampled.gpu.name.as_str(), "as its driver gives it";
+    host: Text = known(it.sampled.host.as_str()), "the machine's name";
+    uuid: Text = it.sampled.gpu.address.uuid_text(), "NVIDIA's, without `GPU-`";
+    pci: Text = it.sampled.gpu.address.pci_text(), "its domain, bus and device";
+    max_clock_mhz: Integer = it.sampled.gpu.max_clock_mhz, "the highest that it is made for";
 }
 
 table! {

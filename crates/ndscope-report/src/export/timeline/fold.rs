@@ -17,7 +17,9 @@ use std::io;
 const MAX_NS: u64 = 1 << 61;
 
 pub fn draw<C: Canvas>(source: &mut impl Source, canvas: C) -> io::Result<C> {
-    let painter = Painter { tracks: Tracks::new(canvas), origin_ns: source.origin_ns() };
+    let names_hosts = source.info().is_some_and(|info| info.clocks.len() > 1);
+    let painter =
+        Painter { tracks: Tracks::new(canvas, names_hosts), origin_ns: source.origin_ns() };
     let timeline = Timeline { painter, flows: Flows::default(), present: Present::default() };
     source.read(timeline).painter.tracks.into_canvas()
 }

@@ -11,7 +11,7 @@ pub fn draw<C: Canvas>(tracks: &mut Tracks<C>, gpu: &SampledGpu, time: impl Fn(u
     if gpu.span().is_none() {
         return;
     }
-    tracks.start_gpu(&format!("{}, device-wide", gpu.title()));
+    tracks.start_gpu(gpu);
     for (series, _) in &gpu.series {
         let (mut sampled, mut last) = (None::<Range<u64>>, Vec::new());
         for reading in gpu.readings.of(series.id, 0) {

@@ -2,7 +2,7 @@
 
 use super::lanes::{Nested, SideBySide};
 use super::{Canvas, Owner, Slice, Track, Unit};
-use ndscope_model::sampling::Metric;
+use ndscope_model::sampling::{Metric, SampledGpu};
 use ndscope_model::text::file_name;
 use ndscope_model::{Counter, Device, Process, Queue};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -57,6 +57,8 @@ impl Ids {
 pub struct Tracks<C> {
     canvas: io::Result<C>,
     ids: Ids,
+    /// The trace has several.
+    names_hosts: bool,
     pub present: Present,
 }
 
@@ -73,8 +75,8 @@ pub struct Present {
 }
 
 impl<C: Canvas> Tracks<C> {
-    pub fn new(canvas: C) -> Self {
-        Self { canvas: Ok(canvas), ids: Ids::default(), present: Present::default() }
+    pub fn new(canvas: C, names_hosts: bool) -> Self {
+        Self { canvas: Ok(canvas), ids: Ids::default(), names_hosts, present: Present::default() }
     }
 
     pub fn into_canvas(self) -> io::Result<C> {
@@ -104,11 +106,15 @@ impl<C: Canvas> Tracks<C> {
             name.extend(starts.label().map(|label| format!(" ({label})")));
         } else if track.pid != process.pid {
             name += &format!(" (pid {} on {})", process.pid, process.host);
+        } else if self.names_hosts {
+            name += &format!(" (on {})", process.host);
         }
         self.on_canvas(|canvas| canvas.process(track, &name, process));
     }
 
-    pub fn start_gpu(&mut self, name: &str) {
+    pub fn start_gpu(&mut self, gpu: &SampledGpu) {
+        let host = if self.names_hosts { format!(" (on {})", gpu.host) } else { String::new() };
+        let name = &format!("{}, device-wide{host}", gpu.title());
         let track = Track { pid: self.ids.make_up(), id: self.ids.make_up() };
         self.present = Present { process: track, ..Present::default() };
         self.on_canvas(|canvas| canvas.process(track, name, &Process::default()));

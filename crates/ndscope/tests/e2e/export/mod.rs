@@ -1,5 +1,6 @@
 //! `ndscope export`, checked by the programs that read its formats.
 
+mod jobs;
 mod old_logs;
 mod paths;
 mod readers;

@@ -18,6 +18,11 @@ pub fn are_installed() -> bool {
     found && installed_or_skip("node")
 }
 
+/// The Python that has DuckDB.
+pub fn python_path() -> String {
+    format!("{INSTALLED}/duckdb/bin/python")
+}
+
 /// The rows of each statement, once `file` is loaded.
 #[track_caller]
 pub fn perfetto(sandbox: &Sandbox, file: &str, statements: &[&str]) -> Vec<Value> {
@@ -39,7 +44,7 @@ pub fn sqlite(sandbox: &Sandbox, file: &str, statements: &[&str]) -> Vec<Value> 
 
 #[track_caller]
 fn python(sandbox: &Sandbox, [module, database]: [&str; 2], statements: &[&str]) -> Vec<Value> {
-    let (python, script) = (format!("{INSTALLED}/duckdb/bin/python"), format!("{SCRIPTS}/sql.py"));
+    let (python, script) = (python_path(), format!("{SCRIPTS}/sql.py"));
     results(sandbox, &[&[python.as_str(), &script, module, database], statements].concat())
 }
 
