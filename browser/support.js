@@ -53,14 +53,14 @@ export function record(command, options = [], status = 0) {
 }
 
 /** Records with the mock driver as the only one. Its commands take `microseconds` each. */
-export function recordOnMock(command, microseconds = 100) {
+export function recordOnMock(command, microseconds = 100, status = 0) {
   const [vendors, library] = [fresh("vendors/"), fresh("libmock.so")];
   const source = join(ROOT, "crates/ndscope/tests/programs/mock_driver.c");
   execFileSync("cc", ["-shared", "-fPIC", "-o", library, source, "-lpthread"]);
   mkdirSync(vendors);
   writeFileSync(join(vendors, "mock.icd"), `${library}\n`);
   const settings = ["TEST_PLATFORM=Mock", `MOCK_KERNEL_US=${microseconds}`];
-  return record(["env", `OCL_ICD_VENDORS=${vendors}`, ...settings, ...command]);
+  return record(["env", `OCL_ICD_VENDORS=${vendors}`, ...settings, ...command], [], status);
 }
 
 /** Returns the page's path. */

@@ -4,8 +4,8 @@ import assert from "node:assert/strict";
 import { ndscope, open } from "./support.js";
 
 /** The rows that a query gives, with every value as text. No value may hold a comma. */
-export function query(trace, sql) {
-  const lines = ndscope(["query", trace, sql, "--csv"]).trim().split(/\r?\n/);
+export function query(trace, sql, options = []) {
+  const lines = ndscope(["query", trace, sql, "--csv", ...options]).trim().split(/\r?\n/);
   const [keys, ...rows] = lines.map((line) => line.split(","));
   return rows.map((row) => Object.fromEntries(keys.map((key, at) => [key, row[at]])));
 }

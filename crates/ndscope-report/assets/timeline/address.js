@@ -14,7 +14,8 @@ export function readAddress(address) {
     Math.round(1e9 * parseFloat(parameters.get(key) ?? "")),
   );
   const isStretch = Number.isFinite(to - from) && from < to;
-  return { search: parameters.get("search"), stretch: isStretch ? { from, to } : null };
+  const [search, rank] = ["search", "rank"].map((key) => parameters.get(key));
+  return { search, rank, stretch: isStretch ? { from, to } : null };
 }
 
 /**

@@ -1,16 +1,19 @@
 // The timeline's state, and the loop that draws it.
 
+import { ActivityPictures } from "./activity.js";
 import { readAddress, writeAddress } from "./address.js";
 import { showDetails, showTooltip } from "./details.js";
 import { part, surface, toDevicePixels } from "./dom.js";
 import { duration } from "./format.js";
 import { Gaps } from "./gaps.js";
-import { Layout } from "./lanes.js";
+import { findRank } from "./job-bar.js";
+import { Layout, canFold } from "./lanes.js";
 import { linksOf } from "./links.js";
 import { showReasons, showRemedy } from "./notice.js";
 import { overviewPicture, paintOverview, paintRuler, ticksOf } from "./paint-axis.js";
 import { paintLanes } from "./paint-lanes.js";
 import { paintPicked } from "./paint-marks.js";
+import { paintMap } from "./paint-ranks.js";
 import { readPalette } from "./palette.js";
 import { extentOf } from "./pick.js";
 import { Search } from "./search.js";
@@ -23,6 +26,8 @@ import { View } from "./view.js";
 const REST_MS = 120;
 /** What a jump leads to is shown at least this wide. */
 const MIN_TARGET_WIDTH = 6;
+/** A jump to a rank keeps this much of what lies above it in view, to compare it with. */
+const ABOVE_RANK = 50;
 
 export class App {
   /** @type {Picked | null} */
@@ -51,7 +56,8 @@ export class App {
     this.model = model;
     this.gaps = new Gaps(model);
     this.palette = readPalette(model);
-    this.layout = new Layout(model.lanes, () => this.redraw());
+    this.pictures = new ActivityPictures(model);
+    this.layout = new Layout(model, () => this.redraw());
     this.view = new View(model.bounds);
     this.view.jump(...model.firstView);
     showReasons(model);
@@ -96,6 +102,7 @@ export class App {
     paintLanes(frame, ticks.times);
     paintPicked(frame);
     paintRuler(this, ticks);
+    paintMap(this);
     paintOverview(this, this.sized.overview);
     part("shown").textContent = `In view: ${duration(view.to - view.from)}`;
   }
@@ -146,6 +153,19 @@ export class App {
     this.moved();
   }
 
+  /** What a click on a host or a process does. @param {import("./model.js").Lane} lane */
+  pressHeading(lane) {
+    if (canFold(lane)) this.layout.toggle(lane.index);
+    else this.pick({ kind: "heading", lane });
+  }
+
+  /** Opens it near the top, with room for its lanes. @param {import("./model.js").Lane} lane */
+  goToRank(lane) {
+    this.layout.reveal(lane);
+    part("scroller").scrollTop = this.layout.tops[lane.index] - ABOVE_RANK;
+    this.pick({ kind: "heading", lane });
+  }
+
   /** @param {string} query */
   find(query, prefersKernel = false) {
     const input = /** @type {HTMLInputElement} */ (part("search"));
@@ -164,7 +184,9 @@ export class App {
 
   /** @param {string} address */
   followAddress(address) {
-    const { search, stretch } = readAddress(address);
+    const { search, rank, stretch } = readAddress(address);
+    const lane = rank === null ? undefined : findRank(this.model, rank);
+    if (lane) this.goToRank(lane);
     if (!stretch && search === null) {
       // The tab's link is bare, but the view is still where the reader left it.
       if (this.hasMoved) writeAddress(this.view.goal);

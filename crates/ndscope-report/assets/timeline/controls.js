@@ -99,6 +99,7 @@ export function listenToControls(app) {
   document.addEventListener("keydown", (event) => {
     const isShown = part("frame").offsetParent !== null;
     if (!isShown || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.target === part("rank")) return;
     /** @type {Record<string, Action>} */
     const whileTyping = { enter: event.shiftKey ? "previous" : "next", escape: "clear" };
     const action = (event.target === input ? whileTyping : KEYS)[event.key.toLowerCase()];

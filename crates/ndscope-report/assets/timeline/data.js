@@ -10,8 +10,8 @@
  * @property {boolean} hasGaps Without a sample, its value is NaN and not 0.
  *
  * @typedef {object} LaneEntry
- * @property {"process" | "device" | "queue" | "untimed" | "builds" | "ranges" | "calls"
- *   | "counter"} kind
+ * @property {"host" | "process" | "device" | "queue" | "untimed" | "builds" | "ranges"
+ *   | "calls" | "counter"} kind
  * @property {string} label
  * @property {string} note
  * @property {number} parent
@@ -23,6 +23,12 @@
  * @property {boolean} isCompact
  * @property {boolean} isGpu
  * @property {string} [source]
+ * @property {number} [host] The heading that a process of a job stands under.
+ * @property {[number, number]} [numbers] The first and the last rank that it stands for.
+ * @property {"straggler" | "died" | "missing"} [mark]
+ * @property {number} [activity] Its row of the grid.
+ * @property {boolean} [lacksLanes] The page has only its activity.
+ * @property {[string, string][]} [facts]
  *
  * @typedef {object} Name
  * @property {"kernel" | "transfer" | "work" | "command" | "call" | "range" | "build"} group
@@ -45,6 +51,9 @@
  * @property {number} cell The width of the stretches of time by which events were binned.
  * @property {string | null} thinning
  * @property {string[]} exceeded
+ * @property {{ranks: number, extent: string} | null} job
+ * @property {{start: number, cell: number, columns: number, top: number}} grid Of the activity.
+ * @property {string | null} ranksWithLanes As `--rank` takes them, unless all have lanes.
  *
  * @typedef {Awaited<ReturnType<typeof unpack>>} Data
  */

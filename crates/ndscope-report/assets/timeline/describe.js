@@ -2,6 +2,7 @@
 
 import { bandwidth, counted, duration, grouped, moment, percent, printable, quantity, size } from "./format.js";
 import { DONE, FAILED, childrenOf, momentsOf } from "./model.js";
+import { reportCommand } from "./notice.js";
 import { extentOf } from "./pick.js";
 import { describeSite } from "./site.js";
 import { totalsOfCell } from "./totals.js";
@@ -64,9 +65,22 @@ export function describe({ model, gaps }, picked) {
       if (source) sections.push({ heading: "Source", facts: brief });
       return { title, subtitle, brief, sections };
     }
+    case "heading":
+      return describeHeading(model, picked.lane);
     case "selection":
       return describeSelection(model, picked);
   }
+}
+
+/** @param {Model} model @param {import("./model.js").Lane} lane @returns {Account} */
+function describeHeading(model, { kind, label, note, facts = [], lacksLanes, numbers }) {
+  /** @type {Account["sections"]} */
+  const sections = [{ heading: kind === "host" ? "Host" : "Rank", facts }];
+  if (lacksLanes && numbers) {
+    const code = reportCommand(model, [`--rank ${numbers[0]}`]);
+    sections.push({ heading: "For its lanes", code });
+  }
+  return { title: label, subtitle: kind === "host" ? "" : note, brief: facts, sections };
 }
 
 /** @param {number} ns */
@@ -88,7 +102,9 @@ function describeSpan(model, span) {
     ranges: `thread ${lane.note}`,
     builds: "the host",
   };
-  const subtitle = `${what} on ${place[/** @type {"calls"} */ (lane.kind)] ?? lane.label}`;
+  const heading = model.lanes[lane.process];
+  const rank = heading.numbers ? `, ${heading.label}` : "";
+  const subtitle = `${what} on ${place[/** @type {"calls"} */ (lane.kind)] ?? lane.label}${rank}`;
   /** @type {Fact[]} */
   const brief = isMark || lane.kind === "untimed" ? [] : [["Duration", duration(length)]];
   /** @type {Fact[]} */
@@ -229,6 +245,7 @@ function describeSelection(model, { from, to, isSnapped }) {
     mean >= 0 && `${devices.length > 1 ? "devices" : "device"} busy ${about}${percent(mean)}`,
     isSnapped && "widened to the edges of the thinned bins",
     "events count whole, where they start",
+    model.ranksWithLanes !== null && `only the ranks with lanes: ${model.ranksWithLanes}`,
   ];
   const subtitle = parts.filter(Boolean).join(" · ");
   return { title: `${duration(to - from)} selected`, subtitle, brief: [], sections: [] };

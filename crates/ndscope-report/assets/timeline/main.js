@@ -4,11 +4,13 @@ import { App } from "./app.js";
 import { listenToControls } from "./controls.js";
 import { unpack } from "./data.js";
 import { part } from "./dom.js";
+import { showJobBar } from "./job-bar.js";
 import { buildModel } from "./model.js";
 import { listenToPointer } from "./pointer.js";
 
 async function start() {
   const app = new App(buildModel(await unpack()));
+  showJobBar(app);
   listenToPointer(app);
   listenToControls(app);
   addEventListener("hashchange", ({ newURL }) => app.followAddress(newURL));

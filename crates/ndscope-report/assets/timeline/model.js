@@ -9,6 +9,7 @@ import { Track } from "./track.js";
  * @property {number} index
  * @property {number} process The index of its process's heading.
  * @property {Lane[]} children
+ * @property {Lane[]} ranks Those of a host.
  * @property {Track[]} rows Its spans, stacked. A device has one, of the times when it was busy.
  * @property {Track} binned One item for each cell of time. Its id is the bin with the most time.
  * @property {Track} failed
@@ -68,7 +69,8 @@ function readEvents({ description, columns, text }) {
     waitEvents: columns.waitEvent,
   };
   const isBusy = description.names.map((name) => BUSY_GROUPS.includes(name.group));
-  return { ...description, lanes, spans, bins, commands, isBusy, text };
+  const [ranks, levels] = [lanes.flatMap((lane) => lane.ranks), columns.activity];
+  return { ...description, lanes, ranks, levels, spans, bins, commands, isBusy, text };
 }
 
 /**
@@ -85,7 +87,7 @@ function buildLanes(entries, columns) {
       .subarray(...range)
       .map((it) => (it === 0 ? NaN : (it - 1) * (entry.gauge?.precision ?? 1)));
     const full = entry.gauge?.full ?? value.reduce((most, it) => (it > most ? it : most), 0);
-    const parent = entry.kind === "process" ? null : lanes[entry.parent];
+    const parent = isHeading(entry) ? null : lanes[entry.parent];
     const lane = {
       ...entry,
       note:
@@ -94,13 +96,16 @@ function buildLanes(entries, columns) {
           : entry.note,
       index,
       process: parent?.process ?? index,
+      host: parent?.host ?? entry.host,
       children: [],
+      ranks: [],
       rows: [new Track()],
       binned: new Track(),
       failed: new Track(),
       steps: { at, value, full },
     };
     parent?.children.push(lane);
+    if (entry.host !== undefined && !entry.isGpu) lanes[entry.host].ranks.push(lane);
     lanes.push(lane);
   });
   return lanes;
@@ -186,6 +191,9 @@ export function binnedTracks({ lanes, bins, cell, isBusy }, isWanted) {
   }
   return tracks;
 }
+
+/** @param {import("./data.js").LaneEntry} lane */
+export const isHeading = ({ kind }) => kind === "host" || kind === "process";
 
 /** @param {Lane} lane @param {Lane["kind"]} kind */
 export const childrenOf = (lane, kind) => lane.children.filter((child) => child.kind === kind);

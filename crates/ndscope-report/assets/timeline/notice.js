@@ -25,8 +25,14 @@ export function showRemedy(model, view) {
       ? "For every event of this view:"
       : `For more detail (for every event, first zoom in to about ${longest}):`;
   const window = `--from ${shortSeconds(from)} --to ${shortSeconds(to)}`;
-  const options = model.withSource ? window : `${window} --no-source`;
-  part("command").textContent = `ndscope report ${model.trace} ${options} -o detail.html`;
+  const ranks = model.ranksWithLanes ? [`--rank ${model.ranksWithLanes}`] : [];
+  part("command").textContent = reportCommand(model, [window, ...ranks]);
+}
+
+/** @param {import("./model.js").Model} model @param {string[]} options */
+export function reportCommand({ trace, withSource }, options) {
+  const all = withSource ? options : [...options, "--no-source"];
+  return `ndscope report ${trace} ${all.join(" ")} -o detail.html`;
 }
 
 /**

@@ -1,5 +1,6 @@
 // Draws the ruler, and the overview of the whole run above it.
 
+import { meanActivity } from "./activity.js";
 import { surface } from "./dom.js";
 import { duration, seconds } from "./format.js";
 import { addActivity } from "./paint-lanes.js";
@@ -64,16 +65,8 @@ function paintSelectionTab(context, { view, palette, picked }) {
  * How busy the devices and the threads were over the whole run. No frame needs to draw it anew.
  * @param {App} app @param {import("./strip.js").Strip} strip
  */
-export function overviewPicture(
-  {
-    model: {
-      lanes,
-      bounds: [from, to],
-    },
-    palette,
-  },
-  strip,
-) {
+export function overviewPicture({ model, palette }, strip) {
+  const whole = { from: model.bounds[0], to: model.bounds[1] };
   const picture = new OffscreenCanvas(strip.width, OVERVIEW_HEIGHT);
   const context = /** @type {OffscreenCanvasRenderingContext2D} */ (picture.getContext("2d"));
   const charts = [
@@ -81,12 +74,12 @@ export function overviewPicture(
     { kind: "calls", colour: palette.host, bottom: 37, room: 6 },
   ];
   for (const { kind, colour, bottom, room } of charts) {
-    addActivity(
-      strip,
-      lanes.filter((lane) => lane.kind === kind),
-      { from, to },
-      colour,
-    );
+    const lanes = model.lanes.filter((lane) => lane.kind === kind);
+    if (kind === "device" && model.ranksWithLanes !== null) {
+      strip.addBusyTime(meanActivity(model), whole, colour.pixel);
+    } else {
+      addActivity(strip, lanes, whole, colour);
+    }
     const full = strip.covered.reduce((most, share) => Math.max(most, share), MIN_OVERVIEW_SCALE);
     context.fillStyle = colour.css;
     strip.covered.forEach((share, column) => {

@@ -4,6 +4,7 @@ import { counted } from "./format.js";
 import { BAR_HEIGHT, hasRule, heightOf } from "./lanes.js";
 import { DONE, OPEN, childrenOf } from "./model.js";
 import { paintCounter } from "./paint-counters.js";
+import { paintHost, paintLoss, rankColour } from "./paint-ranks.js";
 import { totalsOfCell } from "./totals.js";
 
 /**
@@ -36,7 +37,8 @@ export function paintLanes(frame, ticks) {
       context.fillStyle = palette.grid.css;
       context.fillRect(0, layout.tops[lane.index], view.width, 1);
     }
-    if (lane.kind === "process") paintProcess(frame, lane);
+    if (lane.kind === "host") paintHost(frame, lane);
+    else if (lane.kind === "process") paintProcess(frame, lane);
     else if (lane.kind === "device") paintDevice(frame, lane);
     else if (lane.kind === "counter") paintCounter(frame, lane);
     else lane.rows.forEach((_, row) => paintRow(frame, lane, row));
@@ -56,13 +58,18 @@ export function addActivity(strip, lanes, view, { pixel }) {
 }
 
 /** @param {Frame} frame @param {Lane} lane */
-function paintProcess({ context, strip, app: { layout, palette, view } }, lane) {
-  const top = layout.tops[lane.index];
-  context.fillStyle = palette.sunken.css;
-  context.fillRect(0, top, view.width, heightOf(lane));
-  if (layout.collapsed.has(lane.index)) {
-    addActivity(strip, childrenOf(lane, "device"), view, palette.device);
-    strip.flush(context, top + 9, 10);
+function paintProcess({ context, strip, app }, lane) {
+  const { layout, palette, view, pictures, picked } = app;
+  const [top, height, colour] = [layout.tops[lane.index], heightOf(lane), rankColour(app, lane)];
+  const isPicked = picked?.kind === "heading" && picked.lane === lane;
+  context.fillStyle = (isPicked ? palette.line : palette.sunken).css;
+  context.fillRect(0, top, view.width, height);
+  paintLoss(app, context, lane, top + height / 2);
+  if (lane.lacksLanes) {
+    pictures.paint(context, view, [lane], colour, top + height / 2 - 5, 10);
+  } else if (layout.collapsed.has(lane.index)) {
+    addActivity(strip, childrenOf(lane, "device"), view, colour);
+    strip.flush(context, top + height / 2 - 5, 10);
   }
 }
 

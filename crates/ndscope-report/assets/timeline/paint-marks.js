@@ -35,7 +35,8 @@ function shade({ context, top, height, app: { view, palette } }, { from, to }) {
  */
 function outline({ context, app: { model, view, layout } }, picked, colour, thickness) {
   const { from, to, lane, row } = extentOf(model, picked);
-  if (!lane || picked.kind === "value" || layout.collapsed.has(lane.process)) return;
+  if (!lane || picked.kind === "value" || layout.hiddenBy(lane) !== undefined) return;
+  if (picked.kind === "heading") return;
   const [left, right] = [from, to].map((time) => Math.round(view.nearX(time)));
   Object.assign(context, { strokeStyle: colour, lineWidth: thickness });
   const [inset, width] = [thickness / 2, Math.max(1, right - left - 1)];

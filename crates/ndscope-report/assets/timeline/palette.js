@@ -54,6 +54,7 @@ export function readPalette({ names }) {
     device: colour("device"),
     host: colour("host"),
     failed: colour("tl-failed"),
+    warning: colour("warning"),
     cpu: colour("tl-cpu"),
     counter: colour("tl-counter"),
     names: properties.map(colour),

@@ -1,7 +1,7 @@
 // Finds what lies under the pointer.
 
 import { ROW_HEIGHT } from "./lanes.js";
-import { childrenOf, endOf } from "./model.js";
+import { childrenOf, endOf, isHeading } from "./model.js";
 import { firstAtLeast } from "./track.js";
 
 /**
@@ -9,6 +9,7 @@ import { firstAtLeast } from "./track.js";
  * @typedef {{kind: "span", span: number}
  *   | {kind: "cell", lane: Lane, item: number}
  *   | {kind: "value", lane: Lane, step: number}
+ *   | {kind: "heading", lane: Lane}
  *   | import("./gaps.js").Gap
  *   | import("./totals.js").Selection} Picked
  */
@@ -23,7 +24,8 @@ const REACH = 4;
  */
 export function pickAt({ layout, view, gaps }, x, y) {
   const [[lane], time, reach] = [layout.between(y, y), view.time(x), REACH * view.nsPerPixel];
-  if (!lane || lane.kind === "process") return null;
+  if (!lane) return null;
+  if (isHeading(lane)) return lane.facts ? { kind: "heading", lane } : null;
   if (lane.kind === "counter") {
     const step = firstAtLeast(lane.steps.at, time) - 1;
     return step < 0 ? null : { kind: "value", lane, step };
@@ -72,6 +74,10 @@ export function extentOf(model, picked) {
   if (picked.kind === "value") {
     const { lane, step } = picked;
     return { from: lane.steps.at[step], to: lane.steps.at[step + 1] ?? model.bounds[1], lane };
+  }
+  if (picked.kind === "heading") {
+    const [from, to] = picked.lane.lifetime ?? model.bounds;
+    return { from, to, lane: picked.lane };
   }
   return picked;
 }

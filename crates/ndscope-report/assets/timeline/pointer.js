@@ -1,7 +1,9 @@
-// What the mouse and the finger do on the three canvases.
+// What the mouse and the finger do on the canvases and the headings.
 
 import { part } from "./dom.js";
+import { isHeading } from "./model.js";
 import { overviewThumb } from "./paint-axis.js";
+import { rankOnMap } from "./paint-ranks.js";
 import { pickAt } from "./pick.js";
 import { selectionOf } from "./totals.js";
 
@@ -19,7 +21,7 @@ const WHEEL_PIXELS = [1, 32, 400];
 
 /** @param {App} app */
 export function listenToPointer(app) {
-  const [canvas, ruler, overview] = ["canvas", "ruler", "overview"].map(part);
+  const [canvas, ruler, overview, map] = ["canvas", "ruler", "overview", "map"].map(part);
   /** @param {Point} point */
   const under = ({ x, y }) => pickAt(app, x, y + part("scroller").scrollTop);
   onDrag(canvas, (start, event) => ({
@@ -27,10 +29,22 @@ export function listenToPointer(app) {
     click: () => {
       const y = start.y + part("scroller").scrollTop;
       const [lane] = app.layout.between(y, y);
-      if (lane?.kind === "process") app.layout.toggle(lane.index);
+      if (lane && isHeading(lane)) app.pressHeading(lane);
       else app.pick(under(start));
     },
   }));
+  for (const lane of app.model.lanes.filter(isHeading)) {
+    app.layout.labels[lane.index].addEventListener("click", () => app.pressHeading(lane));
+  }
+  onDrag(map, (start) => ({
+    ...panning(app, start),
+    click: () => app.goToRank(rankOnMap(app.model, start.y)),
+  }));
+  map.addEventListener("pointermove", (event) => {
+    const lane = rankOnMap(app.model, pointIn(map, event).y);
+    if (!event.buttons) app.hover({ kind: "heading", lane }, event);
+  });
+  map.addEventListener("pointerleave", () => app.hover(null, null));
   onDrag(ruler, (start) => selecting(app, start));
   onDrag(overview, (start) => framing(app, start));
   // The grip moves with the panel's edge, so each point counts from where the last move left it.
@@ -49,7 +63,7 @@ export function listenToPointer(app) {
     app.pointerX = undefined;
     app.hover(null, null);
   });
-  for (const target of [canvas, ruler, overview]) {
+  for (const target of [canvas, ruler, overview, map]) {
     const anchor = (/** @type {WheelEvent} */ event) =>
       target === overview ? undefined : pointIn(target, event).x;
     target.addEventListener("wheel", (event) => turnWheel(app, event, anchor(event)), {

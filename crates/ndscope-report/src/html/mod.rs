@@ -5,6 +5,7 @@
 mod analysis;
 mod counters;
 mod folds;
+mod job;
 mod profile;
 mod shell;
 mod source;
@@ -16,6 +17,7 @@ mod widgets;
 
 use crate::analyze::Analysis;
 use folds::{Bandwidths, Launches};
+pub use job::{MAX_RANKS_WITH_LANES, notable_ranks};
 use ndscope_analysis::Summary;
 use ndscope_analysis::counters::Counters;
 use ndscope_analysis::profile::Profile;

@@ -105,6 +105,9 @@ proptest! {
         let (_, views) = page.split_once("<main>").unwrap();
         let (views, _) = views.split_once("</main>").unwrap();
         prop_assert!(views.contains("<figure") && views.len() < 400_000);
+        // The timeline's data is in base64, which may spell anything.
+        let parts = views.split("</script>").flat_map(|part| part.split("<script").next());
+        let views = String::from_iter(parts);
         prop_assert!(!views.contains("NaN") && !views.contains("inf%") && !views.contains(">inf"));
     }
 }

@@ -1,4 +1,5 @@
 use crate::output::{self, Output};
+use crate::picking::{self, Picks};
 use crate::{input, terminal, values};
 use anyhow::{Context as _, ensure};
 use clap::ValueHint;
@@ -8,11 +9,13 @@ use ndscope_analysis::{Summary, Totals};
 use ndscope_model::imported::Total;
 use ndscope_model::text::{bytes, duration, shell_word};
 use ndscope_model::{Fold, Locate, Process, TraceInfo};
-use ndscope_report::html::{self, Context, Folds, Options};
+use ndscope_report::html::{self, Context, Folds, Options, Timeline};
 use ndscope_trace::Trace;
 use serde::de::DeserializeOwned;
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Write};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 const MAX_RESULT_BYTES: u64 = 256 << 20;
@@ -40,6 +43,9 @@ pub struct Arguments {
     /// End the timeline this long after the run's start
     #[arg(long, value_name = "SECS", value_parser = values::seconds)]
     to: Option<u64>,
+    /// Give only these ranks lanes in the timeline, such as 0-3,17; other views cover all ranks
+    #[arg(long, value_name = "N,…", value_delimiter = ',', value_parser = picking::ranks)]
+    rank: Vec<RangeInclusive<u32>>,
 }
 
 pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
@@ -53,6 +59,8 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
     let profiles = read_results(&arguments.lines, "lines")?;
     let counters = read_results(&arguments.counters, "counters")?;
     let trace = crate::registers::open(&arguments.trace)?;
+    let picks = Picks::of_ranks(&arguments.rank);
+    picks.check(&trace)?;
     let path = arguments.output.clone().map_or_else(|| default_path(&arguments.trace), Ok)?;
     output::ensure_outside(&path, &arguments.trace)?;
     let output = Output::create(&path)?;
@@ -60,7 +68,8 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
     if let Some(end_ns) = trace.info.seen_end_ns() {
         check_start(window.start, end_ns, &trace.info)?;
     }
-    let report = Report::read(trace, &Options { window, with_source: !arguments.no_source });
+    let options = Options { window, with_source: !arguments.no_source };
+    let report = Report::read_picked(trace, &options, &picks);
     if let Some(from_ns) = arguments.from {
         check_start(from_ns, report.end_ns, &report.info)?;
     }
@@ -148,7 +157,7 @@ impl Fold for End {
     }
 }
 
-/// All that the page needs, from one pass over the trace.
+/// All that the page needs.
 pub struct Report {
     pub summary: Summary,
     info: TraceInfo,
@@ -161,17 +170,43 @@ pub struct Report {
 
 impl Report {
     pub fn read(trace: Trace, options: &Options) -> Self {
-        let new = || (Totals::default(), (html::folds(&trace.info, options), End::default()));
+        Self::read_picked(trace, options, &Picks::of_ranks(&[]))
+    }
+
+    /// Which ranks of a large job deserve lanes is known only from its summary, so those few are
+    /// read twice.
+    fn read_picked(mut trace: Trace, options: &Options, picks: &Picks) -> Self {
+        let places = trace.places();
+        let picked = places.iter().filter(|it| picks.include(it.0, it.1));
+        let picked: BTreeSet<_> = picked.filter_map(|it| it.1).collect();
+        let all_have_lanes = !picks.are_given() && picked.len() <= html::MAX_RANKS_WITH_LANES;
+        let new = || {
+            let (timeline, others) = html::folds(&trace.info, options);
+            let timeline = if all_have_lanes { timeline } else { timeline.without_lanes() };
+            (Totals::default(), ((timeline, others), End::default()))
+        };
         let (totals, (folds, ends)): (Vec<_>, (Vec<_>, Vec<_>)) =
             trace.fold(new).into_iter().unzip();
+        let (summary, info) = (Summary::new(&trace.info, totals), trace.info.clone());
+        let mut folds = folds.into_iter().reduce(html::merge).expect("there is always a fold");
+        if !all_have_lanes {
+            let ranks = if picks.are_given() { picked } else { html::notable_ranks(&summary) };
+            let has_lanes = |rank: Option<u32>| rank.is_none_or(|rank| ranks.contains(&rank));
+            let mut gpus = info.sampling.gpus.clone();
+            gpus.retain(|gpu| places.iter().any(|it| it.0 == gpu.host && has_lanes(it.1)));
+            trace.retain(|_, rank| has_lanes(rank));
+            trace.info.sampling.gpus = gpus;
+            let lanes = trace.fold(|| Timeline::new(&trace.info, options));
+            folds.0 = folds.0.with_lanes_of(ranks, lanes);
+        }
         Self {
-            summary: Summary::new(&trace.info, totals),
-            folds: folds.into_iter().reduce(html::merge).expect("there is always a fold"),
+            summary,
+            folds,
             profiles: Vec::new(),
             counters: Vec::new(),
             with_source: options.with_source,
-            end_ns: ends.iter().map(|end| end.0).chain(trace.info.seen_end_ns()).max().unwrap_or(0),
-            info: trace.info,
+            end_ns: ends.iter().map(|end| end.0).chain(info.seen_end_ns()).max().unwrap_or(0),
+            info,
         }
     }
 

@@ -17,6 +17,11 @@ pub struct Budget {
     pub steps: usize,
 }
 
+/// About how many the trace has.
+pub fn processes_of(info: &TraceInfo) -> usize {
+    info.runs.iter().map(|run| run.end.as_ref().map_or(1, |end| end.exits.len())).sum()
+}
+
 impl Budget {
     pub const PAGE: Self = Self {
         spans: [20_000, 300_000, 100_000, 500_000],
@@ -26,9 +31,8 @@ impl Budget {
     };
 
     pub fn for_one_reader_of(self, info: &TraceInfo) -> Self {
-        let exits = info.runs.iter().map(|run| run.end.as_ref().map_or(1, |end| end.exits.len()));
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let readers = exits.sum::<usize>().min(cores).max(UNHINDERED_READERS);
+        let readers = processes_of(info).min(cores).max(UNHINDERED_READERS);
         let share = |whole: usize| whole * UNHINDERED_READERS / readers;
         Self {
             spans: self.spans.map(share),

@@ -1,5 +1,6 @@
 //! What events refer to by number: processes, lanes, names and call sites.
 
+use super::activity::Activity;
 use ndscope_model::sampling::{Metric, SampledGpu};
 use ndscope_model::{CallKind, Counter, Process};
 use rustc_hash::FxHashMap;
@@ -87,6 +88,7 @@ pub struct Series {
 #[derive(Default)]
 pub struct ProcessEntry {
     pub process: Process,
+    pub activity: Activity,
     pub devices: FxHashMap<u64, String>,
     pub queues: FxHashMap<u64, ndscope_model::Queue>,
     /// The devices on which `--time-every` left commands out.

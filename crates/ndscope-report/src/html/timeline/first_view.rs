@@ -1,5 +1,6 @@
 //! Where the timeline opens: on the device's work, so that a long start-up does not hide it.
 
+use super::bins::Bin;
 use super::catalog::LaneKind;
 use super::scene::Scene;
 use std::ops::Range;
@@ -17,7 +18,15 @@ pub fn choose(scene: &Scene) -> Range<u64> {
         catalog.name_of(series).group.keeps_device_busy()
             && matches!(catalog.lane_of(series).kind, LaneKind::Queue | LaneKind::Untimed)
     };
-    let mut work: Vec<_> = scene.events().filter(|it| is_work(it.0)).map(|it| it.1).collect();
+    let of_all_ranks = |(Range { start, end }, sum)| Bin {
+        count: sum,
+        total_ns: sum,
+        ..Bin::of(start, end - start, 0)
+    };
+    let mut work: Vec<_> = match scene.ranks_with_lanes {
+        Some(_) => scene.grid.sums().map(of_all_ranks).collect(),
+        None => scene.events().filter(|it| is_work(it.0)).map(|it| it.1).collect(),
+    };
     work.sort_by_key(|bin| bin.start_ns);
     let (Some(first), Some(end_ns), false) =
         (work.first(), work.iter().map(|bin| bin.end_ns).max(), scene.is_clipped)

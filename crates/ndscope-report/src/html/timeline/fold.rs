@@ -50,7 +50,7 @@ struct Extent(u64, u64);
 
 impl Fold for Timeline {
     fn wants_arguments(&self) -> bool {
-        true
+        self.takes_events
     }
 
     fn start(&mut self, process: &Process) {
@@ -96,6 +96,10 @@ impl Fold for Timeline {
     }
 
     fn command(&mut self, command: &Command) {
+        self.note_activity(command);
+        if !self.takes_events {
+            return;
+        }
         let pending_ns = command.settled_ns.saturating_sub(command.enqueued_ns);
         let (start_ns, duration_ns, state) = match command.outcome {
             Outcome::Timed(times) | Outcome::Unplaced(times) => {
@@ -193,7 +197,9 @@ impl Fold for Timeline {
     }
 
     fn gpu(&mut self, gpu: &SampledGpu) {
-        self.add_gpu(gpu);
+        if self.takes_events {
+            self.add_gpu(gpu);
+        }
     }
 
     fn finish(&mut self, process: &Process, sites: &dyn Locate) {
@@ -231,7 +237,16 @@ impl Timeline {
     fn in_window(&self, start_ns: u64, duration_ns: u64) -> Option<Extent> {
         let (start_ns, duration_ns) = (self.since_origin(start_ns), duration_ns.min(MAX_NS));
         let is_inside = start_ns < self.window.end && start_ns + duration_ns >= self.window.start;
-        is_inside.then_some(Extent(start_ns, duration_ns))
+        (is_inside && self.takes_events).then_some(Extent(start_ns, duration_ns))
+    }
+
+    fn note_activity(&mut self, command: &Command) {
+        let keeps_busy = command.kind.is_work() || command.kind.is_transfer();
+        let Some(times) = command.outcome.drawn().filter(|_| keeps_busy) else { return };
+        let start_ns = self.since_origin(times.start_ns);
+        let end_ns = (start_ns + times.duration_ns.clamp(1, MAX_NS)).min(self.window.end);
+        let during = start_ns.max(self.window.start)..end_ns;
+        self.present.entry.activity.add(during, self.activity_cells);
     }
 
     #[cold]
@@ -359,6 +374,9 @@ impl Timeline {
     }
 
     fn change_objects(&mut self, at_ns: u64, change: impl FnOnce(&mut Objects)) {
+        if !self.takes_events {
+            return;
+        }
         let before = self.present.objects.device_bytes();
         change(&mut self.present.objects);
         let bytes = self.present.objects.device_bytes();

@@ -1,17 +1,23 @@
 //! The lanes in the order in which they show, with headings for processes and devices.
 
+use super::activity::Grid;
 use super::catalog::{Catalog, Lane, LaneKind, ProcessEntry};
 use super::counters::{Counters, Gauge};
+use super::job_layout;
+use crate::html::job::Mark;
+use ndscope_analysis::job::Job;
 use ndscope_model::sampling::SampledGpu;
 use ndscope_model::text::{file_name, printable};
 use ndscope_model::{Counter, Process};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum RowKind {
+    Host,
     #[default]
     Process,
     Device,
@@ -30,7 +36,8 @@ pub struct Row {
     pub label: String,
     /// Follows the label, in a quieter colour.
     pub note: String,
-    /// The row that it belongs to: a process, a device, or a thread's calls. A process has its own.
+    /// The row that it belongs to: a process, a device, or a thread's calls. A process and a host
+    /// have their own.
     pub parent: usize,
     /// Of a process.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -41,19 +48,43 @@ pub struct Row {
     pub is_cuda: bool,
     /// A device that may have worked at any moment, because commands were left out or lost.
     pub lacks_times: bool,
-    /// A counter of a thread that made no call, or a reason to throttle.
+    /// A counter of a thread that made no call, a reason to throttle, or one of many ranks.
     pub is_compact: bool,
     /// The heading of a sampled GPU, or one of its tracks.
     pub is_gpu: bool,
     /// Where a GPU's track comes from.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub source: String,
+    /// The heading that a process of a job stands under.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<usize>,
+    /// The first and the last rank that it stands for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub numbers: Option<[u32; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mark: Option<Mark>,
+    /// Its row of the grid.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub activity: Option<usize>,
+    /// A rank of which the page has only the activity.
+    pub lacks_lanes: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub facts: Vec<(&'static str, String)>,
     /// Its number in the catalog. Headings have none.
     #[serde(skip)]
     pub lane: Option<u32>,
 }
 
-pub fn rows(catalog: &Catalog, counters: &Counters) -> Vec<Row> {
+/// A process or a GPU, and its lanes with their numbers.
+pub type Listed<'a> = (&'a ProcessEntry, Vec<(u32, Lane)>);
+
+/// `with_lanes` is `None` if all ranks have theirs.
+pub fn rows(
+    catalog: &Catalog,
+    counters: &Counters,
+    job: Option<&Job>,
+    with_lanes: Option<&BTreeSet<u32>>,
+) -> (Vec<Row>, Grid) {
     let mut lanes = vec![Vec::new(); catalog.processes.len()];
     for (number, lane) in (0..).zip(&catalog.lanes) {
         let steps = counters.steps(number);
@@ -71,29 +102,40 @@ pub fn rows(catalog: &Catalog, counters: &Counters) -> Vec<Row> {
     let used: FxHashSet<_> = catalog.processes.iter().flat_map(|entry| &entry.used_gpus).collect();
     let is_of_others = |gpu: &SampledGpu| !used.is_empty() && !used.contains(&gpu.number);
     processes.retain(|(entry, lanes)| {
-        !lanes.is_empty() && !entry.gpu.as_ref().is_some_and(is_of_others)
+        (!lanes.is_empty() || !entry.activity.is_empty())
+            && !entry.gpu.as_ref().is_some_and(is_of_others)
     });
     // GPUs come first, just above the queues of the first process.
     processes.sort_by_key(|(ProcessEntry { process, gpu, .. }, _)| {
         let gpu = gpu.as_ref().map_or(u32::MAX, |gpu| gpu.number);
         (gpu, process.rank, process.start_ns, process.pid)
     });
+    if let Some(job) = job {
+        return job_layout::rows(processes, counters, job, with_lanes);
+    }
     let hosts: FxHashSet<_> = processes.iter().map(|(entry, _)| &entry.process.host).collect();
     let mut rows = Vec::new();
     for (entry, lanes) in processes {
-        let row = heading(&entry.process, rows.len(), hosts.len() > 1);
-        rows.push(match &entry.gpu {
-            Some(gpu) => Row {
-                label: printable(&gpu.title()),
-                note: "device-wide".into(),
-                is_gpu: true,
-                ..row
-            },
-            None => row,
-        });
-        add_lanes(&mut rows, entry, lanes, counters);
+        add_process(&mut rows, entry, lanes, counters, hosts.len() > 1);
     }
-    rows
+    (rows, Grid::new(&[]))
+}
+
+pub fn add_process(
+    rows: &mut Vec<Row>,
+    entry: &ProcessEntry,
+    lanes: Vec<(u32, Lane)>,
+    counters: &Counters,
+    names_host: bool,
+) {
+    let row = heading(&entry.process, rows.len(), names_host);
+    rows.push(match &entry.gpu {
+        Some(gpu) => {
+            Row { label: printable(&gpu.title()), note: "device-wide".into(), is_gpu: true, ..row }
+        }
+        None => row,
+    });
+    add_lanes(rows, entry, lanes, counters);
 }
 
 fn heading(process: &Process, place: usize, names_host: bool) -> Row {

@@ -1,12 +1,14 @@
 //! The section's HTML: the static picture, the frame that scripts fill, and their data.
 
+use super::layout::{Row, RowKind};
 use super::pack::{self, Packed};
 use super::picture;
 use super::scene::Scene;
 use super::spans::State;
 use crate::html::Context;
+use ndscope_analysis::job::Job;
 use ndscope_model::imported::Starts;
-use ndscope_model::text::{counted, duration};
+use ndscope_model::text::{counted, duration, printable};
 use rustc_hash::FxHashMap;
 
 const FRAME: &str = include_str!("../../../assets/timeline/frame.html");
@@ -14,7 +16,9 @@ const FRAME: &str = include_str!("../../../assets/timeline/frame.html");
 pub fn section(scene: &Scene, context: &Context<'_>) -> String {
     let starts = context.summary.starts;
     let has_only_totals = starts == Some(Starts::Totals) && scene.spans.is_empty();
-    if scene.rows.is_empty() || has_only_totals {
+    let is_bare =
+        |row: &Row| row.lane.is_none() && row.activity.is_none() && row.kind != RowKind::Device;
+    if scene.rows.iter().all(is_bare) || has_only_totals {
         let why = match scene.is_clipped {
             _ if has_only_totals => "No timeline: the log has only a total for each name.",
             true => "No event lies between --from and --to.",
@@ -28,7 +32,7 @@ pub fn section(scene: &Scene, context: &Context<'_>) -> String {
         let name = &scene.catalog.name_of(series).text;
         short.get(name).copied().unwrap_or(name)
     });
-    let caption = escaped(&caption(scene));
+    let caption = escaped(&caption(scene, context.summary.job.as_ref()));
     let Packed { description, columns, texts } = pack::pack(scene, context);
     let caveat = starts.and_then(caveat).map(|it| format!(r#"<p class="tl-caveat">{it}</p>"#));
     let caveat = caveat.unwrap_or_default();
@@ -54,10 +58,10 @@ fn caveat(starts: Starts) -> Option<&'static str> {
     }
 }
 
-fn caption(scene: &Scene) -> String {
+fn caption(scene: &Scene, job: Option<&Job>) -> String {
     let (from, to) = (duration(scene.first_view.start), duration(scene.first_view.end));
     let mut caption = format!("The run from {from} to {to}.");
-    if let more @ 1.. = scene.rows.len().saturating_sub(picture::MAX_ROWS) {
+    if let more @ 1.. = scene.rows.len().saturating_sub(picture::shown(scene).len()) {
         caption += &format!(" The picture leaves out {}.", counted(more as u64, "lane"));
     }
     if scene.spans.iter().any(|span| span.state == State::Open) {
@@ -65,6 +69,9 @@ fn caption(scene: &Scene) -> String {
     }
     if let Some(thinning) = scene.thinning() {
         caption += &format!(" Thinned: {thinning}");
+    }
+    if let Some(job) = job {
+        caption += &format!(" It is of {}.", printable(&crate::ranks::extent(job)));
     }
     caption + " Allow scripts to zoom, search and select."
 }

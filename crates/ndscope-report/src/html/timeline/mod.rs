@@ -1,5 +1,6 @@
 //! The timeline view. One pass keeps what fits in a page and sums the rest; scripts draw it.
 
+mod activity;
 mod bins;
 mod budget;
 mod catalog;
@@ -8,6 +9,7 @@ mod facts;
 mod first_view;
 mod fold;
 mod gpus;
+mod job_layout;
 mod layout;
 mod markup;
 mod pack;
@@ -26,6 +28,7 @@ use counters::Counters;
 use ndscope_model::TraceInfo;
 use scene::Scene;
 use spans::{Class, Store};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 macro_rules! assets {
@@ -49,6 +52,8 @@ pub const SCRIPTS: &[&str] = &assets![
     "totals.js",
     "search.js",
     "strip.js",
+    "activity.js",
+    "paint-ranks.js",
     "paint-counters.js",
     "paint-lanes.js",
     "paint-axis.js",
@@ -59,6 +64,7 @@ pub const SCRIPTS: &[&str] = &assets![
     "details.js",
     "notice.js",
     "address.js",
+    "job-bar.js",
     "app.js",
     "pointer.js",
     "controls.js",
@@ -82,6 +88,11 @@ pub struct Timeline {
     bins: Bins,
     counters: Counters,
     present: fold::Present,
+    /// Otherwise it keeps only each process's activity.
+    takes_events: bool,
+    activity_cells: u64,
+    /// `None` if all have theirs.
+    ranks_with_lanes: Option<BTreeSet<u32>>,
 }
 
 impl Timeline {
@@ -104,7 +115,26 @@ impl Timeline {
             bins: Bins::default(),
             counters: Counters::default(),
             present: fold::Present::default(),
+            takes_events: true,
+            activity_cells: activity::cells_for(budget::processes_of(info)),
+            ranks_with_lanes: None,
         }
+    }
+
+    /// It will keep only when each process's devices worked, until it [gains](Self::with_lanes_of)
+    /// some ranks' lanes.
+    pub fn without_lanes(self) -> Self {
+        Self { takes_events: false, ..self }
+    }
+
+    /// `parts` have read these ranks again, and the processes without a rank.
+    pub fn with_lanes_of(mut self, ranks: BTreeSet<u32>, parts: Vec<Self>) -> Self {
+        debug_assert!(
+            self.catalog.lanes.is_empty(),
+            "lanes refer to the processes by their places"
+        );
+        self.catalog.processes.retain(|it| it.process.rank.is_some_and(|it| !ranks.contains(&it)));
+        Self { ranks_with_lanes: Some(ranks), ..parts.into_iter().fold(self, Self::merge) }
     }
 
     pub fn merge(mut self, other: Self) -> Self {
@@ -121,6 +151,6 @@ impl Timeline {
 
     /// The contents of the view's section.
     pub fn render(self, context: &Context<'_>) -> String {
-        markup::section(&Scene::new(self), context)
+        markup::section(&Scene::new(self, context.summary.job.as_ref()), context)
     }
 }

@@ -1,5 +1,6 @@
 //! The scene as `data.js` reads it: a description in JSON, columns of numbers, and texts.
 
+use super::activity::Grid;
 use super::catalog::{Group, LaneKind};
 use super::layout::Row;
 use super::room::{self, Cost};
@@ -42,6 +43,16 @@ struct Description<'a> {
     cell: u64,
     thinning: Option<String>,
     exceeded: Vec<String>,
+    job: Option<Job>,
+    grid: &'a Grid,
+    ranks_with_lanes: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Job {
+    ranks: usize,
+    /// Its ranks and hosts, and how well their clocks agree.
+    extent: String,
 }
 
 #[derive(Serialize)]
@@ -104,6 +115,7 @@ pub fn pack(scene: &Scene, context: &Context<'_>) -> Packed {
     add_events(&mut columns, scene);
     add_commands(&mut columns, scene);
     add_counters(&mut columns, scene);
+    columns.add("activity", scene.grid.levels.iter().map(|&level| level.into()));
 
     let mut exceeded = scene.exceeded();
     if texts.missing != 0 {
@@ -124,6 +136,12 @@ pub fn pack(scene: &Scene, context: &Context<'_>) -> Packed {
         cell: scene.cell_ns,
         thinning: scene.thinning(),
         exceeded,
+        job: context.summary.job.as_ref().map(|job| Job {
+            ranks: job.ranks.len(),
+            extent: printable(&crate::ranks::extent(job)),
+        }),
+        grid: &scene.grid,
+        ranks_with_lanes: scene.ranks_with_lanes.as_deref(),
     };
     let json = serde_json::to_vec(&(description, &columns.names)).expect("it has no maps");
     Packed { description: encode(&json), columns: encode(&columns.all.bytes), texts: texts.packed }

@@ -5,13 +5,14 @@ use super::layout::{Row, RowKind};
 use super::markup::escaped;
 use super::scene::Scene;
 use super::spans::State;
+use crate::html::job::Mark;
 use ndscope_model::CallKind;
 use ndscope_model::text::printable;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::ops::Range;
 
-pub const MAX_ROWS: usize = 48;
+const MAX_ROWS: usize = 48;
 const LABELS_WIDTH: usize = 240;
 const COLUMNS: usize = 1100;
 const RULER_HEIGHT: usize = 28;
@@ -39,23 +40,50 @@ struct Picture<'a> {
     svg: String,
 }
 
+/// A job whose lanes do not fit shows a row for each rank.
+fn shows_ranks(scene: &Scene) -> bool {
+    scene.is_job && (scene.rows.len() > MAX_ROWS || scene.ranks_with_lanes.is_some())
+}
+
+/// Of too many ranks, the marked ones and the first.
+pub fn shown(scene: &Scene) -> Vec<&Row> {
+    if !shows_ranks(scene) {
+        return scene.rows.iter().take(MAX_ROWS).collect();
+    }
+    let mut places = BTreeSet::new();
+    let ranks = scene.rows.iter().filter(|row| row.numbers.is_some());
+    for row in ranks.clone().filter(|row| row.mark.is_some()).take(MAX_ROWS / 4).chain(ranks) {
+        if places.len() + 2 <= MAX_ROWS {
+            places.extend([row.parent].into_iter().chain(row.host));
+        }
+    }
+    places.into_iter().map(|place| &scene.rows[place]).collect()
+}
+
 /// `label` gives the text for a series.
 pub fn svg<'a>(scene: &Scene, label: impl Fn(u32) -> &'a str) -> String {
-    let rows = &scene.rows[..scene.rows.len().min(MAX_ROWS)];
+    let (rows, has_lanes) = (shown(scene), !shows_ranks(scene));
     let (width, height) = (LABELS_WIDTH + COLUMNS, top(rows.len()));
     let svg = format!(
         r#"<svg viewBox="0 0 {width} {height}" role="img" aria-label="The timeline's lanes">{HATCH}"#
     );
     let mut picture =
         Picture { scene, cells: vec![vec![Cell::default(); COLUMNS]; rows.len()], svg };
-    picture.cover_with_events();
+    if has_lanes {
+        picture.cover_with_events();
+    }
     picture.ruler(height);
     for (place, row) in rows.iter().enumerate() {
         picture.cover_with_steps(place, row);
+        if !has_lanes {
+            picture.cover_with_activity(place, row);
+        }
         picture.row(place, row);
         picture.hatch(place);
     }
-    picture.label_spans(label);
+    if has_lanes {
+        picture.label_spans(label);
+    }
     picture.svg + "</svg>"
 }
 
@@ -135,6 +163,18 @@ impl Picture<'_> {
         }
     }
 
+    fn cover_with_activity(&mut self, place: usize, row: &Row) {
+        let tone = match row.mark {
+            None => "busy",
+            Some(Mark::Straggler) => "straggler",
+            Some(Mark::Died | Mark::Missing) => "fault",
+        };
+        let grid = &self.scene.grid;
+        for (during, share) in row.activity.into_iter().flat_map(|row| grid.busy(row)) {
+            self.cover(place, during, share, tone);
+        }
+    }
+
     fn cover_with_steps(&mut self, place: usize, row: &Row) {
         let (Some(lane), Some(gauge)) = (row.lane, row.gauge) else { return };
         let steps = self.scene.counters.steps(lane);
@@ -167,7 +207,8 @@ impl Picture<'_> {
     fn row(&mut self, place: usize, row: &Row) {
         let (y, bottom) = (top(place), top(place + 1) - (ROW_HEIGHT - BAR_HEIGHT) / 2);
         let (x, width, class) = match row.kind {
-            RowKind::Process => (8, COLUMNS, "tl-heading"),
+            RowKind::Process if row.host.is_some() => (16, COLUMNS, "tl-heading"),
+            RowKind::Host | RowKind::Process => (8, COLUMNS, "tl-heading"),
             RowKind::Device => (16, LABELS_WIDTH - 24, "tl-heading"),
             _ => (
                 28,
@@ -175,8 +216,14 @@ impl Picture<'_> {
                 "tl-lane",
             ),
         };
-        let (label, note, whole) =
-            (shortened(&row.label, width), escaped(&row.note), LABELS_WIDTH + COLUMNS);
+        let note = match row.activity.filter(|_| shows_ranks(self.scene)) {
+            Some(_) => {
+                let taken = x + (row.label.len() + 1) * CHARACTER_WIDTH;
+                shortened(&row.note, LABELS_WIDTH.saturating_sub(taken))
+            }
+            None => escaped(&row.note),
+        };
+        let (label, whole) = (shortened(&row.label, width), LABELS_WIDTH + COLUMNS);
         if row.kind == RowKind::Process {
             _ = write!(self.svg, r#"<path class="tl-band" d="M0 {y}h{whole}v{ROW_HEIGHT}H0"/>"#);
         }

@@ -1,5 +1,6 @@
 //! All that was gathered, in the order of time and ready to be shown.
 
+use super::activity::Grid;
 use super::bins::Bin;
 use super::budget::Budget;
 use super::catalog::{Catalog, MAX_LIKE_LANES, MAX_NAMES, MAX_SITES};
@@ -7,6 +8,8 @@ use super::counters::Counters;
 use super::layout::{self, Row};
 use super::spans::{Class, Span};
 use super::{MAX_NS, Timeline, first_view};
+use crate::html::job::rank_option;
+use ndscope_analysis::job::Job;
 use ndscope_model::text::{count, duration};
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -31,10 +34,14 @@ pub struct Scene {
     /// What a page of this trace is sure to hold, however its events lie among the processes.
     pub budget: Budget,
     pub with_source: bool,
+    pub is_job: bool,
+    pub grid: Grid,
+    /// As `--rank` takes them; `None` if all have theirs.
+    pub ranks_with_lanes: Option<String>,
 }
 
 impl Scene {
-    pub fn new(timeline: Timeline) -> Self {
+    pub fn new(timeline: Timeline, job: Option<&Job>) -> Self {
         let Timeline { window, budget, catalog, stores, mut bins, mut counters, .. } = timeline;
         bins.tidy(budget.bins);
         counters.tidy(budget.steps);
@@ -48,7 +55,8 @@ impl Scene {
             .collect();
         bins.sort_by_key(|(_, bin)| bin.start_ns);
 
-        let rows = layout::rows(&catalog, &counters);
+        let with_lanes = timeline.ranks_with_lanes.as_ref();
+        let (rows, grid) = layout::rows(&catalog, &counters, job, with_lanes);
         let mut row_of_lane = vec![0; catalog.lanes.len()];
         for (place, row) in rows.iter().enumerate() {
             row.lane.into_iter().for_each(|lane| row_of_lane[lane as usize] = place);
@@ -73,6 +81,9 @@ impl Scene {
             floors_ns,
             budget: timeline.own_budget,
             with_source: timeline.with_source,
+            is_job: job.is_some(),
+            grid,
+            ranks_with_lanes: with_lanes.map(rank_option),
         };
         scene.first_view = first_view::choose(&scene);
         scene
@@ -108,7 +119,15 @@ impl Scene {
         let exceeded = self.catalog.exceeded;
         let [names, lanes, sites] =
             [MAX_NAMES, MAX_LIKE_LANES, MAX_SITES].map(|it| count(it as u64));
+        let with_lanes = self.ranks_with_lanes.as_deref().unwrap_or_default();
         let sentences = [
+            (
+                self.rows.iter().any(|row| row.lacks_lanes),
+                format!(
+                    "Lanes, search and totals are for --rank {with_lanes}; \
+                     the other ranks show when their devices worked."
+                ),
+            ),
             (exceeded.names, format!("Some names are counted together: {names} of a kind fit.")),
             (
                 exceeded.lanes,

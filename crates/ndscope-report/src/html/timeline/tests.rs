@@ -25,6 +25,10 @@ struct Event {
     failed: bool,
 }
 
+fn scene_of(timeline: Timeline) -> Scene {
+    Scene::new(timeline, None)
+}
+
 struct Nothing;
 
 impl CallDetails for Nothing {
@@ -169,7 +173,7 @@ proptest! {
 
     #[test]
     fn thinning_and_merging_keep_every_cells_totals(processes in events(0..1_u64 << 32)) {
-        let scene = Scene::new(merged(&processes, ALL, SMALL));
+        let scene = scene_of(merged(&processes, ALL, SMALL));
         prop_assert_eq!(sums_in(&scene), sums_of(&processes, scene.cell_ns, |_| true));
         prop_assert!(scene.spans.len() <= SMALL.spans.iter().sum());
         prop_assert!(scene.bins.len() <= SMALL.bins);
@@ -188,7 +192,7 @@ proptest! {
         processes in events(0..1000_u64),
         (from, length) in (0..1000_u64, 1..300_u64),
     ) {
-        let scene = Scene::new(merged(&processes, from..from + length, Budget::PAGE));
+        let scene = scene_of(merged(&processes, from..from + length, Budget::PAGE));
         let reaches = |it: &Event| it.start_ns < from + length && it.start_ns + it.duration_ns >= from;
         prop_assert_eq!(sums_in(&scene), sums_of(&processes, scene.cell_ns, reaches));
         prop_assert!(scene.bins.is_empty());
@@ -207,7 +211,7 @@ proptest! {
 
     #[test]
     fn blending_keeps_a_counters_area(values in prop::collection::vec(0.0..1.0, 50..300)) {
-        let scene = Scene::new(one_process(ALL, SMALL, |timeline| {
+        let scene = scene_of(one_process(ALL, SMALL, |timeline| {
             for (start_ns, &value) in (0..).step_by(1000).zip(&values) {
                 let (counter, end_ns) = (Counter::Cpu, start_ns + 1000);
                 timeline.sample(&Sample { counter, thread: 1, start_ns, end_ns, value });
@@ -233,7 +237,7 @@ fn allocate(timeline: &mut Timeline, id: u64, created_ns: u64, bytes: u64) {
 
 #[test]
 fn blending_keeps_the_peak_of_memory() {
-    let scene = Scene::new(one_process(ALL, SMALL, |timeline| {
+    let scene = scene_of(one_process(ALL, SMALL, |timeline| {
         for id in 1..1000 {
             allocate(timeline, id, 10 * id, if id == 500 { 1 << 30 } else { id });
             timeline.released(id, 10 * id + 1);
@@ -246,7 +250,7 @@ fn blending_keeps_the_peak_of_memory() {
 
 #[test]
 fn a_window_starts_with_the_memory_in_use_by_then() {
-    let scene = Scene::new(one_process(100..200, SMALL, |timeline| {
+    let scene = scene_of(one_process(100..200, SMALL, |timeline| {
         (1..).zip([10, 20, 150, 250]).for_each(|(id, at_ns)| allocate(timeline, id, at_ns, 8));
     }));
     let wanted = [Step { at_ns: 100, value: 16.0 }, Step { at_ns: 150, value: 24.0 }];
@@ -256,7 +260,7 @@ fn a_window_starts_with_the_memory_in_use_by_then() {
 #[test]
 fn names_and_threads_beyond_the_bounds_are_counted_together() {
     let count = MAX_NAMES as u32 + 50;
-    let scene = Scene::new(one_process(ALL, SMALL, |timeline| {
+    let scene = scene_of(one_process(ALL, SMALL, |timeline| {
         (0..count).for_each(|step| timeline.range(&range(&format!("step {step}"), step, 5..8)));
     }));
     assert_eq!(scene.catalog.names.len(), MAX_NAMES + 1);
@@ -274,7 +278,7 @@ fn a_long_text_is_cut() {
 
 /// Calls that each have a text of their own. Every fiftieth is long.
 fn distinct_calls(window: Range<u64>, budget: Budget) -> Scene {
-    Scene::new(one_process(window, budget, |timeline| {
+    scene_of(one_process(window, budget, |timeline| {
         for step in 0..2000_u64 {
             let (start_ns, details) = (10_000 * step, &Text(format!("{step:0200}")));
             let end_ns = start_ns + if step % 50 == 0 { 5000 } else { 64 + step * 37 % 60 };
@@ -319,7 +323,7 @@ fn a_build_that_never_returned_is_in_the_builds_lane() {
     };
     timeline
         .finish(&Process { end_ns: 1000, open_calls: vec![open], ..Process::default() }, &Nothing);
-    let Scene { spans, catalog, .. } = Scene::new(timeline);
+    let Scene { spans, catalog, .. } = scene_of(timeline);
     let places =
         spans.iter().map(|it| (catalog.lane_of(it.series).kind, catalog.name_of(it.series).group));
     let wanted =
@@ -333,7 +337,7 @@ fn the_first_view_skips_a_long_set_up() {
     let write = |start_ns| Event { name: 3, owner: 1, start_ns, duration_ns: 900, failed: false };
     let work = (0..100).map(|step| write(9_000_000_000 + 1_000_000 * step));
     let events = [[write(1000)].into_iter().chain(work).collect()];
-    let Range { start, end } = Scene::new(merged(&events, ALL, Budget::PAGE)).first_view;
+    let Range { start, end } = scene_of(merged(&events, ALL, Budget::PAGE)).first_view;
     assert!((8_990_000_000..9_000_000_000).contains(&start) && end > 9_099_000_900, "{start}");
 }
 

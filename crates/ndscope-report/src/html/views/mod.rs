@@ -10,6 +10,7 @@ mod logs;
 mod machine;
 mod overview;
 mod ranges;
+mod ranks;
 mod samples;
 mod sites;
 mod transfers;
@@ -22,6 +23,7 @@ const VIEWS: &[View] = &[
     overview::VIEW,
     findings::VIEW,
     View::new("timeline", "Timeline", |data| Some(data.timeline.clone())),
+    ranks::VIEW,
     kernels::VIEW,
     transfers::VIEW,
     samples::VIEW,
