@@ -185,12 +185,12 @@ mod tests {
     #[test]
     fn each_path_is_spelt_for_its_machine() {
         let typed = ["run", "--on", "h", "-o", "t", "--report", "-Cdata", "~/app", "--on", "/x"];
-        assert_eq!(on_host(&typed), "-C=/login/data|--|/home/app|--on|/x");
+        assert_eq!(on_host(&typed), "--directory=/login/data|--|/home/app|--on|/x");
         let typed =
             ["capture", "-o", "/no/c", "--force", "-C", "~/a", "--", "ndscope", "--", "ndscope"];
         assert_eq!(
             on_host(&typed),
-            "--output=/m/no/c|--force|-C=/home/a|--|/cache/ndscope|--|ndscope"
+            "--output=/m/no/c|--force|--directory=/home/a|--|/cache/ndscope|--|ndscope"
         );
         let typed = ["build", "--options", "-DA=/a -I/no/inc -I near -w", "-D=", "--", "-k.cl"];
         assert_eq!(on_host(&typed), "--options=-DA=/a -I /m/no/inc -I near -w|-D=|--|-k.cl");

@@ -66,7 +66,8 @@ mod tests {
     use std::path::PathBuf;
 
     fn may_be_a_path(argument: &Arg) -> bool {
-        let names = argument.get_value_names().unwrap_or_default();
+        let takes_values = argument.get_action().takes_values();
+        let names = argument.get_value_names().filter(|_| takes_values).unwrap_or_default();
         let words = ["FILE", "DIR", "FOLDER", "PATH", "CAPSULE", "TRACE"];
         let parsers = [value_parser!(PathBuf).type_id(), value_parser!(OsString).type_id()];
         parsers.contains(&argument.get_value_parser().type_id())
