@@ -1,6 +1,7 @@
 """Checks of jobs with several ranks, under torchrun and Open MPI. All share one GPU."""
 
 import json
+import os
 import shutil
 import sys
 import tempfile
@@ -71,13 +72,16 @@ def sampled(machine: Machine) -> None:
     expect(run.kernel("empty")["timed"], 1_200_000, "timed launches")
     expect(len(run.summary["gpus"]), 1, "sampled GPUs")
     require(run.kernel("empty")["sampled"], "the kernel has no samples")
-    require("counters-unavailable" not in run.findings(), run.outcome.stderr)
+    gaps = run.findings() & {"counters-unavailable", "sampling-late"}
+    require(not gaps, run.outcome.stderr)
 
 
 def opencl(machine: Machine) -> None:
     """Registers are looked up once for all ranks, and survive a merge."""
     loop = [sys.executable, str(HERE / "workloads/opencl_loop.py")]
-    run = job(machine, MPIRUN, [*loop, "add", "1048576", "1048576"])
+    # The CUDA toolkit's loader, which mpirun loads, cuts this list after its first driver.
+    drivers = ["-x", f"OCL_ICD_FILENAMES={os.environ.get('OCL_ICD_FILENAMES', '')}"]
+    run = job(machine, MPIRUN + drivers, [*loop, "add", "1048576", "1048576"])
     registers = run.kernel("add")["registers"]
     require(registers, f"no registers:\n{run.outcome.stderr}")
     merged = str(run.trace.with_name("merged"))

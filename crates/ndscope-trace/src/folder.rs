@@ -221,6 +221,10 @@ impl Trace {
             _ => seen.map(|exit| exit.end_ns),
         };
         let mut process = stream.finish(ending, ended_ns, fold);
+        // What another host has mapped reaches a shared file system late, and in any order.
+        if process.ending == Ending::Running && process.host != this_host() {
+            process.damage.clear();
+        }
         samples::read(&path.with_extension(SAMPLES_EXTENSION), *shift_ns, &mut process, fold);
         fold.finish(&process, &stream.interpreter.sites.with(symbolizer));
     }

@@ -91,6 +91,10 @@ impl Opening {
             Ok(paths) => self.add_all(paths)?,
             Err(cause) => self.problems.push((folder.into(), Error::unreadable(folder)(cause))),
         }
+        // What its host has mapped reaches a shared file system late, and in any order.
+        if is_live {
+            self.problems.truncate(problems);
+        }
         let Trace { info, files: listed, .. } = &mut self.trace;
         listed[files..].iter_mut().for_each(|file| _ = file.rank.get_or_insert(name.rank));
         let going = info.runs[runs..].iter().filter(|run| is_live && run.end.is_none());

@@ -27,10 +27,11 @@ struct Facts<'a> {
 type Rule = fn(&Facts<'_>) -> Option<String>;
 
 /// In the order in which they are shown.
-const RULES: [(&str, Topic, Rule); 37] = [
+const RULES: [(&str, Topic, Rule); 38] = [
     ("trace-damaged", Topic::Caveat, damaged),
     ("rank-died", Topic::Caveat, ranks::died),
     ("rank-missing", Topic::Caveat, ranks::missing),
+    ("job-restarted", Topic::Caveat, ranks::restarted),
     ("ranks-share-device", Topic::Caveat, ranks::shared_devices),
     ("clocks-not-synchronised", Topic::Caveat, ranks::clocks),
     ("recording-stopped", Topic::Caveat, dropped),

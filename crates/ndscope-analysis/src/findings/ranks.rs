@@ -38,6 +38,15 @@ pub fn died(facts: &Facts<'_>) -> Option<String> {
     Some(lines.join("\n"))
 }
 
+pub fn restarted(facts: &Facts<'_>) -> Option<String> {
+    let restarts = Some(facts.summary.job.as_ref()?.restarts).filter(|&restarts| restarts != 0)?;
+    Some(format!(
+        "the launcher restarted the ranks {}; the figures cover all attempts\n\
+         the ranks' endings are the last attempt's, and `summary --all` has each process's",
+        counted(restarts.into(), "time")
+    ))
+}
+
 pub fn missing(facts: &Facts<'_>) -> Option<String> {
     let job = facts.summary.job.as_ref()?;
     let mut lines = Vec::new();

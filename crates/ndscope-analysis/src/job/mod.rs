@@ -30,6 +30,8 @@ pub struct Job {
     pub launcher: Option<String>,
     /// How many ranks it has, if its launcher says.
     pub size: Option<u32>,
+    /// How often it started the ranks anew. Figures cover all attempts, and endings the last.
+    pub restarts: u32,
     /// Those that the trace has anything of, in order.
     pub ranks: Vec<RankRow>,
     /// The first 100,000 of the others.
@@ -128,6 +130,12 @@ pub(crate) fn job(
     let mut job = Job {
         launcher: info.runs.iter().find_map(|run| Some(run.rank.as_ref()?.launcher.clone())),
         size,
+        restarts: info
+            .runs
+            .iter()
+            .filter_map(|run| Some(run.rank.as_ref()?.restarts))
+            .max()
+            .unwrap_or(0),
         missing_ranks: missing.iter().cloned().flatten().take(MOST_MISSING_LISTED).collect(),
         missing,
         hosts: hosts(info, &ranks),

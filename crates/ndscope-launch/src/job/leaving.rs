@@ -3,7 +3,8 @@
 //! A launcher ends the whole job when one rank fails. So a rank that has failed does not return
 //! until the summary is out.
 
-use super::{Seat, name_of, renewing};
+use super::{Seat, name_of, poll, renewing};
+use crate::linux::signals::Termination;
 use crate::linux::use_all_cores;
 use ndscope_trace::job::{Marker, RankName};
 use std::path::{Path, PathBuf};
@@ -72,8 +73,12 @@ impl Seat {
         let (own, has_failed) = (name_of(&rank), exit_code != 0);
         let is_hurried =
             [libc::SIGHUP, libc::SIGINT, libc::SIGTERM].contains(&(i32::from(exit_code) - 128));
-        let patient_until = Instant::now() + if is_hurried { HURRIED_PATIENCE } else { PATIENCE };
+        let mut patient_until =
+            Instant::now() + if is_hurried { HURRIED_PATIENCE } else { PATIENCE };
         let roll = poll(|| {
+            if Termination::has_come() {
+                patient_until = patient_until.min(Instant::now() + HURRIED_PATIENCE);
+            }
             let roll = Roll::call(&trace, own, rank.of);
             let is_whole = rank.of.is_some() && !roll.is_partial();
             let is_settled = match roll.is_running {
@@ -83,6 +88,9 @@ impl Seat {
             (is_settled || Instant::now() >= patient_until).then_some(roll)
         });
 
+        if !has_failed {
+            Termination::allow();
+        }
         let take = |task: &str| Marker::take(&own.claim(&trace, task)).ok();
         let last = format!("last-of-{}", roll.ranks.len());
         let mut claims = Vec::from_iter((!roll.is_running).then(|| take(&last)).flatten());
@@ -112,17 +120,5 @@ impl Seat {
         }
         claims.extend(summary);
         Some(Duty { trace, roll, prints_summary, claims })
-    }
-}
-
-/// Asks ever more rarely, since all ranks of a large job may be asking.
-fn poll<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
-    let mut pause = Duration::from_millis(10);
-    loop {
-        if let Some(result) = attempt() {
-            return result;
-        }
-        std::thread::sleep(pause);
-        pause = (pause * 3 / 2).min(Duration::from_millis(250));
     }
 }

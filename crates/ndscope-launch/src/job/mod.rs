@@ -5,6 +5,7 @@ mod leaving;
 
 pub use leaving::{Duty, Roll};
 
+use crate::linux::signals::Termination;
 use crate::{Destination, Error, host_name};
 use ndscope_format::ranks::Rank;
 use ndscope_format::xxh64::Xxh64;
@@ -12,7 +13,7 @@ use ndscope_trace::job::{Marker, RankName};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// A rank's place in its job's trace.
 pub struct Seat {
@@ -62,15 +63,22 @@ impl Seat {
         Destination::Folder(name_of(rank).folder(trace))
     }
 
-    /// True for one rank of each host. Samples are of whole GPUs, and CUPTI allows one sampler.
-    pub fn claim_sampling(&self) -> bool {
+    /// One rank of each host gets this: samples are of whole GPUs, and CUPTI allows one sampler.
+    /// With `waits`, the others return once that rank has dropped it.
+    pub fn claim_sampling(&self, waits: bool) -> Option<Marker> {
         let task = format!("gpus-{:016x}", Xxh64::of(host_name().as_bytes()));
-        Marker::take(&name_of(&self.rank).claim(&self.trace, &task)).is_ok()
+        let path = name_of(&self.rank).claim(&self.trace, &task);
+        let claim = Marker::take(&path).ok();
+        if claim.is_none() && waits {
+            poll(|| (!Marker::is_held(&path)).then_some(()));
+        }
+        claim
     }
 
     /// Keeps the rank known as running. Its thread must start after the recording has, which
     /// blocks the signals.
     pub fn during<T>(&self, work: impl FnOnce() -> T) -> T {
+        Termination::put_off();
         renewing(std::slice::from_ref(&self.live.marker), work)
     }
 }
@@ -87,4 +95,16 @@ fn renewing<T>(markers: &[Marker], work: impl FnOnce() -> T) -> T {
         _ = std::thread::Builder::new().spawn_scoped(scope, renew);
         work()
     })
+}
+
+/// Asks ever more rarely, since all ranks of a large job may be asking.
+fn poll<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
+    let mut pause = Duration::from_millis(10);
+    loop {
+        if let Some(result) = attempt() {
+            return result;
+        }
+        std::thread::sleep(pause);
+        pause = (pause * 3 / 2).min(Duration::from_millis(250));
+    }
 }

@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 const TAKEN: [i32; 7] = [
@@ -113,6 +113,44 @@ impl Signals {
             self.witness = Idler::start();
         }
         Some(Received { signal, reached_group: witnessed.unwrap_or(code == libc::SI_KERNEL) })
+    }
+}
+
+/// SIGTERM, with which a launcher ends a job. Open MPI follows it with SIGKILL for all ranks as
+/// soon as one has gone, which would cost the others their endings and the job its summary.
+pub struct Termination;
+
+static TERMINATION_HAS_COME: AtomicBool = AtomicBool::new(false);
+
+extern "C" fn note_termination(_: i32) {
+    TERMINATION_HAS_COME.store(true, Relaxed);
+}
+
+impl Termination {
+    /// From now on it is only noted.
+    pub fn put_off() {
+        Self::replace(libc::SIG_DFL, note_termination as extern "C" fn(i32) as usize);
+    }
+
+    pub fn has_come() -> bool {
+        TERMINATION_HAS_COME.load(Relaxed)
+    }
+
+    /// The next one ends this process again.
+    pub fn allow() {
+        Self::replace(note_termination as extern "C" fn(i32) as usize, libc::SIG_DFL);
+    }
+
+    fn replace(old: usize, new: usize) {
+        // SAFETY: zeros are a valid `sigaction`, and the handler only stores to an atomic.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(libc::SIGTERM, std::ptr::null(), &mut action);
+            if action.sa_sigaction == old {
+                (action.sa_sigaction, action.sa_flags) = (new, libc::SA_RESTART);
+                libc::sigaction(libc::SIGTERM, &action, std::ptr::null_mut());
+            }
+        }
     }
 }
 

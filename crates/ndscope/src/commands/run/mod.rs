@@ -15,7 +15,7 @@ use crate::{call_log, values};
 use anyhow::Context;
 use clap::ValueHint;
 use ndscope_analysis::Summary;
-use ndscope_launch::{Attach, Destination, Notice, Recorded, Recording, Request, Seat};
+use ndscope_launch::{Attach, Destination, GpuSampler, Notice, Recorded, Recording, Request, Seat};
 use ndscope_model::Limits;
 use ndscope_model::text::{counted, printable, shell_word};
 use ndscope_report::View;
@@ -141,17 +141,8 @@ pub fn execute(mut arguments: Arguments, typed: Typed) -> anyhow::Result<u8> {
     };
     let is_for_another_machine = remote::host::is_worker();
     let seat = if is_for_another_machine { None } else { ranks::take_seat(&mut request)? };
-    let samples_gpus = |_: &u64| seat.as_ref().is_none_or(Seat::claim_sampling);
-    let started = match request.limits.sample_interval_ns.filter(samples_gpus) {
-        Some(interval_ns) => {
-            let mut sampler = sampler::start(interval_ns).context("cannot start --counters")?;
-            if arguments.wait_for_counters {
-                sampler.await_sources();
-            }
-            Recording::start_run(&request, Some(sampler))
-        }
-        None => Recording::start_run(&request, None),
-    };
+    let sampler = start_sampler(&request, seat.as_ref(), arguments.wait_for_counters)?;
+    let started = Recording::start_run(&request, sampler);
     let recording = match started {
         Err(error) if error.is_lack_of_room() => {
             drop(seat);
@@ -198,6 +189,24 @@ fn finish(recorded: &Recorded, seat: Option<Seat>, mut arguments: Arguments) -> 
         _ = std::fs::remove_dir_all(&recorded.folder);
     }
     if recorded.exit_code == 0 { own_status } else { recorded.exit_code }
+}
+
+/// `None` without `--counters`, and where another rank samples this host.
+fn start_sampler(
+    request: &Request,
+    seat: Option<&Seat>,
+    waits: bool,
+) -> anyhow::Result<Option<GpuSampler>> {
+    let Some(interval_ns) = request.limits.sample_interval_ns else { return Ok(None) };
+    let _held_until_started = match seat.map(|seat| seat.claim_sampling(waits)) {
+        Some(None) => return Ok(None),
+        claim => claim,
+    };
+    let mut sampler = sampler::start(interval_ns).context("cannot start --counters")?;
+    if waits {
+        sampler.await_sources();
+    }
+    Ok(Some(sampler))
 }
 
 /// Refuses now what would otherwise fail after a long run.

@@ -47,6 +47,7 @@ fn jobs_with_one_id_are_told_apart_and_restarts_stay_together() {
     }
     assert_eq!(summaries(&job(&[], "10", 1)), 1);
     assert_eq!(column(&sandbox.summary(), "launches"), [13, 13]);
+    assert!(sandbox.summary().expect_finding("job-restarted").contains("1 time;"));
     assert_eq!(summaries(&job(&["--force"], "7", 0)), 1);
     assert_eq!(column(&sandbox.summary(), "launches"), [7, 7]);
 }
@@ -123,5 +124,5 @@ fn one_rank_samples_the_gpu_that_two_share() {
         (&shared["ranks"], &shared["uuid"]),
         (&json!([0, 1]), &summary.rows("gpus")[1]["uuid"])
     );
-    summary.assert_no_finding("gpu-not-matched");
+    ["gpu-not-matched", "sampling-late"].into_iter().for_each(|id| summary.assert_no_finding(id));
 }

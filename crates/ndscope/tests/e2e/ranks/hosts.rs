@@ -2,13 +2,14 @@
 
 use std::fs;
 use std::process::Command;
+use std::time::{Duration, SystemTime};
 
 use ndscope_model::{Call, Command as Work, Fold, Process, Sample};
 use ndscope_trace::job::rank_folders;
 use ndscope_trace::{Trace, manifest};
 
 use super::{all_succeed, as_task, column, rows};
-use crate::support::{NDSCOPE, Sandbox, TRACE, number, program, skip};
+use crate::support::{NDSCOPE, Running, Sandbox, TRACE, eventually, number, program, skip};
 
 const DAY_S: u64 = 86_400;
 
@@ -54,6 +55,29 @@ impl Fold for Extents {
     fn sample(&mut self, sample: &Sample) {
         self.see(sample.start_ns, sample.end_ns);
     }
+}
+
+#[test]
+fn a_rank_on_another_host_runs_for_as_long_as_its_marker_is_renewed() {
+    let sandbox = Sandbox::new();
+    let script = r#"exec "$0" 5 5 600000"#;
+    let words = [NDSCOPE, "run", "-o", "live", "sh", "-c", script, &program("launches")];
+    let Some(command) = on_host(&sandbox, "other", 1, &words) else { return };
+    let _running = Running::start(as_task(command, 0, 1, 2));
+    let has_launched = || sandbox.ndscope(&["summary", "live"]).stdout.contains("bump");
+    eventually("it has launched", has_launched);
+    // A copy is what this host sees where locks are not shared, and pages come late.
+    sandbox.native(&["cp", "-a", "live", TRACE]).expect_success();
+    let (name, folder) = rank_folders(sandbox.path(TRACE).as_ref()).remove(0);
+    fs::write(folder.join("other-1-0.ndp"), [0; 4096]).unwrap();
+    let marker = fs::File::open(name.live_marker(sandbox.path(TRACE).as_ref())).unwrap();
+    marker.set_modified(SystemTime::now() + Duration::from_secs(25)).unwrap();
+    let summary = sandbox.summary();
+    assert_eq!(summary.only_process()["ending"], "running");
+    ["trace-damaged", "rank-died"].into_iter().for_each(|id| summary.assert_no_finding(id));
+
+    marker.set_modified(SystemTime::now() - Duration::from_secs(60)).unwrap();
+    assert!(sandbox.summary().expect_finding("rank-died").contains("nobody saw its status"));
 }
 
 #[test]

@@ -97,7 +97,20 @@ fn a_killed_rank_keeps_its_records_and_is_named_in_the_one_summary() {
 }
 
 #[test]
-fn a_job_that_mpirun_ends_still_says_where_its_trace_is() {
+fn the_ranks_that_an_abort_ends_keep_their_endings() {
+    let Some(mpi) = Mpi::new() else { return };
+    // The second that Open MPI usually leaves before SIGKILL may be too short on a busy machine.
+    let line =
+        "mpirun --mca odls_base_sigkill_timeout 2 ndscope run -o trace -- ranked 10 2 aborts";
+    assert_eq!(summaries(&[mpi.start(line).finish().expect_code(7)]), 1);
+    let summary = mpi.sandbox.summary();
+    let endings = Vec::from_iter(rows(&summary, "ranks").iter().map(|row| &row["ending"]));
+    assert_eq!(endings, ["SIGTERM", "SIGTERM", "exit", "SIGTERM"]);
+    assert!(summary.expect_finding("rank-died").starts_with("rank 2 died"), "{summary}");
+}
+
+#[test]
+fn a_job_is_read_while_it_runs_and_after_ctrl_c() {
     let Some(mpi) = Mpi::new() else { return };
     let running = mpi.start("mpirun ndscope run -o trace -- ranked 10 1 waits");
     running.wait_for_stdout("waiting");
