@@ -44,7 +44,8 @@ fn recorded(info: &TraceInfo, totals: &Totals) -> Vec<Range<u64>> {
     let processes = || totals.processes.iter().map(|(process, _)| process);
     let start =
         info.runs.iter().map(|run| run.start_ns).min().or(processes().map(|it| it.start_ns).min());
-    let end = info.seen_end_ns().or(processes().map(|it| it.end_ns).max());
+    let ended_runs = info.runs.iter().filter_map(|run| Some(run.end.as_ref()?.end_ns));
+    let end = info.seen_end_ns().or(processes().map(|it| it.end_ns).chain(ended_runs).max());
     let start = start.unwrap_or(0);
     let window = info.runs.first().map_or(0..u64::MAX, |run| run.limits.window(run.start_ns));
     let whole = start.max(window.start)..end.unwrap_or(start).min(window.end);
