@@ -41,7 +41,7 @@ test("lanes stand under their hosts and ranks, which fold", async (t) => {
   const hosts = [ODD_HOST, "node001", "node002", "Missing"];
   const ranks = [[0, 1], [2, 3], [4], [5]].map((own) => own.map((it) => `rank ${it}`));
   assert.deepEqual(await shownHeadings(page), hosts.flatMap((host, at) => [host, ...ranks[at]]));
-  assert.match(await lanes(page, "host").nth(1).textContent(), /ranks 2, 3 · clock ±[\d.]+ [µm]s$/);
+  assert.match(await lanes(page, "host").nth(1).textContent(), /ranks 2, 3 · ±[\d.]+ [µm]s$/);
   assert.match(await page.textContent(".tl-clocks"), /^5 of 6 ranks on 3 hosts, .* ±[\d.]+ [µm]s$/);
   assert.equal(await page.locator("main img").count(), 0);
 
@@ -103,7 +103,7 @@ test("--rank gives lanes to those ranks, and the page says whose totals it has",
   const foldable = page.locator('.tl-label[data-kind="process"][aria-expanded] > span');
   assert.deepEqual(await foldable.allTextContents(), ["rank 2", "rank 3"]);
   assert.equal(await lanes(page, "process").count(), 6);
-  assert.match(await page.textContent(".tl-command"), / --rank 2-3 -o /);
+  assert.match(await page.textContent(".tl-reason"), /cover only ranks 2-3\./);
   await press(page, "0");
   await selectOnRuler(page, 0, 1);
   assert.equal((await totals(page, "Kernel")).bump[0], 20);

@@ -5,8 +5,14 @@ import { duration, moment, shortSeconds } from "./format.js";
 import { totalsBetween } from "./totals.js";
 
 /** @param {import("./model.js").Model} model */
-export function showReasons({ thinning, exceeded, isClipped, bounds: [from, to] }) {
+export function showReasons({ thinning, exceeded, isClipped, bounds: [from, to], ranksWithLanes }) {
   const reasons = [thinning && `Thinned: ${thinning}`, ...exceeded].filter(Boolean);
+  part("remedy").hidden = reasons.length === 0;
+  if (ranksWithLanes !== null) {
+    const ranks = `${/\D/.test(ranksWithLanes) ? "ranks" : "rank"} ${ranksWithLanes}`;
+    const others = "A click on another rank gives the command for its lanes.";
+    reasons.push(`Lanes, search and totals cover only ${ranks.replaceAll(",", ", ")}. ${others}`);
+  }
   part("notice").hidden = reasons.length === 0;
   part("reason").textContent = reasons.join(" ");
   part("whole").textContent =
@@ -16,7 +22,7 @@ export function showReasons({ thinning, exceeded, isClipped, bounds: [from, to] 
 
 /** @param {import("./model.js").Model} model @param {{from: number, to: number}} view */
 export function showRemedy(model, view) {
-  if (part("notice").hidden) return;
+  if (part("remedy").hidden) return;
   const [from, to] = [Math.floor(view.from), Math.ceil(view.to)];
   const excess = pagesNeeded(model, from, to);
   const longest = duration((to - from) / excess);

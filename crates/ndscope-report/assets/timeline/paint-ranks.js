@@ -41,9 +41,12 @@ export function paintRanks(app, context, ranks, top, height) {
   const { pictures, view, palette } = app;
   pictures.paint(context, view, ranks, palette.device, top, height);
   const thickness = Math.max(MARK_HEIGHT, Math.floor(height / ranks.length));
+  let free = -Infinity;
   ranks.forEach((rank, place) => {
-    if (!rank.mark) return;
     const y = Math.round(top + ((place + 0.5) * height) / ranks.length - thickness / 2);
+    // A launcher may have ended hundreds at once, and those would only cover each other.
+    if (!rank.mark || (y < free && rank.mark !== "straggler")) return;
+    free = y + thickness;
     context.fillStyle = palette.card.css;
     context.fillRect(0, y, view.width, thickness);
     paintLoss(app, context, rank, y + Math.floor(thickness / 2));

@@ -93,7 +93,7 @@ fn host_heading(name: &str, host: Option<&HostRow>, job: &Job, place: usize) -> 
     row.facts.push(("Runs", row.note.clone()));
     if job.hosts.len() > 1 {
         let (bound, how) = (job::clock_bound(host), job::clock_alignment(host));
-        row.note += &format!(" · clock {bound}");
+        row.note += &format!(" · {bound}");
         row.facts.push(("Clock", format!("{bound}: {how}")));
     }
     row

@@ -55,7 +55,7 @@ impl Scene {
             .collect();
         bins.sort_by_key(|(_, bin)| bin.start_ns);
 
-        let with_lanes = timeline.ranks_with_lanes.as_ref();
+        let with_lanes = job.and(timeline.ranks_with_lanes.as_ref());
         let (rows, grid) = layout::rows(&catalog, &counters, job, with_lanes);
         let mut row_of_lane = vec![0; catalog.lanes.len()];
         for (place, row) in rows.iter().enumerate() {
@@ -119,15 +119,7 @@ impl Scene {
         let exceeded = self.catalog.exceeded;
         let [names, lanes, sites] =
             [MAX_NAMES, MAX_LIKE_LANES, MAX_SITES].map(|it| count(it as u64));
-        let with_lanes = self.ranks_with_lanes.as_deref().unwrap_or_default();
         let sentences = [
-            (
-                self.rows.iter().any(|row| row.lacks_lanes),
-                format!(
-                    "Lanes, search and totals are for --rank {with_lanes}; \
-                     the other ranks show when their devices worked."
-                ),
-            ),
             (exceeded.names, format!("Some names are counted together: {names} of a kind fit.")),
             (
                 exceeded.lanes,
