@@ -90,15 +90,22 @@ def measure_cost(harness: ReportHarness, page: Path, repeats: int) -> Cost:
 
 
 def figures_of(case: Case, cost: Cost, page: Path) -> list[Figure]:
+    memory = cost.memory_bytes
+    return [
+        Figure(f"{case}: CPU time", "ns", cost.report_ns, "summary", cost.summary_ns),
+        Figure(f"{case}: memory", "bytes", memory, max_value=MAX_MEMORY_BYTES),
+        *page_figures(str(case), page),
+    ]
+
+
+def page_figures(case: str, page: Path) -> list[Figure]:
     script = str(SOURCES / "report.js")
     times = json.loads(execute(["node", script, str(page)]).stdout)
     shown_ns = 1e6 * statistics.median(times["shown_ms"])
     frames_ns = [1e6 * ms for ms in times["frames_ms"]]
     slow_frame_ns = statistics.quantiles(frames_ns, n=100)[-1]
-    memory, size = cost.memory_bytes, page.stat().st_size
+    size = page.stat().st_size
     return [
-        Figure(f"{case}: CPU time", "ns", cost.report_ns, "summary", cost.summary_ns),
-        Figure(f"{case}: memory", "bytes", memory, max_value=MAX_MEMORY_BYTES),
         Figure(f"{case}: page", "bytes", size, max_value=MAX_PAGE_BYTES),
         Figure(f"{case}: shows in", "ns", shown_ns, max_value=MAX_SHOWN_NS),
         Figure(f"{case}: median frame", "ns", statistics.median(frames_ns)),
