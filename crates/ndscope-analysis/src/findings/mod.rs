@@ -287,7 +287,7 @@ fn ending_unknown(facts: &Facts<'_>) -> Option<String> {
     let unknown = facts.processes().filter(|process| {
         process.ending == Ending::Unknown && process.pid != 0 && process.logged.is_none()
     });
-    let names = some_of(unknown.map(|process| process_name(process)), ", ")?;
+    let names = some_of(unknown.map(process_name), ", ")?;
     let why = match facts.info.runs.iter().any(|run| run.end.is_some()) {
         true => "its parent took the status, of which Linux keeps a copy only from 6.15 on",
         false => "ndscope was no longer there to see the status",
