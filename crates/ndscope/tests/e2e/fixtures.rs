@@ -67,6 +67,13 @@ fn format_1_5_imported() {
     check("format-1.5-imported");
 }
 
+/// `launches` of `gpu/programs` as two ranks on an H200, merged from hosts whose monotonic clocks
+/// are a day apart.
+#[test]
+fn format_1_6() {
+    check("format-1.6");
+}
+
 fn check(name: &str) {
     let then = serde_json::from_slice(&fs::read(format!("{FIXTURES}/{name}.json")).unwrap());
     let now = Sandbox::without_drivers().summary_of(&format!("{FIXTURES}/{name}"));
