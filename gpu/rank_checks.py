@@ -6,6 +6,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -14,10 +15,18 @@ from machine import HERE, Machine, Recorded, Skipped, execute, expect, require
 from native_checks import Check
 from register_checks import empty_cache
 
-TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=3"]
-TORCHRUN += ["--standalone", "--local-addr=127.0.0.1", "--no-python"]
+PLAIN_TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=3"]
+PLAIN_TORCHRUN += ["--local-addr=127.0.0.1", "--no-python"]
+TORCHRUN = [*PLAIN_TORCHRUN, "--standalone"]
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "3"]
 MPIRUN += ["--mca", "oob_tcp_if_include", "lo"]
+
+
+def on_loopback(machine: Machine, folder: Path) -> dict[str, str]:
+    preload = str(folder / "loopback_only.so")
+    source = str(TEST_PROGRAMS / "loopback_only.c")
+    execute(["cc", "-shared", "-fPIC", source, "-o", preload]).succeeded()
+    return {"LD_PRELOAD": preload, "GLOO_SOCKET_IFNAME": "lo", **empty_cache(machine)}
 
 
 def job(
@@ -30,13 +39,10 @@ def job(
     if not shutil.which(launcher[0]):
         raise Skipped(f"{launcher[0]} is not installed")
     folder = Path(tempfile.mkdtemp(prefix="job-", dir=machine.scratch))
-    trace, preload = folder / "trace", str(folder / "loopback_only.so")
-    source = str(TEST_PROGRAMS / "loopback_only.c")
-    execute(["cc", "-shared", "-fPIC", source, "-o", preload]).succeeded()
+    trace = folder / "trace"
     run = [machine.ndscope, "run", "-o", str(trace), *options, "--"]
     words = [*launcher, *run] if is_inside else [*run, *launcher]
-    env = {"LD_PRELOAD": preload, "GLOO_SOCKET_IFNAME": "lo", **empty_cache(machine)}
-    outcome = execute([*words, *program], env)
+    outcome = execute([*words, *program], on_loopback(machine, folder))
     (folder / "stderr.txt").write_text(outcome.stderr)
     expect(outcome.stderr.count("for the timeline:"), 1, f"summaries in {outcome}")
     summary = execute([machine.ndscope, "summary", "--json", str(trace)]).succeeded()
@@ -63,6 +69,28 @@ def killed(machine: Machine) -> str:
     require(died.startswith("rank 1 died") and "SIGKILL" in died, died)
     require(run.summary["job"]["ranks"][1]["launches"] > 100, "its launches are lost")
     return "; ".join(died.splitlines()[:2])
+
+
+def twins(machine: Machine) -> None:
+    """Two jobs with torchrun's default id start at once, and neither names a trace."""
+    folder = Path(tempfile.mkdtemp(prefix="twins-", dir=machine.scratch))
+    env, program = (
+        on_loopback(machine, folder),
+        machine.workload("torch_ranks", "torch"),
+    )
+
+    def start(port: int, mode: str) -> None:
+        launcher = ["env", "-C", str(folder), *PLAIN_TORCHRUN, f"--master-port={port}"]
+        execute([*launcher, machine.ndscope, "run", *program, mode], env).succeeded()
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(start, [29611, 29612], ["even", "uneven"]))
+    traces = list(folder.glob("*.ndscope"))
+    expect(len(traces), 2, "traces")
+    for trace in traces:
+        runs = [json.loads(it.read_text()) for it in trace.glob("rank-*/run-*.json")]
+        modes = [run["command"][-1] for run in runs]
+        expect(modes, modes[:1] * 3, f"the ranks of {trace.name}")
 
 
 def sampled(machine: Machine) -> None:
@@ -95,6 +123,7 @@ CHECKS: dict[str, Check] = {
     "ranks-inside-torchrun": partial(uneven, is_inside=True),
     "ranks-around-torchrun": partial(uneven, is_inside=False),
     "ranks-killed": killed,
+    "ranks-twin-jobs": twins,
     "ranks-sampled": sampled,
     "ranks-opencl": opencl,
 }

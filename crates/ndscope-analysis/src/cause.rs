@@ -5,7 +5,7 @@ use crate::summary::{Finding, Summary, Topic};
 use crate::totals::{Activity, Totals};
 use ndscope_model::text::{counted, duration, file_name, printable, shell_word};
 use ndscope_model::{
-    Ending, Failure, ObjectKind, Obstacle, Process, Route, RunEnd, Sighting, Status, TraceInfo,
+    Ending, Failure, ObjectKind, Obstacle, Process, Route, Run, RunEnd, Sighting, Status, TraceInfo,
 };
 
 /// The finding's id, and its lines.
@@ -31,7 +31,7 @@ pub fn cause(info: &TraceInfo, totals: &Totals, summary: &Summary) -> Option<Fin
         .or_else(|| {
             furthest.map(|(process, activity)| stopped_short(info, process, activity, summary))
         })
-        .unwrap_or_else(|| never_attached(info, end, summary));
+        .unwrap_or_else(|| never_attached(info, summary));
     Some(Finding {
         advice: None,
         id,
@@ -260,10 +260,18 @@ fn stopped_short(
     ("no-launch", lines)
 }
 
-fn never_attached(info: &TraceInfo, end: Option<&RunEnd>, summary: &Summary) -> Cause {
+/// The run whose end explains most. One rank's mere ending says nothing of those that go on.
+fn telling_run(info: &TraceInfo) -> Option<(&Run, &RunEnd)> {
+    let ended = || info.runs.iter().filter_map(|run| Some((run, run.end.as_ref()?)));
+    let saw_more = |end: &RunEnd| end.no_platform_in.is_some() || !end.sightings.is_empty();
+    let any = || ended().min_by_key(|(_, end)| end.status == Some(Status::Exited(0)));
+    ended().find(|(_, end)| saw_more(end)).or_else(|| any().filter(|_| !info.is_unfinished()))
+}
+
+fn never_attached(info: &TraceInfo, summary: &Summary) -> Cause {
     let program = program(summary);
-    let Some(end) = end else {
-        let when = if info.is_live { "so far" } else { "before ndscope was killed" };
+    let Some((run, end)) = telling_run(info) else {
+        let when = if info.is_unfinished() { "so far" } else { "before ndscope was killed" };
         return (
             "opencl-not-loaded",
             vec![format!("no process of {program} reached OpenCL or CUDA {when}")],
@@ -283,8 +291,9 @@ fn never_attached(info: &TraceInfo, end: Option<&RunEnd>, summary: &Summary) -> 
         Some(Status::Signaled { name, .. }) => format!("was ended by {}", printable(name)),
         None => "was still running".into(),
     };
-    let ran = info.runs.first().map_or(0, |run| end.end_ns.saturating_sub(run.start_ns));
-    let ending = format!("it {ending} after {}", duration(ran));
+    let ran = duration(end.end_ns.saturating_sub(run.start_ns));
+    let subject = run.rank.as_ref().map_or("it".into(), |rank| format!("rank {}", rank.number));
+    let ending = format!("{subject} {ending} after {ran}");
     // It may well have used a driver between two looks.
     let was_out_of_reach = |sighting: &Sighting| {
         sighting.missing_variable.is_some() || sighting.obstacle == Some(Obstacle::InnerRun)

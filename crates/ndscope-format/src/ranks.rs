@@ -8,6 +8,8 @@ pub struct Rank {
     pub number: u32,
     /// How many the job has, if its launcher says.
     pub of: Option<u32>,
+    /// At least so many are on this host, if its launcher says.
+    pub on_host: Option<u32>,
     /// The same for all ranks of the job.
     pub job: u64,
     /// False if the launcher's next job may have the same `job`.
@@ -23,18 +25,24 @@ struct Launcher {
     rank: &'static str,
     /// The first that is set counts.
     sizes: &'static [&'static str],
+    sizes_on_host: &'static [&'static str],
     /// Only what no two ranks can differ in, since a rank of another job is refused.
     job: &'static [&'static str],
     job_is_unique: bool,
 }
+
+const PORT: &str = "MASTER_PORT";
+/// One count for each node, such as `4(x3),2`.
+const SLURM_TASKS: &str = "SLURM_STEP_TASKS_PER_NODE";
 
 const TORCHRUN: Launcher = Launcher {
     name: "torchrun",
     mark: Some("TORCHELASTIC_RUN_ID"),
     rank: "RANK",
     sizes: &["WORLD_SIZE"],
-    // Its users choose the id, or leave it as "none".
-    job: &["TORCHELASTIC_RUN_ID"],
+    sizes_on_host: &["LOCAL_WORLD_SIZE"],
+    // Its users choose the id, or leave it as "none". Jobs that share a host differ in the port.
+    job: &["TORCHELASTIC_RUN_ID", PORT],
     job_is_unique: false,
 };
 
@@ -46,6 +54,7 @@ const LAUNCHERS: [Launcher; 6] = [
         mark: None,
         rank: "OMPI_COMM_WORLD_RANK",
         sizes: &["OMPI_COMM_WORLD_SIZE"],
+        sizes_on_host: &["OMPI_COMM_WORLD_LOCAL_SIZE"],
         job: &["PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"],
         job_is_unique: true,
     },
@@ -54,6 +63,7 @@ const LAUNCHERS: [Launcher; 6] = [
         mark: None,
         rank: "PMIX_RANK",
         sizes: &["PMI_SIZE", "SLURM_STEP_NUM_TASKS"],
+        sizes_on_host: &[SLURM_TASKS],
         job: &["PMIX_NAMESPACE"],
         job_is_unique: true,
     },
@@ -62,15 +72,17 @@ const LAUNCHERS: [Launcher; 6] = [
         mark: None,
         rank: "PMI_RANK",
         sizes: &["PMI_SIZE"],
+        sizes_on_host: &["MPI_LOCALNRANKS"],
         job: &["PMI_JOBID", "FLUX_JOB_ID", "PALS_APID"],
         job_is_unique: true,
     },
-    Launcher { name: "RANK", mark: None, job: &["MASTER_PORT"], ..TORCHRUN },
+    Launcher { name: "RANK", mark: None, job: &[PORT], ..TORCHRUN },
     Launcher {
         name: "Slurm",
         mark: None,
         rank: "SLURM_PROCID",
         sizes: &["SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"],
+        sizes_on_host: &[SLURM_TASKS],
         job: &["SLURM_JOB_ID", "SLURM_STEP_ID"],
         job_is_unique: true,
     },
@@ -96,16 +108,22 @@ impl Rank {
             };
         let size = launcher.sizes.iter().find_map(|name| number(name));
         let of = if is_alone { Some(1) } else { size }.filter(|&size| rank < size);
-        let values: Vec<_> = launcher.job.iter().filter_map(|name| get(name)).collect();
-        let restarts = launcher.mark.and_then(|_| number("TORCHELASTIC_RESTART_COUNT"));
+        let counts = launcher.sizes_on_host.iter().find_map(|name| get(name)).unwrap_or_default();
+        let counts = counts.split(',').filter_map(|it| it.split('(').next()?.parse().ok());
+        let of_torchrun = |name| launcher.mark.and_then(|_| number(name));
+        // A restart may move the job to another port.
+        let may_restart = of_torchrun("TORCHELASTIC_MAX_RESTARTS").is_some_and(|it| it != 0);
+        let names = launcher.job.iter().filter(|&&name| name != PORT || !may_restart);
+        let values: Vec<_> = names.filter_map(|name| get(name)).collect();
         let key = format!("{}\0{}\0{}", launcher.name, of.unwrap_or(0), values.join("\0"));
         Some(Self {
             launcher: launcher.name,
             number: rank,
             of,
+            on_host: counts.min(),
             job: Xxh64::of(key.as_bytes()),
             job_is_unique: launcher.job_is_unique && !values.is_empty(),
-            restarts: restarts.unwrap_or(0),
+            restarts: of_torchrun("TORCHELASTIC_RESTART_COUNT").unwrap_or(0),
         })
     }
 
@@ -158,5 +176,22 @@ mod tests {
         };
         assert_eq!(job(0, 1), job(5, 1));
         assert_ne!(job(0, 1), job(0, 2));
+    }
+
+    #[test]
+    fn the_port_tells_jobs_of_torchrun_apart_unless_they_may_restart() {
+        let job = |port: u32, restarts: u32| {
+            let own = format!("MASTER_PORT={port} TORCHELASTIC_MAX_RESTARTS={restarts}");
+            rank(&format!("RANK=0 TORCHELASTIC_RUN_ID=none {own}")).unwrap().job
+        };
+        assert_ne!(job(29500, 0), job(29501, 0));
+        assert_eq!(job(29500, 3), job(29501, 3));
+    }
+
+    #[test]
+    fn a_host_has_at_least_the_fewest_tasks_of_any_node() {
+        let on_host = |more: &str| rank(&format!("SLURM_PROCID=0 {more}")).unwrap().on_host;
+        assert_eq!(on_host("SLURM_STEP_TASKS_PER_NODE=8(x3),4(x2),6"), Some(4));
+        assert_eq!(on_host("LOCAL_WORLD_SIZE=8"), None);
     }
 }

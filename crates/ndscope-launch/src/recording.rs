@@ -113,11 +113,12 @@ impl Store {
             start_ns: monotonic_ns(),
             limits: request.limits.clone(),
             machine: Some(machine::machine()),
-            rank: rank.map(|Rank { launcher, number, of, restarts, .. }| JobRank {
+            rank: rank.map(|Rank { launcher, number, of, restarts, job_is_unique, .. }| JobRank {
                 launcher: launcher.into(),
                 number,
                 of,
                 restarts,
+                id_may_repeat: !job_is_unique,
             }),
             clock: Some(clock::reading()),
             end: None,

@@ -30,7 +30,7 @@ pub use event::{
 };
 pub use fold::{Fold, Locate, SiteId};
 pub use hashes::{HashedArgument, Hashes};
-pub use job::{Alignment, ClockReading, HostClock, JobRank};
+pub use job::{Alignment, ClockReading, HostClock, JobKey, JobRank};
 pub use process::{
     Ending, Gap, Loss, LossReason, OpenCall, Process, QueueContext, Route, Thread, Tracer,
     Uncounted,

@@ -202,7 +202,9 @@ pub struct TraceInfo {
     pub clocks: Vec<HostClock>,
     /// Some `ndscope run` is still writing it.
     pub is_live: bool,
-    /// The ids of those runs.
+    /// It was copied while something still wrote it.
+    pub is_early_copy: bool,
+    /// The ids of the runs that go on, or went on as it was copied.
     pub live_runs: std::collections::BTreeSet<String>,
     /// Of processes that could not create a file.
     pub losses: Vec<Loss>,
@@ -214,6 +216,11 @@ pub struct TraceInfo {
 }
 
 impl TraceInfo {
+    /// Whether it holds only what the program had done so far.
+    pub fn is_unfinished(&self) -> bool {
+        self.is_live || self.is_early_copy
+    }
+
     /// When the last run ended; `None` if there is none, or one was not seen to end.
     pub fn seen_end_ns(&self) -> Option<u64> {
         let ends = self.runs.iter().map(|run| run.end.as_ref().map(|end| end.end_ns));

@@ -3,10 +3,11 @@
 use crate::file::Identity;
 use crate::imported::Logs;
 use crate::logs::Done;
+use crate::names::running_mark;
 use crate::registers::Answers;
 use crate::stream::Stream;
 use crate::symbols::{Kept, Sites, Symbolizer};
-use crate::{ProcessFile, ending, job, samples, this_host};
+use crate::{ProcessFile, ending, job, manifest, samples, this_host};
 use ndscope_format::clock;
 use ndscope_format::samples::EXTENSION as SAMPLES_EXTENSION;
 use ndscope_model::sampling::SampledGpu;
@@ -21,6 +22,8 @@ pub struct Trace {
     /// The oldest first.
     pub(crate) files: Vec<Listed>,
     pub(crate) folder: PathBuf,
+    /// The folder of each run.
+    pub(crate) homes: HashMap<u64, PathBuf>,
     /// The files that may hold PTX.
     pub(crate) with_ptx: Vec<PathBuf>,
     pub(crate) answers: Arc<Answers>,
@@ -43,6 +46,8 @@ pub(crate) struct Listed {
     pub created_ns: u64,
     pub wall_clock_offset_ns: i64,
     pub shift_ns: u64,
+    /// When the trace was copied.
+    pub was_running: bool,
 }
 
 /// A process's file, and what is known of it from outside.
@@ -192,9 +197,31 @@ impl Trace {
         sources
     }
 
+    fn ending(&self, source: &Source<'_>, file: &ProcessFile) -> Ending {
+        let Source { listed, run, seen, has_successor } = *source;
+        let is_live = run.is_none_or(|run| self.info.live_runs.contains(&run.id));
+        match listed.was_running && !has_successor {
+            true => Ending::Running,
+            false => ending::ending(file, seen, has_successor, is_live && self.info.is_live),
+        }
+    }
+
+    /// The empty files that a copy needs to tell what is running now, since it has no locks.
+    pub fn running_marks(&self) -> Vec<PathBuf> {
+        let is_running = |source: &Source<'_>| {
+            let file = ProcessFile::open(&source.listed.path);
+            file.is_ok_and(|file| self.ending(source, &file) == Ending::Running)
+        };
+        let processes = self.sources().into_iter().filter(is_running);
+        let runs = self.info.runs.iter().filter(|run| self.info.live_runs.contains(&run.id));
+        let manifests =
+            runs.filter_map(|run| Some(manifest::path(self.homes.get(&run.number())?, run)));
+        let owners = processes.map(|source| source.listed.path.clone()).chain(manifests);
+        owners.map(|owner| running_mark(&owner)).collect()
+    }
+
     fn fold_file(&self, source: &Source<'_>, symbolizer: &Symbolizer, fold: &mut impl Fold) {
-        let Source { listed: Listed { path, shift_ns, rank, .. }, run, seen, has_successor } =
-            *source;
+        let Source { listed: Listed { path, shift_ns, rank, was_running, .. }, seen, .. } = *source;
         let mut file = match ProcessFile::open(path) {
             Ok(file) => file,
             Err(error) => {
@@ -204,9 +231,9 @@ impl Trace {
             }
         };
         (file.shift_ns, file.process.rank) = (*shift_ns, *rank);
-        let is_live = run.map_or(self.info.is_live, |run| self.info.live_runs.contains(&run.id));
         // Judged before reading, so that a process that ends meanwhile is not taken for whole.
-        let ending = ending::ending(&file, seen, has_successor, is_live);
+        let ending = self.ending(source, &file);
+        let writes_here = !was_running && file.identity.host == this_host();
         file.process.has_all_sites = self.info.runs.iter().any(|run| run.limits.stacks);
         file.process.gpus = self.gpus.get(&file.identity.run).cloned();
         fold.start(&Process { start_ns: file.syncs()[0].ns, ..file.process.clone() });
@@ -214,15 +241,13 @@ impl Trace {
         stream.interpreter.objects.builds.answers = self.answers.clone();
         stream.read(fold);
         let ended_ns = match ending {
-            Ending::Running if stream.file.identity.host == this_host() => {
-                Some(clock::monotonic_ns().saturating_add(*shift_ns))
-            }
+            Ending::Running if writes_here => Some(clock::monotonic_ns().saturating_add(*shift_ns)),
             Ending::Exec => None,
             _ => seen.map(|exit| exit.end_ns),
         };
         let mut process = stream.finish(ending, ended_ns, fold);
-        // What another host has mapped reaches a shared file system late, and in any order.
-        if process.ending == Ending::Running && process.host != this_host() {
+        // What a process has mapped reaches another host or a copy late, and in any order.
+        if process.ending == Ending::Running && !writes_here {
             process.damage.clear();
         }
         samples::read(&path.with_extension(SAMPLES_EXTENSION), *shift_ns, &mut process, fold);

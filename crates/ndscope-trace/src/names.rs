@@ -9,6 +9,8 @@ use ndscope_format::{gpu, layout, samples, session};
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 
+const RUNNING: &str = "running";
+
 pub fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|extension| extension == wanted)
 }
@@ -27,8 +29,20 @@ pub fn is_part_of_trace(path: &Path) -> bool {
             .iter()
             .any(|extension| is_of_run(path, extension))
         || is_addition(path)
+        || is_running_mark(path)
         || job_of_marker(path).is_some()
         || [INDEX_NAME, ROWS_NAME].iter().any(|name| path.ends_with(name))
+}
+
+/// An empty file in a copy, beside a manifest or a process's file: its owner was still running.
+pub fn running_mark(owner: &Path) -> PathBuf {
+    owner.with_extension(format!("{}.{RUNNING}", owner.extension().unwrap_or_default().display()))
+}
+
+pub fn is_running_mark(path: &Path) -> bool {
+    let owner = path.with_extension("");
+    has_extension(path, RUNNING)
+        && (has_extension(&owner, layout::EXTENSION) || is_of_run(&owner, "json"))
 }
 
 /// Whether it holds what was looked up after the run: registers or source lines.

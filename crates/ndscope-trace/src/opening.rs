@@ -6,7 +6,7 @@ use crate::imported::{Logs, ORIGIN_NS};
 use crate::job::clocks::{self, Witness};
 use crate::job::{Marker, RankName, rank_folders};
 use crate::logs::{INDEX_NAME, ROWS_NAME};
-use crate::names::{files_in, has_extension, is_of_run, is_part_of_trace};
+use crate::names::{files_in, has_extension, is_of_run, is_part_of_trace, is_running_mark};
 use crate::registers::{Answers, is_answers_file};
 use crate::symbols::is_symbols_file;
 use crate::{Error, ProcessFile, Trace, gpu, manifest};
@@ -22,9 +22,9 @@ use std::sync::Arc;
 /// A trace while its files are being listed.
 struct Opening {
     trace: Trace,
-    /// The folder of each run.
-    homes: HashMap<u64, PathBuf>,
     problems: Vec<(PathBuf, Error)>,
+    /// The files whose owners were running when the trace was copied.
+    marked: HashSet<PathBuf>,
 }
 
 impl Trace {
@@ -47,8 +47,8 @@ impl Trace {
             Ok(paths) if !paths.is_empty() || !ranks.is_empty() => paths,
             _ => return Err(Error::NotATrace(folder.to_owned())),
         };
-        let (homes, problems) = Default::default();
-        let mut opening = Opening { trace: Self::empty(folder), homes, problems };
+        let (problems, marked) = Default::default();
+        let mut opening = Opening { trace: Self::empty(folder), problems, marked };
         opening.add_all(paths)?;
         for (name, own) in ranks {
             opening.add_rank(name, &own)?;
@@ -58,12 +58,13 @@ impl Trace {
 
     fn empty(folder: &Path) -> Self {
         let (info, files, with_ptx, answers, kept_symbols) = Default::default();
-        let (folder, (gpus, shifts_ns, lowest_ranks, logs)) =
+        let (folder, (homes, gpus, shifts_ns, lowest_ranks, logs)) =
             (folder.to_owned(), Default::default());
         Self {
             info,
             files,
             folder,
+            homes,
             with_ptx,
             answers,
             kept_symbols,
@@ -128,16 +129,19 @@ impl Opening {
                 rank: file.process.rank,
                 wall_clock_offset_ns: file.wall_clock_offset_ns,
                 shift_ns: 0,
+                was_running: false,
                 path: file.path,
                 identity: file.identity,
             });
+        } else if is_running_mark(path) {
+            self.marked.insert(path.with_extension(""));
         } else if is_answers_file(path) && has_extension(path, "json") {
             Arc::make_mut(&mut trace.answers).absorb(Answers::read(path)?);
         } else if is_symbols_file(path) && has_extension(path, "json") {
             Arc::make_mut(&mut trace.kept_symbols).add_file(path)?;
         } else if is_of_run(path, "json") {
             let run: Run = manifest::read(path)?;
-            self.homes.insert(run.number(), path.parent().unwrap_or(path).to_owned());
+            trace.homes.insert(run.number(), path.parent().unwrap_or(path).to_owned());
             trace.info.runs.push(run);
         } else if has_extension(path, session::EXTENSION) {
             let mut file = std::fs::File::open(path).map_err(Error::unreadable(path))?;
@@ -164,10 +168,28 @@ impl Opening {
             let rank = run.rank.as_ref().map(|rank| rank.number);
             self.trace.lowest_ranks.entry(run.host.clone()).or_insert(rank);
         }
+        self.apply_marks();
         self.align();
         self.note_missing_files();
         self.list_gpus();
         self.trace
+    }
+
+    /// A mark no longer counts once a later copy has brought its run's end.
+    fn apply_marks(&mut self) {
+        let Trace { info, files, homes, .. } = &mut self.trace;
+        let mut open = HashSet::new();
+        for run in info.runs.iter().filter(|run| run.end.is_none()) {
+            open.insert(run.number());
+            if self.marked.contains(&manifest::path(&homes[&run.number()], run)) {
+                info.is_early_copy |= info.live_runs.insert(run.id.clone());
+            }
+        }
+        for file in files {
+            file.was_running =
+                open.contains(&file.identity.run) && self.marked.contains(&file.path);
+            info.is_early_copy |= file.was_running;
+        }
     }
 
     fn align(&mut self) {
@@ -242,12 +264,12 @@ impl Opening {
     }
 
     fn list_gpus(&mut self) {
-        let Trace { info, gpus, shifts_ns, .. } = &mut self.trace;
+        let Trace { info, homes, gpus, shifts_ns, .. } = &mut self.trace;
         let (mut sampling, mut of_hosts) = (Sampling::default(), HashMap::new());
         let sampled = || info.runs.iter().filter(|run| run.limits.sample_interval_ns.is_some());
         let place = |run: &Run| run.rank.as_ref().map(|rank| (run.host.clone(), rank.restarts));
         for run in sampled() {
-            let (home, shift_ns) = (&self.homes[&run.number()], shifts_ns[&run.number()]);
+            let (home, shift_ns) = (&homes[&run.number()], shifts_ns[&run.number()]);
             let own = gpu::add_run(home, run, shift_ns, &mut sampling);
             let own: Arc<[_]> = sampling.gpus[own].into();
             of_hosts.extend(place(run).filter(|_| !own.is_empty()).map(|it| (it, own.clone())));

@@ -4,9 +4,9 @@ use crate::picking::Picks;
 use crate::{registers, terminal};
 use ndscope_analysis::{Finding, Summary, Topic, Totals};
 use ndscope_model::sampling::SampledGpu;
-use ndscope_model::{Fold, TraceInfo};
+use ndscope_model::{Fold, JobKey, TraceInfo};
 use ndscope_report::export::Source;
-use ndscope_report::export::parquet::parts::Dataset;
+use ndscope_report::export::parquet::{marks, parts::Dataset};
 use ndscope_trace::Trace;
 use std::path::Path;
 
@@ -14,6 +14,8 @@ pub struct Reading {
     pub trace: Trace,
     /// Also those of the hosts and ranks that were not picked.
     pub all_gpus: Vec<SampledGpu>,
+    /// Likewise of the whole trace.
+    pub job_marks: Vec<JobKey>,
     is_picked: bool,
     /// Empty until the trace has been read.
     totals: Vec<Totals>,
@@ -23,8 +25,9 @@ impl Reading {
     pub fn open(path: &Path, picks: &Picks) -> anyhow::Result<Self> {
         let mut trace = registers::open(path)?;
         let all_gpus = trace.info.sampling.gpus.clone();
+        let job_marks = marks::of_trace(&trace.info);
         picks.apply(&mut trace)?;
-        Ok(Self { trace, all_gpus, is_picked: picks.are_given(), totals: Vec::new() })
+        Ok(Self { trace, all_gpus, job_marks, is_picked: picks.are_given(), totals: Vec::new() })
     }
 
     /// Writes a part for each host and rank, on all cores.

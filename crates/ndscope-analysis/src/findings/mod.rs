@@ -27,8 +27,9 @@ struct Facts<'a> {
 type Rule = fn(&Facts<'_>) -> Option<String>;
 
 /// In the order in which they are shown.
-const RULES: [(&str, Topic, Rule); 38] = [
+const RULES: [(&str, Topic, Rule); 39] = [
     ("trace-damaged", Topic::Caveat, damaged),
+    ("copied-early", Topic::Caveat, copied_early),
     ("rank-died", Topic::Caveat, ranks::died),
     ("rank-missing", Topic::Caveat, ranks::missing),
     ("job-restarted", Topic::Caveat, ranks::restarted),
@@ -123,6 +124,12 @@ fn damaged(facts: &Facts<'_>) -> Option<String> {
     let problems =
         some_of(facts.info.damage.iter().chain(facts.processes().flat_map(|it| &it.damage)), "\n")?;
     Some(format!("the trace is damaged; the figures cover what is whole\n{problems}"))
+}
+
+fn copied_early(facts: &Facts<'_>) -> Option<String> {
+    let text = "this copy was taken while the program ran, and ends there\n\
+                for the rest, repeat `ndscope fetch` with --force";
+    facts.info.is_early_copy.then(|| text.into())
 }
 
 /// Why a recording stopped, and what to do; `None` for a reason that stops none.
@@ -290,7 +297,7 @@ fn ending_unknown(facts: &Facts<'_>) -> Option<String> {
     let names = some_of(unknown.map(process_name), ", ")?;
     let why = match facts.info.runs.iter().any(|run| run.end.is_some()) {
         true => "its parent took the status, of which Linux keeps a copy only from 6.15 on",
-        false => "ndscope was no longer there to see the status",
+        false => "ndscope was no longer there to see the status, or this was copied before then",
     };
     Some(format!("{names} ended by a signal, _exit or exec\n{why}"))
 }

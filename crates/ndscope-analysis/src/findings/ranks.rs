@@ -68,7 +68,7 @@ pub fn missing(facts: &Facts<'_>) -> Option<String> {
 
 fn why_missing(facts: &Facts<'_>, job: &Job) -> &'static str {
     match job.launcher {
-        _ if facts.info.is_live => {
+        _ if facts.info.is_unfinished() => {
             "the job still runs; a rank may start later, or write to a folder on its own node"
         }
         Some(_) => {

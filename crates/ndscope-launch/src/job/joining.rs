@@ -1,7 +1,8 @@
 //! Lets the ranks of one job into a folder, all at once, and keeps out any other job.
 
-use super::leaving::SUMMARY;
-use super::{Live, name_of};
+use super::claims::REPLACING;
+use super::repeats::{Stage, earlier_job, entries_of_earlier_job};
+use super::{Held, name_of, poll, renewing};
 use crate::folder::{entries, files_of_rank, is_of_false_start, remove_replaced, unwritable};
 use crate::{Destination, Error, numbered_names};
 use ndscope_format::ranks::Rank;
@@ -10,6 +11,12 @@ use ndscope_trace::{is_addition, is_being_written, is_part_of_trace};
 use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+/// How long a rank's second run waits for the first of its peers.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+/// How long it waits for one of them to conclude, once none runs.
+const TIME_TO_CONCLUDE: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Replace {
@@ -19,7 +26,7 @@ enum Replace {
     Trace,
 }
 
-pub fn join(rank: &Rank, to: &Destination, program: &OsStr) -> Result<(PathBuf, Live), Error> {
+pub fn join(rank: &Rank, to: &Destination, program: &OsStr) -> Result<(PathBuf, Held), Error> {
     let into =
         |path: &PathBuf, replace| join_folder(rank, path, replace).map(|it| (path.clone(), it));
     match to {
@@ -35,76 +42,156 @@ pub fn join(rank: &Rank, to: &Destination, program: &OsStr) -> Result<(PathBuf, 
     }
 }
 
-fn join_folder(rank: &Rank, trace: &Path, replace: Replace) -> Result<Live, Error> {
+fn join_folder(rank: &Rank, trace: &Path, replace: Replace) -> Result<Held, Error> {
     if trace.symlink_metadata().is_ok() && !trace.is_dir() {
         return Err(Error::NotATrace(trace.to_owned()));
     }
-    let all = match std::fs::create_dir_all(trace).and_then(|()| entries(trace)) {
-        // Another user's folder is passed over like any that is taken.
-        Err(_) if replace == Replace::Nothing && trace.is_dir() => {
+    let since = Instant::now();
+    let mut joining = Joining { rank, trace, replace, since, last_seen_running: since };
+    poll(|| joining.attempt().transpose())
+}
+
+struct Joining<'a> {
+    rank: &'a Rank,
+    trace: &'a Path,
+    replace: Replace,
+    since: Instant,
+    /// Of an earlier job with this one's id.
+    last_seen_running: Instant,
+}
+
+impl Joining<'_> {
+    /// `None` if it is too early.
+    fn attempt(&mut self) -> Result<Option<Held>, Error> {
+        let Self { rank, trace, .. } = *self;
+        let turn = name_of(rank).claim(trace, REPLACING);
+        poll(|| (!Marker::is_held(&turn)).then_some(()));
+        let known = self.known_entries()?;
+        if Marker::is_held(&turn) {
+            return Ok(None);
+        }
+        let Some(stage) = earlier_job(rank, trace, &known) else {
+            return self.enter(&known).map(Some);
+        };
+        if !self.may_replace(stage, &known)? {
+            return Ok(None);
+        }
+        if known.contains(&turn) {
+            // Its holder was killed.
+            _ = std::fs::remove_file(&turn);
+        }
+        let Some(turn) = self.hold(turn)? else { return Ok(None) };
+        renewing(std::slice::from_ref(&turn.marker), || {
+            // Another rank may have had its turn since.
+            let known = self.known_entries()?;
+            if earlier_job(rank, trace, &known).is_some() {
+                self.remove(self.replaceable(entries_of_earlier_job(rank, trace, &known))?)?;
+            }
+            self.enter(&self.known_entries()?).map(Some)
+        })
+    }
+
+    fn known_entries(&self) -> Result<Vec<PathBuf>, Error> {
+        let Self { trace, replace, .. } = *self;
+        let all = match std::fs::create_dir_all(trace).and_then(|()| entries(trace)) {
+            // Another user's folder is passed over like any that is taken.
+            Err(_) if replace == Replace::Nothing && trace.is_dir() => {
+                return Err(Error::NotATrace(trace.to_owned()));
+            }
+            all => all.map_err(unwritable(trace))?,
+        };
+        let is_known = |path: &PathBuf| is_part_of_trace(path) || RankName::of(path).is_some();
+        if !all.is_empty() && !all.iter().any(is_known) {
             return Err(Error::NotATrace(trace.to_owned()));
         }
-        all => all.map_err(unwritable(trace))?,
-    };
-    let is_known = |path: &PathBuf| is_part_of_trace(path) || RankName::of(path).is_some();
-    if !all.is_empty() && !all.iter().any(is_known) {
-        return Err(Error::NotATrace(trace.to_owned()));
+        Ok(all.into_iter().filter(is_known).collect())
     }
-    let mut older = older_entries(rank, trace, &Vec::from_iter(all.into_iter().filter(is_known)));
-    if !older.is_empty() {
+
+    /// Whether an earlier job with this one's id may be replaced now, or only later.
+    fn may_replace(&mut self, stage: Stage, known: &[PathBuf]) -> Result<bool, Error> {
+        let Self { rank, trace, replace, .. } = *self;
+        if replace == Replace::Nothing {
+            return Err(Error::TraceExists(trace.to_owned()));
+        } else if Marker::is_held(&name_of(rank).live_marker(trace)) {
+            return Err(Error::TraceInUse(trace.to_owned()));
+        } else if replace == Replace::FalseStart && !are_of_false_start(known) {
+            // What was just read may be of peers that have replaced that job meanwhile.
+            let is_there = earlier_job(rank, trace, &self.known_entries()?).is_some();
+            return if is_there { Err(Error::TraceExists(trace.to_owned())) } else { Ok(false) };
+        }
+        match stage {
+            Stage::Running if self.since.elapsed() >= LONGEST_WAIT => {
+                Err(Error::TraceInUse(trace.to_owned()))
+            }
+            Stage::Running => {
+                self.last_seen_running = Instant::now();
+                Ok(false)
+            }
+            Stage::Unconcluded => Ok(self.last_seen_running.elapsed() >= TIME_TO_CONCLUDE),
+            Stage::Over => Ok(true),
+        }
+    }
+
+    /// Takes this rank's place, and removes what other jobs and single runs have left.
+    fn enter(&self, known: &[PathBuf]) -> Result<Held, Error> {
+        let (trace, own) = (self.trace, name_of(self.rank));
+        let job_of = |path: &PathBuf| RankName::of(path).map(|it| it.job).or(job_of_marker(path));
+        let has_peer = known.iter().any(|it| RankName::of(it).is_some_and(|it| it.job == own.job));
+        let is_older = |path: &&PathBuf| match job_of(path) {
+            Some(job) => job != own.job,
+            None => !(has_peer && is_addition(path)),
+        };
+        let mut older = self.replaceable(known.iter().filter(is_older).cloned().collect())?;
+        // First, so that peers never find only the user's own files here.
+        let live = self.hold(own.live_marker(trace))?;
+        let live = live.ok_or_else(|| Error::TraceInUse(trace.to_owned()))?;
         // Each rank begins elsewhere, and so finds most of the work done.
-        let start = rank.number as usize % older.len();
-        older.rotate_left(start);
-        clear(trace, older, replace)?;
+        let start = (own.rank as usize).checked_rem(older.len());
+        older.rotate_left(start.unwrap_or(0));
+        self.remove(older)?;
+        std::fs::create_dir_all(own.folder(trace)).map_err(unwritable(trace))?;
+        Ok(live)
     }
 
-    let (name, in_use) = (name_of(rank), || Error::TraceInUse(trace.to_owned()));
-    let path = name.live_marker(trace);
-    let marker = Marker::take(&path).map_err(|cause| match cause.kind() {
-        ErrorKind::AlreadyExists => in_use(),
-        _ => unwritable(trace)(cause),
-    })?;
-    let live = Live { path, marker };
-    std::fs::create_dir_all(name.folder(trace)).map_err(unwritable(trace))?;
-    Ok(live)
+    /// `None` if it is taken.
+    fn hold(&self, path: PathBuf) -> Result<Option<Held>, Error> {
+        match Marker::take(&path) {
+            Ok(marker) => Ok(Some(Held { path, marker })),
+            Err(cause) if cause.kind() == ErrorKind::AlreadyExists => Ok(None),
+            Err(cause) => Err(unwritable(self.trace)(cause)),
+        }
+    }
+
+    /// Gives the entries back unless they must stay.
+    fn replaceable(&self, older: Vec<PathBuf>) -> Result<Vec<PathBuf>, Error> {
+        let is_in_use = |entry: &PathBuf| match RankName::of_live_marker(entry) {
+            Some(_) => Marker::is_held(entry),
+            None => is_being_written(entry),
+        };
+        let trace = self.trace.to_owned();
+        match self.replace {
+            Replace::Nothing if !older.is_empty() => Err(Error::TraceExists(trace)),
+            _ if older.iter().any(is_in_use) => Err(Error::TraceInUse(trace)),
+            Replace::FalseStart if !are_of_false_start(&older) => Err(Error::TraceExists(trace)),
+            _ => Ok(older),
+        }
+    }
+
+    fn remove(&self, older: Vec<PathBuf>) -> Result<(), Error> {
+        remove_replaced(files_of(&older)).map_err(unwritable(self.trace))?;
+        let folders = older.iter().filter(|it| RankName::of(it).is_some());
+        folders.for_each(|folder| _ = std::fs::remove_dir(folder));
+        Ok(())
+    }
 }
 
-/// What an earlier run has left. If that had the same job's id, a rank can tell only its own part
-/// from its peers' new ones, and leaves the rest to them.
-fn older_entries(rank: &Rank, trace: &Path, known: &[PathBuf]) -> Vec<PathBuf> {
-    let own = name_of(rank);
-    let of_rank = |path: &PathBuf| RankName::of(path).or_else(|| RankName::of_live_marker(path));
-    let of_job = || known.iter().filter(|path| of_rank(path).is_some_and(|it| it.job == own.job));
-    let was_here = of_job().any(|path| of_rank(path) == Some(own));
-    let is_over = !rank.job_is_unique && known.contains(&own.claim(trace, SUMMARY));
-    // The first rank to come removes them, since the new job makes claims of its own.
-    let claims_are_old = (was_here || is_over) && !of_job().any(|path| Marker::is_held(path));
-    let has_peer = of_job().next().is_some();
-    let is_older = |path: &&PathBuf| match (of_rank(path), job_of_marker(path)) {
-        (Some(other), _) if other.job != own.job => true,
-        (Some(other), _) => was_here && other.rank == own.rank && other.restarts >= own.restarts,
-        (None, Some(job)) => job != own.job || claims_are_old,
-        (None, None) => !(has_peer && is_addition(path)),
-    };
-    known.iter().filter(is_older).cloned().collect()
-}
-
-fn clear(trace: &Path, older: Vec<PathBuf>, replace: Replace) -> Result<(), Error> {
+/// Those in the ranks' folders first.
+fn files_of(entries: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
     let (folders, files): (Vec<_>, Vec<_>) =
-        older.into_iter().partition(|it| RankName::of(it).is_some());
-    let is_in_use = |file: &PathBuf| match RankName::of_live_marker(file) {
-        Some(_) => Marker::is_held(file),
-        None => is_being_written(file),
-    };
-    let all = || folders.iter().flat_map(|it| files_of_rank(it)).chain(files.iter().cloned());
-    if replace == Replace::Nothing {
-        return Err(Error::TraceExists(trace.to_owned()));
-    } else if files.iter().any(is_in_use) {
-        return Err(Error::TraceInUse(trace.to_owned()));
-    } else if replace == Replace::FalseStart && !all().all(|file| is_of_false_start(&file)) {
-        return Err(Error::TraceExists(trace.to_owned()));
-    }
-    remove_replaced(all()).map_err(unwritable(trace))?;
-    folders.iter().for_each(|folder| _ = std::fs::remove_dir(folder));
-    Ok(())
+        entries.iter().partition(|it| RankName::of(it).is_some());
+    folders.into_iter().flat_map(|it| files_of_rank(it)).chain(files.into_iter().cloned())
+}
+
+fn are_of_false_start(entries: &[PathBuf]) -> bool {
+    files_of(entries).all(|file| is_of_false_start(&file))
 }

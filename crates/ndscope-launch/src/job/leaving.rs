@@ -1,8 +1,9 @@
 //! Decides which rank concludes a job: the last to end, or one that fails.
 //!
 //! A launcher ends the whole job when one rank fails. So a rank that has failed does not return
-//! until the summary is out.
+//! until the summary is out. Where the others go on all the same, the last prints another.
 
+use super::claims::{FINAL_SUMMARY, FIRST_SUMMARY, SUMMARY, WENT_ON, last_of};
 use super::{Seat, name_of, poll, renewing};
 use crate::linux::signals::Termination;
 use crate::linux::use_all_cores;
@@ -10,7 +11,6 @@ use ndscope_trace::job::{Marker, RankName};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub(super) const SUMMARY: &str = "summary";
 /// Ranks that have not come this long after a rank's own start are not waited for.
 const LATEST_START: Duration = Duration::from_secs(3);
 /// How long a rank that has failed waits for the others, which may be waiting for it.
@@ -44,6 +44,12 @@ impl Roll {
     /// Whether some ranks are known not to be here.
     pub fn is_partial(&self) -> bool {
         self.ranks.first() != Some(&0) || self.of.is_some_and(|of| self.ranks.len() < of as usize)
+    }
+
+    /// Whether it may be a node's own folder, whose summary is left to the node with rank 0.
+    /// If it lacks some of this host's ranks, the user has picked ranks or given each a folder.
+    fn is_of_other_node(&self, on_host: Option<u32>) -> bool {
+        self.ranks.first() != Some(&0) && on_host.is_none_or(|it| self.ranks.len() >= it as usize)
     }
 }
 
@@ -92,7 +98,7 @@ impl Seat {
             Termination::allow();
         }
         let take = |task: &str| Marker::take(&own.claim(&trace, task)).ok();
-        let last = format!("last-of-{}", roll.ranks.len());
+        let last = last_of(roll.ranks.len());
         let mut claims = Vec::from_iter((!roll.is_running).then(|| take(&last)).flatten());
         let is_last = !claims.is_empty();
         let await_others = || {
@@ -107,17 +113,25 @@ impl Seat {
         } else if !is_last {
             await_others();
         }
-        // Ranks that come late still get their summary of the whole.
-        let task = if has_failed || !roll.is_partial() { SUMMARY } else { "first-summary" };
-        let is_due = has_failed || !own.claim(&trace, SUMMARY).exists();
-        let was_printed =
-            !is_last && !roll.is_running && own.claim(&trace, "first-summary").exists();
-        let summary = (is_due && !was_printed).then(|| take(task)).flatten();
-        let prints_summary = summary.is_some() && roll.ranks.first() == Some(&0);
+        let is_taken = |task| own.claim(&trace, task).exists();
+        let has_outlived = is_taken(WENT_ON) && !is_hurried && !Termination::has_come();
+        let task = match has_failed {
+            _ if is_last && has_outlived => Some(FINAL_SUMMARY),
+            true if !is_last && !roll.is_running && is_taken(FIRST_SUMMARY) => None,
+            true => Some(SUMMARY),
+            false if is_taken(SUMMARY) => None,
+            // Ranks that come late still get their summary of the whole.
+            false if roll.is_partial() => Some(FIRST_SUMMARY),
+            false => Some(SUMMARY),
+        };
+        let summary = task.and_then(take);
         if !is_last && summary.is_none() {
             await_others();
             return None;
+        } else if roll.is_running {
+            take(WENT_ON);
         }
+        let prints_summary = summary.is_some() && !roll.is_of_other_node(rank.on_host);
         claims.extend(summary);
         Some(Duty { trace, roll, prints_summary, claims })
     }

@@ -1,7 +1,9 @@
 //! One rank's `ndscope run` in a job. Ranks exchange nothing but names in the trace's folder.
 
+mod claims;
 mod joining;
 mod leaving;
+mod repeats;
 
 pub use leaving::{Duty, Roll};
 
@@ -20,16 +22,17 @@ pub struct Seat {
     trace: PathBuf,
     rank: Rank,
     since: Instant,
-    live: Live,
+    /// Says that the rank is running.
+    live: Held,
 }
 
-/// Says that the rank is running, until it is dropped.
-struct Live {
+/// A marker whose file goes when it is dropped.
+struct Held {
     path: PathBuf,
     marker: Marker,
 }
 
-impl Drop for Live {
+impl Drop for Held {
     fn drop(&mut self) {
         _ = std::fs::remove_file(&self.path);
     }

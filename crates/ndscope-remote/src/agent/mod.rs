@@ -38,6 +38,10 @@ pub trait Folders {
     fn is_being_written(&self, folder: &Path) -> bool;
     /// Adds what only this machine knows to a trace whose recording has not done so.
     fn complete(&self, folder: &Path) -> Result<(), String>;
+    /// Whether the file has a meaning only where it is.
+    fn stays(&self, file: &Path) -> bool;
+    /// The empty files that tell a copy of the folder what is still running.
+    fn marks(&self, folder: &Path) -> Vec<PathBuf>;
 }
 
 struct Agent<'a> {
@@ -197,7 +201,8 @@ impl Agent<'_> {
         self.wait_while(|| patience != Patience::Now && is_running())?;
         self.complete(&folder);
         let is_final = !is_running();
-        let files = Files::list(&[(name, folder)], false).map_err(cannot("list the files"))?;
+        let files = Files::to_copy(&[(name, folder)], false, self.folders);
+        let files = files.map_err(cannot("list the files"))?;
         match self.offer(&files, None, is_final)? {
             Message::Remove => Err(Error::Other("it is not a job's, so it is not removed".into())),
             _ => Ok(()),
@@ -229,7 +234,8 @@ impl Agent<'_> {
             job.results().iter().for_each(|it| self.complete(&it.1));
         }
         job.plan.texts.iter().for_each(|it| unmirror::file(&job.mirror(), it));
-        let files = Files::list(&job.results(), true).map_err(cannot("list the results"))?;
+        let files = Files::to_copy(&job.results(), true, self.folders);
+        let files = files.map_err(cannot("list the results"))?;
         match self.offer(&files, job.status(), is_final)? {
             Message::Remove => self.remove(job),
             _ => Ok(()),

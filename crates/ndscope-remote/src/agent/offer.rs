@@ -1,5 +1,6 @@
 //! The files that go to the user.
 
+use super::Folders;
 use super::mirror::SENT;
 use crate::error::unreadable;
 use crate::link::Outbox;
@@ -24,7 +25,29 @@ impl Files {
         for (name, path) in results {
             files.add(name.path(), path, path.metadata(), is_mirror)?;
         }
+        Ok(files)
+    }
+
+    /// As [`list`](Self::list), but what a copy must hold, and in order.
+    pub fn to_copy(
+        results: &[(Name, PathBuf)],
+        is_mirror: bool,
+        folders: &dyn Folders,
+    ) -> io::Result<Self> {
+        let mut files = Self::default();
+        // First, so that what ends meanwhile is not taken for whole.
+        for (name, path) in results {
+            for mark in folders.marks(path) {
+                let inside = mark.strip_prefix(path).map_err(io::Error::other)?;
+                files.push(&name.path().join(inside), "/dev/null".as_ref(), 0)?;
+            }
+        }
+        files.0.extend(
+            Self::list(results, is_mirror)?.0.into_iter().filter(|it| !folders.stays(&it.1)),
+        );
         files.0.sort();
+        // A copy that is copied again has its marks already.
+        files.0.dedup_by(|a, b| a.0 == b.0);
         Ok(files)
     }
 
@@ -50,9 +73,14 @@ impl Files {
                 )?;
             }
         } else if found.is_file() && !(is_mirror && found.modified()? == SENT) {
-            let name = Name::try_from(name.as_os_str().to_owned()).map_err(io::Error::other)?;
-            self.0.push((name, path.to_owned(), found.len()));
+            self.push(name, path, found.len())?;
         }
+        Ok(())
+    }
+
+    fn push(&mut self, name: &Path, path: &Path, bytes: u64) -> io::Result<()> {
+        let name = Name::try_from(name.as_os_str().to_owned()).map_err(io::Error::other)?;
+        self.0.push((name, path.to_owned(), bytes));
         Ok(())
     }
 

@@ -4,8 +4,8 @@ use super::{RankName, job_of_marker, rank_folders};
 use crate::names::{files_in, has_extension, is_of_run, unique};
 use crate::registers::{FILE_NAME as REGISTERS_NAME, merged_name};
 use crate::{Error, Trace, manifest};
-use ndscope_model::Run;
-use std::collections::{BTreeSet, HashMap};
+use ndscope_model::{JobKey, Run};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -30,6 +30,14 @@ pub enum MergeError {
     )]
     OtherJob(PathBuf, PathBuf),
 
+    #[error(
+        "{} and {} ran at different times, and their launcher gives all its jobs one id\n\
+         leave one out; if they are one job, as where a host's clock is wrong, add --any-job",
+        .0.display(),
+        .1.display()
+    )]
+    OtherTime(PathBuf, PathBuf),
+
     #[error("{} and {} hold different runs of rank {rank}\nleave one out", .paths.0.display(), .paths.1.display())]
     RankTwice { rank: u32, paths: (PathBuf, PathBuf) },
 
@@ -50,7 +58,7 @@ pub struct Merge {
     any_job: bool,
     parts: Vec<Trace>,
     /// Each with the first folder that it was seen in.
-    job: Option<(String, PathBuf)>,
+    jobs: Vec<(JobKey, PathBuf)>,
     runs_of_ranks: HashMap<(String, u32, u32), (String, PathBuf)>,
 }
 
@@ -64,8 +72,8 @@ pub struct Merged {
 impl Merge {
     /// `into` is new or empty, or holds other parts of the job.
     pub fn new(into: &Path, any_job: bool) -> Result<Self, MergeError> {
-        let (parts, job, runs_of_ranks) = Default::default();
-        let mut merge = Self { into: into.to_owned(), any_job, parts, job, runs_of_ranks };
+        let (parts, jobs, runs_of_ranks) = Default::default();
+        let mut merge = Self { into: into.to_owned(), any_job, parts, jobs, runs_of_ranks };
         let is_ours = |path: &Path| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             name.starts_with(DRAFT) || crate::is_part_of_trace(path) || RankName::of(path).is_some()
@@ -96,14 +104,17 @@ impl Merge {
         if trace.info.imported.is_some() {
             return Err(MergeError::Imported(folder.to_owned()));
         }
-        let jobs: BTreeSet<_> = trace.info.runs.iter().map(|run| &run.job).collect();
-        match (&self.job, jobs.first()) {
-            (Some((job, first)), Some(_)) if !self.any_job && !jobs.contains(job) => {
-                return Err(MergeError::OtherJob(first.clone(), folder.to_owned()));
-            }
-            (None, Some(&job)) => self.job = Some((job.clone(), folder.to_owned())),
-            _ => {}
+        let own = JobKey::of(&trace.info.runs);
+        let any = |fits: fn(&JobKey, &JobKey) -> bool| {
+            self.jobs.iter().any(|(known, _)| own.iter().any(|it| fits(it, known)))
+        };
+        let first = self.jobs.first().filter(|_| !self.any_job && !own.is_empty());
+        if let Some((_, first)) = first.filter(|_| !any(JobKey::may_be)) {
+            let has_id = any(|own, known| own.id == known.id);
+            let error = if has_id { MergeError::OtherTime } else { MergeError::OtherJob };
+            return Err(error(first.clone(), folder.to_owned()));
         }
+        self.jobs.extend(own.into_iter().map(|key| (key, folder.to_owned())));
         for Run { id, job, rank, .. } in &trace.info.runs {
             let Some(rank) = rank else { continue };
             let entry = self.runs_of_ranks.entry((job.clone(), rank.restarts, rank.number));

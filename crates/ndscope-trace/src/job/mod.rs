@@ -51,7 +51,16 @@ impl RankName {
 
     /// A file by which one rank takes a task for all.
     pub fn claim(self, trace: &Path, task: &str) -> PathBuf {
-        trace.join(format!("job-{:016x}-{}-{task}.claim", self.job, self.restarts))
+        trace.join(format!("{}{task}.claim", self.start_of_claims()))
+    }
+
+    /// `None` unless it is a [claim](Self::claim) of this rank or of a peer.
+    pub fn task_of(self, path: &Path) -> Option<&str> {
+        path.file_name()?.to_str()?.strip_suffix(".claim")?.strip_prefix(&self.start_of_claims())
+    }
+
+    fn start_of_claims(self) -> String {
+        format!("job-{:016x}-{}-", self.job, self.restarts)
     }
 }
 

@@ -6,7 +6,7 @@ use anyhow::{bail, ensure};
 use clap::ValueHint;
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use ndscope_report::export::nvidia::{self, Form, Omitted};
-use ndscope_report::export::parquet::parts::{self, Dataset};
+use ndscope_report::export::parquet::{marks, parts::Dataset};
 use ndscope_report::export::tables::{TABLES, Table};
 use ndscope_report::export::{CreateFile, chrome, csv, parquet, perfetto, sqlite};
 use std::io;
@@ -123,12 +123,11 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
 
 fn partitions(source: &mut Reading, tables: &[&'static Table], path: &Path) -> anyhow::Result<()> {
     ensure_layout(path, tables, Layout::Partitioned)?;
-    let ours = parts::job_marks(&source.trace.info);
+    let ours = source.job_marks.clone();
     let entries = std::fs::read_dir(path).into_iter().flatten().flatten();
-    let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
-    let found: Vec<_> = names.filter(|name| name.starts_with(parts::JOB_MARK)).collect();
+    let found: Vec<_> = entries.filter_map(|it| marks::of_name(it.file_name().to_str()?)).collect();
     ensure!(
-        found.is_empty() || found.iter().any(|mark| ours.contains(mark)),
+        found.is_empty() || found.iter().any(|mark| ours.iter().any(|it| it.may_be(mark))),
         "{} holds parts of another job, and readers would mix the two\n\
          remove it, or give -o another folder",
         path.display()
@@ -137,7 +136,7 @@ fn partitions(source: &mut Reading, tables: &[&'static Table], path: &Path) -> a
         let dataset = Dataset::new(&source.trace.info, &source.all_gpus, tables, create);
         source.read_into(&dataset);
         dataset.finish()?;
-        ours.iter().try_for_each(|mark| create(mark).map(drop))
+        ours.iter().try_for_each(|mark| create(&marks::name(mark)).map(drop))
     })
 }
 

@@ -94,4 +94,13 @@ impl Folders for Traces {
         registers::after_run(&mut trace);
         keep_symbols(&trace)
     }
+
+    /// A copy's date would pass for a sign of life.
+    fn stays(&self, file: &Path) -> bool {
+        ndscope_trace::job::job_of_marker(file).is_some()
+    }
+
+    fn marks(&self, folder: &Path) -> Vec<PathBuf> {
+        open_trace(folder).map_or(Vec::new(), |trace| trace.running_marks())
+    }
 }

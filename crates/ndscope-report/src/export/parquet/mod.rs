@@ -1,6 +1,7 @@
 //! Parquet: a file for each table, or [one for each host and rank](parts).
 
 mod hive;
+pub mod marks;
 pub mod parts;
 mod writer;
 

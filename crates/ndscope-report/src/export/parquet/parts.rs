@@ -10,13 +10,10 @@ use ndscope_format::xxh64::Xxh64;
 use ndscope_model::TraceInfo;
 use ndscope_model::sampling::SampledGpu;
 use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
 use std::fs::File;
 use std::io;
 use std::sync::OnceLock;
 
-/// Starts the name of an empty file that says whose parts a folder holds. Readers skip it.
-pub const JOB_MARK: &str = "_job-";
 /// The folders give these columns, and some readers refuse to find them in the files too.
 const PARTITION_COLUMNS: [&str; 2] = ["host", "rank"];
 const ORIGIN_COLUMN: &str = "origin_unix_ns";
@@ -94,13 +91,6 @@ impl<'a> Dataset<'a> {
 /// For the thing at a place among those of one owner. It is the same on every node.
 fn key(owner: &str, place: u32) -> u64 {
     Xxh64::of(format!("{owner}/{place}").as_bytes()) >> (u64::BITS - KEY_BITS)
-}
-
-/// The names of the files that mark the parts of this trace.
-pub fn job_marks(info: &TraceInfo) -> BTreeSet<String> {
-    let jobs = info.runs.iter().map(|run| run.job.clone());
-    let logs = info.imported.iter().map(|logs| format!("{logs:?}"));
-    jobs.chain(logs).map(|job| format!("{JOB_MARK}{:016x}", Xxh64::of(job.as_bytes()))).collect()
 }
 
 /// Writes one part at a time.

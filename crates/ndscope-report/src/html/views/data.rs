@@ -56,7 +56,7 @@ impl Data<'_> {
         } else {
             "the trace has none, but it lacks some records; the overview's notes say why"
         };
-        let so_far = if self.info.is_live { " so far" } else { "" };
+        let so_far = if self.info.is_unfinished() { " so far" } else { "" };
         format!("No {thing}{so_far}: {why}.")
     }
 

@@ -50,6 +50,8 @@ fn run(data: &Data<'_>) -> Facts {
             .note("this page describes the first"),
         Fact::new("Trace", data.trace).note(if data.info.is_live {
             "still being written"
+        } else if data.info.is_early_copy {
+            "copied while it was being written"
         } else {
             ""
         }),

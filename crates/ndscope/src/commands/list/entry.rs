@@ -107,6 +107,7 @@ fn ending(info: &TraceInfo) -> String {
     let ending = match info.runs.iter().map(of_run).find(|it| *it != Some(Ending::Exit(0))) {
         _ if info.imported.is_some() => return "imported".into(),
         _ if info.is_live => Ending::Running,
+        _ if info.is_early_copy => return "copied early".into(),
         Some(None) => return "not started".into(),
         Some(Some(ending)) => ending,
         None if info.runs.is_empty() => Ending::Unknown,

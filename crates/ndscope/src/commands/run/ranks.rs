@@ -68,5 +68,8 @@ fn whereabouts(Duty { trace, roll, .. }: &Duty, recorded: &Recorded) -> String {
     }
     let (held, host) = (ranks(roll.ranks.iter().copied()), host_name());
     let of = roll.of.map_or(String::new(), |of| format!(" of {}", count(of.into())));
-    format!("{event}{trace} on {host} holds {held}{of}; `ndscope merge` joins a job's folders")
+    format!(
+        "{event}{trace} on {host} holds {held}{of}; `ndscope merge` joins a job's folders, \
+         and for this one alone: ndscope summary {trace}"
+    )
 }

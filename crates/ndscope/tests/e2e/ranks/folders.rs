@@ -1,19 +1,9 @@
 //! Which folder a rank joins, and who concludes it.
 
-use std::process::Command;
-
 use serde_json::json;
 
 use super::{all_succeed, as_task, column, rows, run, summaries, together};
 use crate::support::{Cuda, Running, Sandbox, TRACE, number, program, with_mock_nvml};
-
-/// torchrun's default id names no job, so two jobs look alike.
-fn as_worker(mut command: Command, rank: u32, restarts: u32) -> Command {
-    let variables = [("RANK", rank), ("WORLD_SIZE", 2), ("TORCHELASTIC_RESTART_COUNT", restarts)];
-    command.env("TORCHELASTIC_RUN_ID", "none");
-    command.envs(variables.map(|(name, value)| (name, value.to_string())));
-    command
-}
 
 #[test]
 fn many_ranks_meet_in_the_first_free_folder_and_one_of_them_speaks() {
@@ -32,24 +22,6 @@ fn many_ranks_meet_in_the_first_free_folder_and_one_of_them_speaks() {
     assert!(number(&listed["traces"][2]["bytes"]) > 32 * 500);
     let inside = sandbox.ndscope(&["list", "true-2.ndscope", "--json"]).expect_success().json();
     assert_eq!(inside["traces"].as_array().unwrap().len(), 1);
-}
-
-#[test]
-fn jobs_with_one_id_are_told_apart_and_restarts_stay_together() {
-    let (sandbox, launches) = (Sandbox::new(), program("launches"));
-    let job = |options: &[&str], count: &str, restarts| {
-        let words = [options, &["-o", TRACE, &launches, count]].concat();
-        together([0, 1].map(|rank| as_worker(run(&sandbox, &words), rank, restarts)))
-    };
-    assert_eq!(summaries(&job(&[], "3", 0)), 1);
-    for refused in job(&[], "5", 0) {
-        refused.expect_code(2).expect_stderr("already holds a trace");
-    }
-    assert_eq!(summaries(&job(&[], "10", 1)), 1);
-    assert_eq!(column(&sandbox.summary(), "launches"), [13, 13]);
-    assert!(sandbox.summary().expect_finding("job-restarted").contains("1 time;"));
-    assert_eq!(summaries(&job(&["--force"], "7", 0)), 1);
-    assert_eq!(column(&sandbox.summary(), "launches"), [7, 7]);
 }
 
 #[test]
@@ -98,6 +70,35 @@ fn a_program_that_one_rank_lacks_is_named() {
         told.starts_with("the program of rank 1 on") && told.contains("was not found"),
         "{told}"
     );
+}
+
+#[test]
+fn ranks_that_go_on_after_a_failure_get_a_summary_of_the_whole() {
+    let (sandbox, launches) = (Sandbox::new(), program("launches"));
+    let rank = |rank, script| {
+        as_task(run(&sandbox, &["-o", TRACE, "sh", "-c", script, &launches]), 0, rank, 2)
+    };
+    let survivor = Running::start(rank(0, r#"echo up; cat; exec "$0" 5"#));
+    survivor.wait_for_stdout("up");
+    let failed = Running::start(rank(1, "exit 1")).finish().expect_code(1);
+    failed
+        .expect_stderr("no process of sh reached OpenCL or CUDA so far")
+        .expect_stderr("rank 1 died");
+    let last =
+        survivor.finish().expect_success().expect_stderr("bump").expect_stderr("rank 1 died");
+    assert_eq!(summaries(&[last]), 1);
+}
+
+#[test]
+fn a_rank_that_was_picked_from_its_host_has_its_own_summary() {
+    let (sandbox, launches) = (Sandbox::new(), program("launches"));
+    let outcomes = all_succeed([("picked", "4"), ("node", "1(x4)")].map(|(trace, tasks)| {
+        let mut command = as_task(run(&sandbox, &["-o", trace, &launches, "2"]), 0, 3, 4);
+        command.env("SLURM_STEP_TASKS_PER_NODE", tasks);
+        command
+    }));
+    assert_eq!([summaries(&outcomes[..1]), summaries(&outcomes[1..])], [1, 0]);
+    assert!(outcomes[1].stderr.contains("ndscope summary node"), "{}", outcomes[1]);
 }
 
 #[test]

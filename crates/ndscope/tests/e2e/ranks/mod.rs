@@ -5,6 +5,7 @@ mod folders;
 mod hosts;
 mod merge;
 mod mpi;
+mod repeats;
 
 use std::process::Command;
 
@@ -23,6 +24,14 @@ fn summaries(outcomes: &[Outcome]) -> usize {
 fn as_task(mut command: Command, step: u32, rank: u32, of: u32) -> Command {
     let variables = [("SLURM_STEP_ID", step), ("SLURM_PROCID", rank), ("SLURM_NTASKS", of)];
     command.env("SLURM_JOB_ID", "1").envs(variables.map(|(name, it)| (name, it.to_string())));
+    command
+}
+
+/// `command` as a rank of torchrun's, whose default id names no job.
+fn as_worker(mut command: Command, rank: u32, of: u32, restarts: u32) -> Command {
+    let variables = [("RANK", rank), ("WORLD_SIZE", of), ("TORCHELASTIC_RESTART_COUNT", restarts)];
+    command.env("TORCHELASTIC_RUN_ID", "none");
+    command.envs(variables.map(|(name, value)| (name, value.to_string())));
     command
 }
 

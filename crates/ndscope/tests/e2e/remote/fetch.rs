@@ -1,7 +1,7 @@
 //! Connections that are cut, and `fetch`.
 
 use super::{Pair, advised};
-use crate::support::{Outcome, Running, TRACE, eventually, program};
+use crate::support::{NDSCOPE, Outcome, Running, TRACE, eventually, program};
 use std::fs;
 use std::path::Path;
 
@@ -55,7 +55,10 @@ fn a_job_that_never_ends_can_be_looked_at_stopped_or_discarded() {
     let job = &pair.jobs()[0];
     pair.user.ndscope(&["fetch", "gpu"]).expect_stdout(&[job, "still running", "run sh -c"]);
     pair.user.ndscope(&["fetch", &format!("gpu:{job}"), "--now", "-o", "early"]).expect_success();
-    pair.user.summary_of("early").assert_all_timed(4);
+    let early = pair.user.summary_of("early");
+    early.assert_all_timed(4);
+    early.expect_finding("copied-early");
+    assert_eq!(early.only_process()["ending"], "exit", "only its parent goes on");
     pair.user
         .ndscope(&["fetch", "gpu", job, "--discard"])
         .expect_code(2)
@@ -74,6 +77,38 @@ fn a_job_that_never_ends_can_be_looked_at_stopped_or_discarded() {
     cut_during(&pair, "echo ready; exec ./await never");
     pair.user.ndscope(&["fetch", "gpu", &pair.jobs()[0], "--discard", "--stop"]).expect_success();
     pair.assert_no_job();
+}
+
+#[test]
+fn a_copy_of_a_running_rank_says_so_for_good_and_can_be_replaced_at_once() {
+    let Some(pair) = Pair::new() else { return };
+    let home = &pair.host.home;
+    let mut rank =
+        home.command(&[NDSCOPE, "run", "-o", "own", &program("launches"), "5", "5", "600000"]);
+    rank.envs([("RANK", "0"), ("WORLD_SIZE", "2")]);
+    let running = Running::start(rank);
+    eventually("it has launched", || home.ndscope(&["summary", "own"]).stdout.contains("bump"));
+    let fetch = |flag| pair.user.ndscope(&["fetch", "gpu:own", "-o", TRACE, "--force", flag]);
+    for _ in 0..2 {
+        fetch("--now").expect_success().expect_stderr("taken while the program ran");
+    }
+    let early = pair.user.summary();
+    assert_eq!(early.only_process()["ending"], "running");
+    ["rank-died", "ending-unknown", "leaks"].into_iter().for_each(|id| early.assert_no_finding(id));
+    assert_eq!(early.json, pair.user.summary().json, "its time stands still");
+    pair.user.ndscope(&["list"]).expect_stdout(&["copied early"]);
+
+    running.signal(libc::SIGTERM);
+    running.finish();
+    pair.user.ndscope(&["merge", &home.path("own"), "-o", TRACE]).expect_success();
+    let assert_is_whole = || {
+        let summary = pair.user.summary();
+        assert_eq!(summary.only_process()["ending"], "SIGTERM");
+        summary.assert_no_finding("copied-early");
+    };
+    assert_is_whole();
+    fetch("--now").expect_success();
+    assert_is_whole();
 }
 
 #[test]

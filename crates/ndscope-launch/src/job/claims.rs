@@ -1,0 +1,28 @@
+//! The tasks that one rank takes for all, as the names of their claims have them.
+
+/// Of all ranks, or of a job in which one has failed.
+pub const SUMMARY: &str = "summary";
+/// Of the ranks that had come by then.
+pub const FIRST_SUMMARY: &str = "first-summary";
+/// Says that other ranks went on after [`SUMMARY`].
+pub const WENT_ON: &str = "went-on";
+/// Once those have ended.
+pub const FINAL_SUMMARY: &str = "final-summary";
+/// Removing an earlier job that had the same id.
+pub const REPLACING: &str = "replacing";
+
+const LAST: &str = "last-of-";
+
+/// Taken when none of so many ranks runs any more.
+pub fn last_of(ranks: usize) -> String {
+    format!("{LAST}{ranks}")
+}
+
+pub fn is_of_last(task: &str) -> bool {
+    task.starts_with(LAST)
+}
+
+/// Whether the rank that holds it is reading the trace.
+pub fn is_of_conclusion(task: &str) -> bool {
+    is_of_last(task) || task == SUMMARY
+}
