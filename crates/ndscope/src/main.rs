@@ -8,6 +8,7 @@ mod input;
 mod instrumenting;
 mod interrupt;
 mod output;
+mod own_binary;
 mod picking;
 mod reading;
 mod registers;

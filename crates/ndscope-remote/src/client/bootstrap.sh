@@ -7,6 +7,10 @@ nds_fail() {
   exit 1
 }
 
+nds_is_there() {
+  [ -x "$nds_binary" ] && [ "$(wc -c <"$nds_binary")" -eq "$nds_size" ]
+}
+
 echo "machine $(uname -sm) $(getconf GNU_LIBC_VERSION 2>/dev/null)"
 read -r nds_hash nds_size
 IFS= read -r nds_cache
@@ -27,7 +31,7 @@ esac
 
 if [ -z "$nds_binary" ]; then
   nds_binary=$nds_folder/bin/$nds_hash/ndscope
-  if [ -x "$nds_binary" ] && [ "$(wc -c <"$nds_binary")" -eq "$nds_size" ]; then
+  if nds_is_there; then
     touch -c -- "$nds_binary" 2>/dev/null
   else
     echo missing
@@ -40,8 +44,12 @@ if [ -z "$nds_binary" ]; then
     nds_why=$(trap '' XFSZ && head -c "$nds_size" 2>&1 >"$nds_draft") || nds_fail write "$nds_why"
     [ "$(wc -c <"$nds_draft")" -eq "$nds_size" ] || nds_fail write "it was cut short"
     nds_why=$(chmod 700 -- "$nds_draft" 2>&1 && "$nds_draft" --version 2>&1) || nds_fail run "$nds_why"
-    # Whoever uploads at the same time puts the same bytes there.
-    nds_why=$(mv -f -- "$nds_draft" "$nds_binary" 2>&1) || nds_fail write "$nds_why"
+    # Whoever has uploaded the same bytes meanwhile may be running them, so that file must stay.
+    if ln -- "$nds_draft" "$nds_binary" 2>/dev/null || nds_is_there; then
+      rm -f -- "$nds_draft"
+    else
+      nds_why=$(mv -f -- "$nds_draft" "$nds_binary" 2>&1) || nds_fail write "$nds_why"
+    fi
     trap - EXIT HUP PIPE
   fi
 fi

@@ -12,10 +12,10 @@ pub fn execute() -> anyhow::Result<u8> {
     Ok(terminal::DONE)
 }
 
-pub fn command() -> anyhow::Result<Command> {
-    let mut command = Command::new(std::env::current_exe()?);
+pub fn command() -> Command {
+    let mut command = Command::new(crate::own_binary::path());
     command.arg("compiler");
-    Ok(command)
+    command
 }
 
 /// The parameters of a capsule's kernel, from the compiler of the device that it was captured on,
@@ -27,6 +27,6 @@ pub fn parameters(
 ) -> anyhow::Result<Vec<Parameter>> {
     let recipe = ndscope_capsule::prepare(folder, manifest, &Edits::default())?.recipe;
     let device = manifest.captured.as_ref().map(|it| it.device.clone()).unwrap_or_default();
-    let mut compiler = Compiler::start(command()?, Target::Named(device), &recipe, patience)?;
+    let mut compiler = Compiler::start(command(), Target::Named(device), &recipe, patience)?;
     Ok(compiler.signature(&manifest.kernel)?)
 }

@@ -93,7 +93,7 @@ pub fn list_metrics(ordinal: usize) -> Result<Vec<Metric>, String> {
 
 fn ask<T: DeserializeOwned>(options: &[&str], vendors: Option<&OsStr>) -> anyhow::Result<T> {
     let answer = tempfile::NamedTempFile::new()?;
-    let mut command = Command::new(std::env::current_exe()?);
+    let mut command = Command::new(crate::own_binary::path());
     command.arg("probe").args(options).envs(vendors.map(|vendors| ("OCL_ICD_VENDORS", vendors)));
     let mut child =
         command.stdin(Stdio::null()).stdout(answer.reopen()?).stderr(Stdio::null()).spawn()?;

@@ -30,7 +30,7 @@ pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
 }
 
 fn command() -> io::Result<Command> {
-    let mut command = Command::new(std::env::current_exe()?);
+    let mut command = Command::new(crate::own_binary::path());
     command.arg(NAME);
     Ok(command)
 }

@@ -79,7 +79,7 @@ impl<'a> Assembler<'a> {
 
     fn start(&self) -> Result<Child, Stop> {
         let start = || {
-            let mut command = Command::new(std::env::current_exe()?);
+            let mut command = Command::new(crate::own_binary::path());
             if let Some(scratch) = &self.scratch {
                 nvidia::with_cache_in(scratch.path(), &mut command);
             }

@@ -6,7 +6,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::fixtures::FIXTURES;
-use crate::support::{Cuda, Running, Sandbox, Summary, TRACE, eventually, program, text};
+use crate::support::{Cuda, NDSCOPE, Running, Sandbox, Summary, TRACE, eventually, program, text};
 
 const FILE: &str = "trace/ndscope-registers.json";
 const LIMIT: &str = "NDSCOPE_REGISTERS_SECS";
@@ -53,6 +53,15 @@ fn a_crashed_programs_summary_has_them_and_its_trace_keeps_them() {
     assert!(spills.contains("tight has 40 registers under -cl-nv-maxrregcount"), "{spills}");
     assert!(summary.expect_finding("low-occupancy").contains("128 registers a work-item"));
     summary.assert_no_finding("registers-unknown");
+}
+
+#[test]
+fn they_are_looked_up_even_if_ndscope_was_removed_during_the_run() {
+    let sandbox = nvidia();
+    let own = sandbox.link(NDSCOPE, "ndscope");
+    let script = ["sh", "-c", r#"rm ndscope && exec "$@""#, "sh", &program("registers"), LIGHT];
+    sandbox.native(&[&[&*own, "run", "-o", TRACE], &script[..]].concat()).expect_success();
+    assert_eq!(elsewhere(&sandbox).kernel("light")["registers"], 32);
 }
 
 #[test]

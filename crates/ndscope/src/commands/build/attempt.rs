@@ -36,7 +36,7 @@ impl Attempt {
             log: String::new(),
             kernels: Vec::new(),
         };
-        let mut command = compiler::command()?;
+        let mut command = compiler::command();
         nvidia::without_cache(&mut command);
         let (recipe, patience) =
             (&subject.prepared.recipe, Duration::from_nanos(arguments.timeout));

@@ -29,7 +29,7 @@ fn try_device(options: &[&str]) -> anyhow::Result<Vec<Check>> {
     let scratch = tempfile::tempdir()?;
     let output = scratch.path().join("output");
     let request = Request {
-        program: std::env::current_exe()?.into(),
+        program: crate::own_binary::path().into(),
         arguments: ["probe"].iter().chain(options).map(Into::into).collect(),
         destination: Destination::Folder(scratch.path().join("trace")),
         directory: None,

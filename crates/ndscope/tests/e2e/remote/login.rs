@@ -28,6 +28,22 @@ fn the_binary_is_copied_once_even_by_two_at_a_time() {
 }
 
 #[test]
+fn a_binary_that_arrived_during_the_copy_stays_unless_it_is_cut() {
+    // It is quick to copy, and fails only once it is in its place.
+    let Some(pair) = copying("/bin/true") else { return };
+    // The draft's `chmod` is the last step before it takes its place.
+    for (arrival, links) in [(r#"cp "$3" "${3%.*}""#, "2\n"), (r#": >"${3%.*}""#, "1\n")] {
+        let other = format!(r#"/bin/chmod "$@" && {arrival} && ln -f "${{3%.*}}" "$HOME/other""#);
+        pair.host.install("tools/chmod", &other);
+        pair.host.set_login_script("PATH=$HOME/tools:$PATH");
+        pair.on(&["devices"]).expect_code(2);
+        let cached = cached_files(&pair);
+        assert_eq!(pair.host.home.native(&["stat", "-c%h", cached.trim_end()]).stdout, links);
+        fs::remove_file(pair.host.home.path(cached.trim_end())).unwrap();
+    }
+}
+
+#[test]
 fn what_a_login_script_prints_is_no_part_of_the_results() {
     let Some(pair) = Pair::new() else { return };
     let noise =
