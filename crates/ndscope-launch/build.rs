@@ -32,6 +32,11 @@ fn rustc(name: &str, source_variable: &str, arguments: &[&str]) {
 
 fn main() {
     let out = PathBuf::from(variable("OUT_DIR"));
+    // Clippy has its own OUT_DIR and makes no binary, so it need not wait a minute for this.
+    if cfg!(clippy) {
+        return std::fs::write(out.join("libndscope_inject.so"), [])
+            .expect("cannot write to OUT_DIR");
+    }
     rustc("ndscope_format", "DEP_NDSCOPE_FORMAT_SOURCE", &["--crate-type=rlib"]);
     let [format, cupti] = ["ndscope_format", "ndscope_cupti"]
         .map(|name| format!("--extern={name}={}/lib{name}.rlib", out.display()));
