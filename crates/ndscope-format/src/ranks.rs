@@ -16,6 +16,8 @@ pub struct Rank {
     pub job_is_unique: bool,
     /// How often the launcher has started the job's ranks anew.
     pub restarts: u32,
+    /// Names the one torchrun that has started it, also in a later attempt.
+    pub agent: Option<u64>,
 }
 
 struct Launcher {
@@ -115,6 +117,9 @@ impl Rank {
         let may_restart = of_torchrun("TORCHELASTIC_MAX_RESTARTS").is_some_and(|it| it != 0);
         let names = launcher.job.iter().filter(|&&name| name != PORT || !may_restart);
         let values: Vec<_> = names.filter_map(|name| get(name)).collect();
+        // Each torchrun makes a folder of its own, with one for each attempt in it.
+        let agent = launcher.mark.and_then(|_| get("TORCHELASTIC_ERROR_FILE"));
+        let agent = agent.as_ref().and_then(|file| file.rsplit_once("/attempt_"));
         let key = format!("{}\0{}\0{}", launcher.name, of.unwrap_or(0), values.join("\0"));
         Some(Self {
             launcher: launcher.name,
@@ -124,6 +129,7 @@ impl Rank {
             job: Xxh64::of(key.as_bytes()),
             job_is_unique: launcher.job_is_unique && !values.is_empty(),
             restarts: of_torchrun("TORCHELASTIC_RESTART_COUNT").unwrap_or(0),
+            agent: agent.map(|(folder, _)| Xxh64::of(folder.as_bytes())),
         })
     }
 

@@ -101,7 +101,8 @@ impl Store {
         let directory = std::path::absolute(request.directory.as_deref().unwrap_or(Path::new(".")));
         let words = [&request.program].into_iter().chain(&request.arguments);
         // Only a `Seat` makes such a folder.
-        let rank = RankName::of(&folder).and_then(|_| Rank::of_this_process());
+        let rank = RankName::of(&folder)
+            .and_then(|name| Some(Rank { restarts: name.restarts, ..Rank::of_this_process()? }));
         let run = Run {
             id: format!("{id:016x}"),
             job: format!("{:016x}", rank.map_or(id, |rank| rank.job)),

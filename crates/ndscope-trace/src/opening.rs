@@ -150,7 +150,11 @@ impl Opening {
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
             let id = stem.trim_start_matches(manifest::PREFIX);
             trace.info.live_runs.extend(is_locked(&file).then(|| id.to_owned()));
-            trace.info.losses.extend(Session::dropped_in(&page).map(manifest::loss));
+            // A manifest that has its end has these too.
+            let has_ended =
+                trace.info.runs.last().is_some_and(|it| it.id == id && it.end.is_some());
+            let dropped = Session::dropped_in(&page).filter(|_| !has_ended);
+            trace.info.losses.extend(dropped.map(manifest::loss));
         }
         Ok(())
     }

@@ -12,6 +12,7 @@ pub const FINAL_SUMMARY: &str = "final-summary";
 pub const REPLACING: &str = "replacing";
 
 const LAST: &str = "last-of-";
+const LEAVING: &str = "leaving-";
 
 /// Taken when none of so many ranks runs any more.
 pub fn last_of(ranks: usize) -> String {
@@ -22,7 +23,16 @@ pub fn is_of_last(task: &str) -> bool {
     task.starts_with(LAST)
 }
 
-/// Whether the rank that holds it is reading the trace.
-pub fn is_of_conclusion(task: &str) -> bool {
-    is_of_last(task) || task == SUMMARY
+/// Held by one rank from its program's end until it returns, since it may take other claims till then.
+pub fn leaving(rank: u32) -> String {
+    format!("{LEAVING}{rank}")
+}
+
+pub fn is_of_leaving(task: &str) -> bool {
+    task.starts_with(LEAVING)
+}
+
+/// Says that a torchrun has had ranks here.
+pub fn agent(agent: u64) -> String {
+    format!("agent-{agent:016x}")
 }

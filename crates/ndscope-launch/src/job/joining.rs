@@ -1,8 +1,9 @@
 //! Lets the ranks of one job into a folder, all at once, and keeps out any other job.
 
 use super::claims::REPLACING;
-use super::repeats::{Stage, earlier_job, entries_of_earlier_job};
-use super::{Held, name_of, poll, renewing};
+use super::repeats::{entries_of_earlier_job, goes_on, has_earlier_job};
+use super::restarts::{claim_of_agent, restarts_so_far};
+use super::{Held, Seat, name_of, poll, renewing};
 use crate::folder::{entries, files_of_rank, is_of_false_start, remove_replaced, unwritable};
 use crate::{Destination, Error, numbered_names};
 use ndscope_format::ranks::Rank;
@@ -15,8 +16,6 @@ use std::time::{Duration, Instant};
 
 /// How long a rank's second run waits for the first of its peers.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
-/// How long it waits for one of them to conclude, once none runs.
-const TIME_TO_CONCLUDE: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Replace {
@@ -26,9 +25,8 @@ enum Replace {
     Trace,
 }
 
-pub fn join(rank: &Rank, to: &Destination, program: &OsStr) -> Result<(PathBuf, Held), Error> {
-    let into =
-        |path: &PathBuf, replace| join_folder(rank, path, replace).map(|it| (path.clone(), it));
+pub fn join(rank: &Rank, to: &Destination, program: &OsStr) -> Result<Seat, Error> {
+    let into = |path: &PathBuf, replace| join_folder(rank, path, replace);
     match to {
         Destination::Folder(path) => into(path, Replace::FalseStart),
         Destination::Replace(path) => into(path, Replace::Trace),
@@ -42,13 +40,12 @@ pub fn join(rank: &Rank, to: &Destination, program: &OsStr) -> Result<(PathBuf, 
     }
 }
 
-fn join_folder(rank: &Rank, trace: &Path, replace: Replace) -> Result<Held, Error> {
+fn join_folder(rank: &Rank, trace: &Path, replace: Replace) -> Result<Seat, Error> {
     if trace.symlink_metadata().is_ok() && !trace.is_dir() {
         return Err(Error::NotATrace(trace.to_owned()));
     }
-    let since = Instant::now();
-    let mut joining = Joining { rank, trace, replace, since, last_seen_running: since };
-    poll(|| joining.attempt().transpose())
+    let joining = Joining { rank, trace, replace, since: Instant::now() };
+    poll(|| joining.try_once().transpose())
 }
 
 struct Joining<'a> {
@@ -56,39 +53,59 @@ struct Joining<'a> {
     trace: &'a Path,
     replace: Replace,
     since: Instant,
-    /// Of an earlier job with this one's id.
-    last_seen_running: Instant,
 }
 
 impl Joining<'_> {
-    /// `None` if it is too early.
-    fn attempt(&mut self) -> Result<Option<Held>, Error> {
-        let Self { rank, trace, .. } = *self;
-        let turn = name_of(rank).claim(trace, REPLACING);
+    /// `None` if another rank has changed the folder meanwhile.
+    fn try_once(&self) -> Result<Option<Seat>, Error> {
+        let Self { rank, trace, replace, .. } = *self;
+        let turn = RankName { restarts: 0, ..name_of(rank) }.claim(trace, REPLACING);
         poll(|| (!Marker::is_held(&turn)).then_some(()));
         let known = self.known_entries()?;
         if Marker::is_held(&turn) {
             return Ok(None);
-        }
-        let Some(stage) = earlier_job(rank, trace, &known) else {
+        } else if !self.shows_earlier_job(&known) {
             return self.enter(&known).map(Some);
-        };
-        if !self.may_replace(stage, &known)? {
-            return Ok(None);
-        }
-        if known.contains(&turn) {
+        } else if replace == Replace::Nothing {
+            return Err(Error::TraceExists(trace.to_owned()));
+        } else if Marker::is_held(&name_of(rank).live_marker(trace)) {
+            return Err(Error::TraceInUse(trace.to_owned()));
+        } else if replace == Replace::FalseStart && !are_of_false_start(&known) {
+            // What was just read may be of peers that have replaced that job.
+            let is_there = self.shows_earlier_job(&self.known_entries()?);
+            return if is_there { Err(Error::TraceExists(trace.to_owned())) } else { Ok(None) };
+        } else if known.contains(&turn) && !Marker::is_held(&turn) {
             // Its holder was killed.
             _ = std::fs::remove_file(&turn);
         }
         let Some(turn) = self.hold(turn)? else { return Ok(None) };
-        renewing(std::slice::from_ref(&turn.marker), || {
-            // Another rank may have had its turn since.
-            let known = self.known_entries()?;
-            if earlier_job(rank, trace, &known).is_some() {
-                self.remove(self.replaceable(entries_of_earlier_job(rank, trace, &known))?)?;
-            }
+        renewing([&turn.marker], || {
+            poll(|| self.remove_earlier_job().transpose())?;
             self.enter(&self.known_entries()?).map(Some)
         })
+    }
+
+    fn shows_earlier_job(&self, known: &[PathBuf]) -> bool {
+        let Self { rank, trace, .. } = *self;
+        restarts_so_far(rank, trace, known).is_none() && has_earlier_job(rank, trace, known)
+    }
+
+    /// `None` while it goes on.
+    fn remove_earlier_job(&self) -> Result<Option<()>, Error> {
+        let Self { rank, trace, .. } = *self;
+        let known = self.known_entries()?;
+        // Another rank may have had its turn before.
+        if !self.shows_earlier_job(&known) {
+            Ok(Some(()))
+        } else if !goes_on(rank, trace, &known) {
+            // Listed again, for what its last ranks have left as they went.
+            let old = entries_of_earlier_job(rank, &self.known_entries()?);
+            self.remove(self.replaceable(old)?).map(Some)
+        } else if self.since.elapsed() < LONGEST_WAIT {
+            Ok(None)
+        } else {
+            Err(Error::TraceInUse(trace.to_owned()))
+        }
     }
 
     fn known_entries(&self) -> Result<Vec<PathBuf>, Error> {
@@ -107,34 +124,11 @@ impl Joining<'_> {
         Ok(all.into_iter().filter(is_known).collect())
     }
 
-    /// Whether an earlier job with this one's id may be replaced now, or only later.
-    fn may_replace(&mut self, stage: Stage, known: &[PathBuf]) -> Result<bool, Error> {
-        let Self { rank, trace, replace, .. } = *self;
-        if replace == Replace::Nothing {
-            return Err(Error::TraceExists(trace.to_owned()));
-        } else if Marker::is_held(&name_of(rank).live_marker(trace)) {
-            return Err(Error::TraceInUse(trace.to_owned()));
-        } else if replace == Replace::FalseStart && !are_of_false_start(known) {
-            // What was just read may be of peers that have replaced that job meanwhile.
-            let is_there = earlier_job(rank, trace, &self.known_entries()?).is_some();
-            return if is_there { Err(Error::TraceExists(trace.to_owned())) } else { Ok(false) };
-        }
-        match stage {
-            Stage::Running if self.since.elapsed() >= LONGEST_WAIT => {
-                Err(Error::TraceInUse(trace.to_owned()))
-            }
-            Stage::Running => {
-                self.last_seen_running = Instant::now();
-                Ok(false)
-            }
-            Stage::Unconcluded => Ok(self.last_seen_running.elapsed() >= TIME_TO_CONCLUDE),
-            Stage::Over => Ok(true),
-        }
-    }
-
     /// Takes this rank's place, and removes what other jobs and single runs have left.
-    fn enter(&self, known: &[PathBuf]) -> Result<Held, Error> {
-        let (trace, own) = (self.trace, name_of(self.rank));
+    fn enter(&self, known: &[PathBuf]) -> Result<Seat, Error> {
+        let restarts = restarts_so_far(self.rank, self.trace, known).unwrap_or(self.rank.restarts);
+        let rank = Rank { restarts, ..*self.rank };
+        let (trace, own) = (self.trace, name_of(&rank));
         let job_of = |path: &PathBuf| RankName::of(path).map(|it| it.job).or(job_of_marker(path));
         let has_peer = known.iter().any(|it| RankName::of(it).is_some_and(|it| it.job == own.job));
         let is_older = |path: &&PathBuf| match job_of(path) {
@@ -150,15 +144,15 @@ impl Joining<'_> {
         older.rotate_left(start.unwrap_or(0));
         self.remove(older)?;
         std::fs::create_dir_all(own.folder(trace)).map_err(unwritable(trace))?;
-        Ok(live)
+        _ = claim_of_agent(&rank, trace).map(|claim| Marker::take(&claim));
+        Ok(Seat { trace: trace.to_owned(), rank, since: Instant::now(), live })
     }
 
     /// `None` if it is taken.
     fn hold(&self, path: PathBuf) -> Result<Option<Held>, Error> {
-        match Marker::take(&path) {
-            Ok(marker) => Ok(Some(Held { path, marker })),
+        match Held::take(path) {
             Err(cause) if cause.kind() == ErrorKind::AlreadyExists => Ok(None),
-            Err(cause) => Err(unwritable(self.trace)(cause)),
+            held => held.map(Some).map_err(unwritable(self.trace)),
         }
     }
 

@@ -3,10 +3,11 @@
 //! A launcher ends the whole job when one rank fails. So a rank that has failed does not return
 //! until the summary is out. Where the others go on all the same, the last prints another.
 
-use super::claims::{FINAL_SUMMARY, FIRST_SUMMARY, SUMMARY, WENT_ON, last_of};
-use super::{Seat, name_of, poll, renewing};
+use super::claims::{FINAL_SUMMARY, FIRST_SUMMARY, SUMMARY, WENT_ON, last_of, leaving};
+use super::{Held, Seat, name_of, poll, renewing};
 use crate::linux::signals::Termination;
 use crate::linux::use_all_cores;
+use ndscope_format::ranks::Rank;
 use ndscope_trace::job::{Marker, RankName};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -60,6 +61,7 @@ pub struct Duty {
     /// False if it has been printed, or is left to the folder that holds rank 0.
     pub prints_summary: bool,
     claims: Vec<Marker>,
+    leaving: Option<Held>,
 }
 
 impl Duty {
@@ -67,7 +69,7 @@ impl Duty {
         if !self.roll.is_running {
             use_all_cores();
         }
-        renewing(&self.claims, work)
+        renewing(self.claims.iter().chain(self.leaving.as_ref().map(|it| &it.marker)), work)
     }
 }
 
@@ -75,7 +77,17 @@ impl Seat {
     /// For a run that has ended with `exit_code`.
     pub fn leave(self, exit_code: u8) -> Option<Duty> {
         let Self { trace, rank, since, live } = self;
+        let leaving = Held::take(name_of(&rank).claim(&trace, &leaving(rank.number))).ok();
         drop(live);
+        let marker = leaving.as_ref().map(|it| &it.marker);
+        let duty = renewing(marker, || Duty::find(trace, rank, since, exit_code))?;
+        Some(Duty { leaving, ..duty })
+    }
+}
+
+impl Duty {
+    /// `since` is when the rank took its seat.
+    fn find(trace: PathBuf, rank: Rank, since: Instant, exit_code: u8) -> Option<Self> {
         let (own, has_failed) = (name_of(&rank), exit_code != 0);
         let is_hurried =
             [libc::SIGHUP, libc::SIGINT, libc::SIGTERM].contains(&(i32::from(exit_code) - 128));
@@ -133,6 +145,6 @@ impl Seat {
         }
         let prints_summary = summary.is_some() && !roll.is_of_other_node(rank.on_host);
         claims.extend(summary);
-        Some(Duty { trace, roll, prints_summary, claims })
+        Some(Self { trace, roll, prints_summary, claims, leaving: None })
     }
 }

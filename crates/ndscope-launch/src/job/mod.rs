@@ -4,6 +4,7 @@ mod claims;
 mod joining;
 mod leaving;
 mod repeats;
+mod restarts;
 
 pub use leaving::{Duty, Roll};
 
@@ -32,6 +33,12 @@ struct Held {
     marker: Marker,
 }
 
+impl Held {
+    fn take(path: PathBuf) -> std::io::Result<Self> {
+        Marker::take(&path).map(|marker| Self { path, marker })
+    }
+}
+
 impl Drop for Held {
     fn drop(&mut self) {
         _ = std::fs::remove_file(&self.path);
@@ -49,8 +56,7 @@ impl Seat {
     }
 
     pub fn take(rank: Rank, destination: &Destination, program: &OsStr) -> Result<Self, Error> {
-        let (trace, live) = joining::join(&rank, destination, program)?;
-        Ok(Self { trace, rank, since: Instant::now(), live })
+        joining::join(&rank, destination, program)
     }
 
     pub fn trace(&self) -> &Path {
@@ -82,16 +88,17 @@ impl Seat {
     /// blocks the signals.
     pub fn during<T>(&self, work: impl FnOnce() -> T) -> T {
         Termination::put_off();
-        renewing(std::slice::from_ref(&self.live.marker), work)
+        renewing([&self.live.marker], work)
     }
 }
 
-fn renewing<T>(markers: &[Marker], work: impl FnOnce() -> T) -> T {
+fn renewing<'a, T>(markers: impl IntoIterator<Item = &'a Marker>, work: impl FnOnce() -> T) -> T {
+    let markers = Vec::from_iter(markers);
     std::thread::scope(|scope| {
         let (_done, until_done) = mpsc::channel::<()>();
         let renew = move || {
             while until_done.recv_timeout(Marker::RENEWAL) == Err(RecvTimeoutError::Timeout) {
-                markers.iter().for_each(Marker::renew);
+                markers.iter().for_each(|it| it.renew());
             }
         };
         // Without the thread, only hosts that do not see the lock are misled.

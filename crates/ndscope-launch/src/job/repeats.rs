@@ -11,45 +11,46 @@ use ndscope_trace::is_addition;
 use ndscope_trace::job::{Marker, RankName, job_of_marker};
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Stage {
-    Running,
-    /// No rank runs, but the last may be about to conclude.
-    Unconcluded,
-    Over,
+/// This rank, in the first attempt that an earlier job may have left. If its torchrun is known and
+/// has not been here, none of the attempts are its own.
+fn first_foreign(rank: &Rank) -> RankName {
+    RankName { restarts: if rank.agent.is_some() { 0 } else { rank.restarts }, ..name_of(rank) }
 }
 
-/// `None` unless the `known` entries of the trace show such a job.
-pub fn earlier_job(rank: &Rank, trace: &Path, known: &[PathBuf]) -> Option<Stage> {
-    let own = name_of(rank);
-    let is_of_attempt = |name: RankName| (name.job, name.restarts) == (own.job, own.restarts);
-    let markers = known.iter().filter(|it| RankName::of_live_marker(it).is_some_and(is_of_attempt));
-    let (held, stale): (Vec<_>, Vec<_>) = markers.partition(|it| Marker::is_held(it));
-    // A rank that has ended since the folder was listed has removed its marker.
-    let was_killed = stale.iter().any(|it| it.exists());
-    let tasks = || known.iter().filter_map(|path| Some((own.task_of(path)?, path)));
-    let is_over = tasks().any(|(task, _)| claims::is_of_last(task))
-        || held.is_empty() && (was_killed || tasks().any(|(task, _)| task == SUMMARY));
-
+/// Whether the `known` entries of the trace show such a job.
+pub fn has_earlier_job(rank: &Rank, trace: &Path, known: &[PathBuf]) -> bool {
+    let own = first_foreign(rank);
     let was_here = [own.folder(trace), own.live_marker(trace)].iter().any(|it| known.contains(it));
-    let is_concluding =
-        || tasks().any(|(task, path)| claims::is_of_conclusion(task) && Marker::is_held(path));
-    (was_here || is_over && !rank.job_is_unique).then(|| match is_over {
-        true if is_concluding() => Stage::Running,
-        true => Stage::Over,
-        false if held.is_empty() => Stage::Unconcluded,
-        false => Stage::Running,
-    })
+    was_here || !rank.job_is_unique && is_over(own, known)
+}
+
+fn is_over(own: RankName, known: &[PathBuf]) -> bool {
+    let is_of_attempt = |name: RankName| (name.job, name.restarts) == (own.job, own.restarts);
+    let is_sign_of_life = |path: &&PathBuf| {
+        RankName::of_live_marker(path).is_some_and(is_of_attempt)
+            || own.task_of(path).is_some_and(claims::is_of_leaving)
+    };
+    let signs = || known.iter().filter(is_sign_of_life);
+    let tasks = || known.iter().filter_map(|path| own.task_of(path));
+    // A sign that is left without a holder is that of a rank that was killed.
+    tasks().any(claims::is_of_last)
+        || !signs().any(|it| Marker::is_held(it))
+            && (signs().any(|it| it.exists()) || tasks().any(|task| task == SUMMARY))
+}
+
+/// Whether any rank of that job has yet to return.
+pub fn goes_on(rank: &Rank, trace: &Path, known: &[PathBuf]) -> bool {
+    let names = known.iter().filter_map(|it| RankName::of(it).or(RankName::of_live_marker(it)));
+    // In this order, since a rank takes the second before it gives up the first.
+    let signs = |it: RankName| [it.live_marker(trace), it.claim(trace, &claims::leaving(it.rank))];
+    names.filter(|it| it.job == rank.job).flat_map(signs).any(|it| Marker::is_held(&it))
 }
 
 /// Which of the `known` entries that job has left.
-pub fn entries_of_earlier_job(rank: &Rank, trace: &Path, known: &[PathBuf]) -> Vec<PathBuf> {
-    let own = name_of(rank);
+pub fn entries_of_earlier_job(rank: &Rank, known: &[PathBuf]) -> Vec<PathBuf> {
+    let own = first_foreign(rank);
     let is_old = |path: &&PathBuf| match RankName::of(path).or(RankName::of_live_marker(path)) {
-        // One that had no part in that job saw no sign of it, and may have begun.
-        Some(name) if name.job == own.job => {
-            name.restarts >= own.restarts && !Marker::is_held(&name.live_marker(trace))
-        }
+        Some(name) if name.job == own.job => name.restarts >= own.restarts,
         _ => job_of_marker(path) == Some(own.job) && !Marker::is_held(path) || is_addition(path),
     };
     known.iter().filter(is_old).cloned().collect()

@@ -15,8 +15,20 @@ use std::path::{Path, PathBuf};
 /// By their numbers, the files of which the user has a beginning: its length and its hash.
 pub type Held = BTreeMap<usize, (u64, Hash)>;
 
+/// A run replaces or removes its small files as it ends, which may be before their turn comes.
+const MAX_KEPT_BYTES: u64 = 64 << 10;
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Entry {
+    name: Name,
+    path: PathBuf,
+    bytes: u64,
+    /// The contents as they were when it was listed.
+    kept: Option<Vec<u8>>,
+}
+
 #[derive(Default)]
-pub struct Files(Vec<(Name, PathBuf, u64)>);
+pub struct Files(Vec<Entry>);
 
 impl Files {
     /// The plain files at these paths or under them. No link inside is followed.
@@ -34,21 +46,27 @@ impl Files {
         is_mirror: bool,
         folders: &dyn Folders,
     ) -> io::Result<Self> {
-        let mut files = Self::default();
+        let mut files = Vec::new();
         // First, so that what ends meanwhile is not taken for whole.
-        for (name, path) in results {
-            for mark in folders.marks(path) {
-                let inside = mark.strip_prefix(path).map_err(io::Error::other)?;
-                files.push(&name.path().join(inside), "/dev/null".as_ref(), 0)?;
+        for (name, folder) in results {
+            for path in folders.marks(folder) {
+                let inside = path.strip_prefix(folder).map_err(io::Error::other)?;
+                let name = to_name(&name.path().join(inside))?;
+                files.push(Entry { name, path, bytes: 0, kept: Some(Vec::new()) });
             }
         }
-        files.0.extend(
-            Self::list(results, is_mirror)?.0.into_iter().filter(|it| !folders.stays(&it.1)),
-        );
-        files.0.sort();
+        let is_running = !files.is_empty();
+        for entry in Self::list(results, is_mirror)?.0 {
+            match entry.bytes {
+                _ if folders.stays(&entry.path) => {}
+                ..MAX_KEPT_BYTES if is_running => files.extend(entry.read_now()?),
+                _ => files.push(entry),
+            }
+        }
+        files.sort();
         // A copy that is copied again has its marks already.
-        files.0.dedup_by(|a, b| a.0 == b.0);
-        Ok(files)
+        files.dedup_by(|a, b| a.name == b.name);
+        Ok(Self(files))
     }
 
     fn add(
@@ -73,14 +91,9 @@ impl Files {
                 )?;
             }
         } else if found.is_file() && !(is_mirror && found.modified()? == SENT) {
-            self.push(name, path, found.len())?;
+            let (name, path) = (to_name(name)?, path.to_owned());
+            self.0.push(Entry { name, path, bytes: found.len(), kept: None });
         }
-        Ok(())
-    }
-
-    fn push(&mut self, name: &Path, path: &Path, bytes: u64) -> io::Result<()> {
-        let name = Name::try_from(name.as_os_str().to_owned()).map_err(io::Error::other)?;
-        self.0.push((name, path.to_owned(), bytes));
         Ok(())
     }
 
@@ -89,35 +102,105 @@ impl Files {
     }
 
     pub fn bytes(&self) -> u64 {
-        self.0.iter().map(|it| it.2).sum()
+        self.0.iter().map(|it| it.bytes).sum()
     }
 
     pub fn announce(&self, outbox: &Outbox) {
-        self.0
-            .iter()
-            .for_each(|(name, _, bytes)| outbox.send(Message::Listed(name.clone(), *bytes)));
+        self.0.iter().for_each(|it| outbox.send(Message::Listed(it.name.clone(), it.bytes)));
     }
 
     /// A file that still grows is sent as far as it was announced.
     pub fn send(&self, outbox: &Outbox, held: &Held) -> Result<(), Error> {
-        for (number, (_, path, bytes)) in self.0.iter().enumerate() {
-            let held = held.get(&number).filter(|it| it.0 <= *bytes);
-            let (file, hasher) = open_after(path, held).map_err(unreadable(path))?;
-            outbox.send(Message::Begin(hasher.count()));
-            copy::send(outbox, (file.take(bytes - hasher.count()), path), hasher, |_| ())?;
+        for (number, entry) in self.0.iter().enumerate() {
+            let held = held.get(&number).filter(|it| it.0 <= entry.bytes);
+            match &entry.kept {
+                Some(contents) => entry.send(io::Cursor::new(contents), held, outbox)?,
+                None => {
+                    let file = File::open(&entry.path).map_err(unreadable(&entry.path))?;
+                    entry.send(file, held, outbox)?;
+                }
+            }
         }
         Ok(())
     }
 }
 
-/// After the beginning that the user holds if that is this file's, and else at the start.
-fn open_after(path: &Path, held: Option<&(u64, Hash)>) -> io::Result<(File, Hasher)> {
-    let (mut file, mut hasher) = (File::open(path)?, Hasher::new());
+impl Entry {
+    /// `None` if it is gone.
+    fn read_now(self) -> io::Result<Option<Self>> {
+        match fs::read(&self.path) {
+            Ok(kept) => Ok(Some(Self { bytes: kept.len() as u64, kept: Some(kept), ..self })),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn send(
+        &self,
+        mut source: impl Read + Seek,
+        held: Option<&(u64, Hash)>,
+        outbox: &Outbox,
+    ) -> Result<(), Error> {
+        let hasher = skip_held(&mut source, held).map_err(unreadable(&self.path))?;
+        outbox.send(Message::Begin(hasher.count()));
+        copy::send(outbox, (source.take(self.bytes - hasher.count()), &self.path), hasher, |_| ())
+    }
+}
+
+fn to_name(path: &Path) -> io::Result<Name> {
+    Name::try_from(path.as_os_str().to_owned()).map_err(io::Error::other)
+}
+
+/// Goes past the beginning that the user holds, if that is this file's.
+fn skip_held(source: &mut (impl Read + Seek), held: Option<&(u64, Hash)>) -> io::Result<Hasher> {
+    let mut hasher = Hasher::new();
     if let Some((bytes, hash)) = held
-        && hasher.update_reader((&file).take(*bytes))?.finalize() != *hash
+        && hasher.update_reader(source.take(*bytes))?.finalize() != *hash
     {
         hasher.reset();
-        file.rewind()?;
+        source.rewind()?;
     }
-    Ok((file, hasher))
+    Ok(hasher)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Running;
+
+    impl Folders for Running {
+        fn check(&self, _: &Path) -> Result<(), String> {
+            Ok(())
+        }
+
+        fn is_being_written(&self, _: &Path) -> bool {
+            true
+        }
+
+        fn complete(&self, _: &Path) -> Result<(), String> {
+            Ok(())
+        }
+
+        fn stays(&self, file: &Path) -> bool {
+            file.ends_with("lock")
+        }
+
+        fn marks(&self, folder: &Path) -> Vec<PathBuf> {
+            vec![folder.join("mark")]
+        }
+    }
+
+    #[test]
+    fn small_files_of_a_running_trace_are_sent_as_they_were_listed() {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, bytes) in [("large", MAX_KEPT_BYTES), ("lock", 1), ("small", 3)] {
+            fs::write(folder.path().join(name), vec![7; bytes as usize]).unwrap();
+        }
+        let results = [(to_name("t".as_ref()).unwrap(), folder.path().to_owned())];
+        let files = Files::to_copy(&results, false, &Running).unwrap();
+        let found = files.0.iter().map(|it| (it.name.path().to_str().unwrap(), it.kept.as_deref()));
+        let wanted = [("t/large", None), ("t/mark", Some(&[][..])), ("t/small", Some(&[7; 3]))];
+        assert_eq!(Vec::from_iter(found), wanted);
+    }
 }

@@ -1,11 +1,13 @@
 //! Copies the parts of a job into one trace. Every node may do so for its own part at once.
 
 use super::{RankName, job_of_marker, rank_folders};
-use crate::names::{files_in, has_extension, is_of_run, unique};
+use crate::names::{files_in, has_extension, is_of_run, is_running_mark, running_mark, unique};
 use crate::registers::{FILE_NAME as REGISTERS_NAME, merged_name};
 use crate::{Error, Trace, manifest};
+use ndscope_format::layout;
 use ndscope_model::{JobKey, Run};
 use std::collections::HashMap;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -105,14 +107,10 @@ impl Merge {
             return Err(MergeError::Imported(folder.to_owned()));
         }
         let own = JobKey::of(&trace.info.runs);
-        let any = |fits: fn(&JobKey, &JobKey) -> bool| {
-            self.jobs.iter().any(|(known, _)| own.iter().any(|it| fits(it, known)))
-        };
-        let first = self.jobs.first().filter(|_| !self.any_job && !own.is_empty());
-        if let Some((_, first)) = first.filter(|_| !any(JobKey::may_be)) {
-            let has_id = any(|own, known| own.id == known.id);
-            let error = if has_id { MergeError::OtherTime } else { MergeError::OtherJob };
-            return Err(error(first.clone(), folder.to_owned()));
+        let is_known = |key: &JobKey| self.jobs.iter().any(|(known, _)| known.id == key.id);
+        let fits = self.any_job || own.is_empty() || own.iter().any(is_known);
+        if let Some((_, first)) = self.jobs.first().filter(|_| !fits) {
+            return Err(MergeError::OtherJob(first.clone(), folder.to_owned()));
         }
         self.jobs.extend(own.into_iter().map(|key| (key, folder.to_owned())));
         for Run { id, job, rank, .. } in &trace.info.runs {
@@ -127,8 +125,29 @@ impl Merge {
         Ok(())
     }
 
+    /// Parts with one id are of one job if no gap in time lies between them.
+    fn check_times(&self) -> Result<(), MergeError> {
+        let spans =
+            self.jobs.iter().filter_map(|(key, it)| Some((&key.id, key.span_ms.as_ref()?, it)));
+        let mut spans =
+            Vec::from_iter(spans.map(|(id, span, it)| (id, span.start(), span.end(), it)));
+        spans.sort();
+        let mut latest_ends = HashMap::new();
+        for (id, start, end, folder) in spans {
+            let latest = latest_ends.entry(id).or_insert((end, folder));
+            if latest.0 < start {
+                return Err(MergeError::OtherTime(latest.1.clone(), folder.clone()));
+            }
+            *latest = (*latest).max((end, folder));
+        }
+        Ok(())
+    }
+
     /// The parts stay as they are. `progress` gets the number of each as it is done.
     pub fn copy(self, mut progress: impl FnMut(usize)) -> Result<Merged, MergeError> {
+        if !self.any_job {
+            self.check_times()?;
+        }
         let mut merged = Merged::default();
         for (number, part) in self.parts.iter().enumerate() {
             let (from, into) = (part.folder.clone(), self.into.clone());
@@ -165,7 +184,9 @@ impl Merged {
 
     fn copy_files(&mut self, from: &Path, into: &Path) -> io::Result<()> {
         let mut files = files_in(from)?;
-        files.retain(|file| job_of_marker(file).is_none() && !has_extension(file, "draft"));
+        files.retain(|file| {
+            job_of_marker(file).is_none() && !has_extension(file, "draft") && !is_running_mark(file)
+        });
         // Manifests come first, so that a copy that was cut short tells which files it lacks.
         files.sort_by_key(|file| !is_of_run(file, "json"));
         for file in files {
@@ -175,21 +196,42 @@ impl Merged {
                 }
                 false => into.join(file.file_name().unwrap_or_default()),
             };
-            let (length, present) = (file.metadata()?.len(), copy.metadata().map(|it| it.len()));
-            // A file that is there may be from a copy that was taken while the rank ran.
-            if present.as_ref().is_ok_and(|&present| present == length || is_final(&copy)) {
+            let is_new = !copy.exists();
+            // Either may be from a copy that was taken while the rank ran.
+            if !is_new && !holds_more(&file, &copy)? {
                 continue;
+            } else if running_mark(&file).exists() {
+                fs::File::create(running_mark(&copy))?;
             }
             let draft = into.join(format!("{DRAFT}{}", unique()));
             fs::copy(&file, &draft)
                 .and_then(|_| fs::File::open(&draft)?.sync_all())
                 .and_then(|()| fs::rename(&draft, &copy))
                 .inspect_err(|_| _ = fs::remove_file(&draft))?;
-            self.copied_bytes += length;
-            self.new_runs += usize::from(present.is_err() && is_of_run(&file, "json"));
+            if !running_mark(&file).exists() {
+                _ = fs::remove_file(running_mark(&copy));
+            }
+            self.copied_bytes += file.metadata()?.len();
+            self.new_runs += usize::from(is_new && is_of_run(&file, "json"));
         }
         Ok(())
     }
+}
+
+/// For two copies of one file.
+fn holds_more(file: &Path, other: &Path) -> io::Result<bool> {
+    let progress = |it: &Path| io::Result::Ok((is_final(it), it.metadata()?.len()));
+    let (ours, theirs) = (progress(file)?, progress(other)?);
+    if ours != theirs || ours.0 || !has_extension(file, layout::EXTENSION) {
+        return Ok(!theirs.0 && ours > theirs);
+    }
+    // A process takes its room ahead, as zeros.
+    Ok(used_bytes(file)? > used_bytes(other)?)
+}
+
+fn used_bytes(file: &Path) -> io::Result<usize> {
+    let bytes = io::BufReader::new(fs::File::open(file)?).bytes();
+    bytes.map(|byte| Ok(usize::from(byte? != 0))).sum()
 }
 
 /// Whether no other copy of the file can be better.

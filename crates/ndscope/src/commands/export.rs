@@ -128,8 +128,8 @@ fn partitions(source: &mut Reading, tables: &[&'static Table], path: &Path) -> a
     let found: Vec<_> = entries.filter_map(|it| marks::of_name(it.file_name().to_str()?)).collect();
     ensure!(
         found.is_empty() || found.iter().any(|mark| ours.iter().any(|it| it.may_be(mark))),
-        "{} holds parts of another job, and readers would mix the two\n\
-         remove it, or give -o another folder",
+        "{} holds parts of another job or another time, and readers would mix the two\n\
+         remove it, or give -o another folder; if they are one job, export what `ndscope merge` gives",
         path.display()
     );
     Tree(path).write(|create| {

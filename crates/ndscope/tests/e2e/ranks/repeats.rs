@@ -1,28 +1,73 @@
 //! Jobs that have the same id.
 
 use std::fs;
+use std::process::Command;
 
-use ndscope_trace::job::rank_folders;
+use ndscope_trace::job::{RankName, rank_folders};
 
 use super::{all_succeed, as_task, as_worker, column, run, summaries, together};
-use crate::support::{Running, Sandbox, TRACE, program};
+use crate::support::{NDSCOPE, Running, Sandbox, TRACE, program};
+
+/// `command` as a worker of the torchrun that `agent` names.
+fn of_agent(command: Command, agent: &str, rank: u32, restarts: u32) -> Command {
+    let mut command = as_worker(command, rank, 2, restarts);
+    command.env("TORCHELASTIC_ERROR_FILE", format!("/{agent}/attempt_{restarts}/0/error.json"));
+    command
+}
 
 #[test]
-fn jobs_with_one_id_are_told_apart_and_restarts_stay_together() {
+fn jobs_with_one_id_are_told_apart_and_restarts_stay_with_their_own() {
     let (sandbox, launches) = (Sandbox::new(), program("launches"));
-    let job = |options: &[&str], count: &str, restarts| {
-        let words = [options, &["-o", TRACE, &launches, count]].concat();
-        together([0, 1].map(|rank| as_worker(run(&sandbox, &words), rank, 2, restarts)))
+    let job = |agent, options: &[&str], count: &str, restarts| {
+        let words = [options, &[&launches, count]].concat();
+        together([0, 1].map(|rank| of_agent(run(&sandbox, &words), agent, rank, restarts)))
     };
-    assert_eq!(summaries(&job(&[], "3", 0)), 1);
-    for refused in job(&[], "5", 0) {
+    let launches_in = |trace| column(&sandbox.summary_of(trace), "launches");
+    assert_eq!(summaries(&job("a", &["-o", TRACE], "3", 0)), 1);
+    for refused in [0, 1].into_iter().flat_map(|it| job("b", &["-o", TRACE], "5", it)) {
         refused.expect_code(2).expect_stderr("already holds a trace");
     }
-    assert_eq!(summaries(&job(&[], "10", 1)), 1);
-    assert_eq!(column(&sandbox.summary(), "launches"), [13, 13]);
+    assert_eq!(summaries(&job("a", &["-o", TRACE], "10", 1)), 1);
+    assert_eq!(launches_in(TRACE), [13, 13]);
     assert!(sandbox.summary().expect_finding("job-restarted").contains("1 time;"));
-    assert_eq!(summaries(&job(&["--force"], "7", 0)), 1);
-    assert_eq!(column(&sandbox.summary(), "launches"), [7, 7]);
+    assert_eq!(summaries(&job("c", &["-o", TRACE, "--force"], "7", 0)), 1);
+    assert_eq!(launches_in(TRACE), [7, 7]);
+
+    for (agent, count, restarts) in [("d", "1", 0), ("e", "20", 0), ("e", "30", 1)] {
+        assert_eq!(summaries(&job(agent, &[], count, restarts)), 1);
+    }
+    assert_eq!(["launches.ndscope", "launches-2.ndscope"].map(launches_in), [[1, 1], [50, 50]]);
+}
+
+#[test]
+fn a_node_that_does_not_count_a_restart_is_in_the_new_attempt_all_the_same() {
+    let (sandbox, launches) = (Sandbox::new(), program("launches"));
+    let rank = |(agent, rank, restarts)| {
+        of_agent(run(&sandbox, &["-o", TRACE, &launches, "2"]), agent, rank, restarts)
+    };
+    for attempt in
+        [[("a", 0, 0), ("b", 1, 0)], [("a", 0, 1), ("b", 1, 0)], [("b", 0, 1), ("a", 1, 1)]]
+    {
+        assert_eq!(summaries(&all_succeed(attempt.map(rank))), 1);
+    }
+    assert_eq!(column(&sandbox.summary(), "launches"), [6, 6]);
+    assert_eq!(sandbox.summary().json["job"]["restarts"], 2);
+}
+
+#[test]
+fn ranks_that_are_leaving_a_failed_run_do_not_disturb_the_next() {
+    let sandbox = Sandbox::new();
+    let both = r#"for code in 1 0; do "$0" run --force -o trace sh -c "echo up $code; read _; exit $code"; done"#;
+    let rank = |rank| as_worker(sandbox.command(&["sh", "-c", both, NDSCOPE]), rank, 12, 0);
+    let mut ranks = Vec::from_iter((0..12).map(rank).map(Running::start));
+    ranks.iter().for_each(|it| _ = it.wait_for_stdout("up 1"));
+    ranks.iter_mut().for_each(|it| it.send("\n"));
+    ranks.iter().for_each(|it| _ = it.wait_for_stdout("up 0"));
+    let said = Vec::from_iter(ranks.into_iter().map(|it| it.finish().expect_success().stderr));
+    for ending in ["exited with status 1", "exited with status 0"] {
+        assert_eq!(said.concat().matches(ending).count(), 1, "{said:?}");
+    }
+    assert_eq!(column(&sandbox.summary(), "exit_code"), [0; 12]);
 }
 
 #[test]
@@ -62,9 +107,10 @@ fn a_ranks_second_run_waits_for_the_first_of_its_peers() {
         Running::start(as_task(run(&sandbox, &words), 0, rank, 2))
     };
     let (at_once, later) = (r#"exec "$0" "$1""#, r#"echo up; cat; exec "$0" "$1""#);
+    // It concludes the part that is there, and its peer comes late.
+    start(0, at_once, "3").finish().expect_success();
     let slow = start(1, later, "3");
     slow.wait_for_stdout("up");
-    start(0, at_once, "3").finish().expect_success();
     let second = start(0, later, "5");
     let first = slow.finish().expect_success();
     assert!(!first.stderr.contains("missing") && summaries(&[first]) == 1);
@@ -110,6 +156,16 @@ fn parts_that_ran_at_different_times_are_neither_merged_nor_exported_together() 
         .expect_stderr("a and later ran at different times");
     merge(&["later", "-o", "out", "--any-job"]).expect_success();
     merge(&["b", "-o", "job"]).expect_success();
+    // A rank that ran all the while joins them, in whichever order they come.
+    let (name, bridge) =
+        (rank_folders(sandbox.path("b").as_ref()).remove(0).0, sandbox.path("bridge"));
+    let (folder, mut long) = (RankName { rank: 2, ..name }.folder(bridge.as_ref()), later.clone());
+    (long.id, long.started_unix_ms) = (format!("{:016x}", 2), 0);
+    long.rank.as_mut().unwrap().number = 2;
+    long.end.as_mut().unwrap().end_ns = u64::MAX / 2;
+    fs::create_dir_all(&folder).unwrap();
+    ndscope_trace::manifest::write(&folder, &long).unwrap();
+    merge(&["later", "bridge", "-o", "bridged"]).expect_success();
 
     let export = |trace, more: &[&str]| {
         sandbox.ndscope(&[&["export", trace, "--to=parquet", "-o"], more].concat())

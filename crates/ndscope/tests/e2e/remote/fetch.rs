@@ -1,7 +1,8 @@
 //! Connections that are cut, and `fetch`.
 
 use super::{Pair, advised};
-use crate::support::{NDSCOPE, Outcome, Running, TRACE, eventually, program};
+use crate::support::{NDSCOPE, Outcome, Running, Sandbox, TRACE, eventually, program};
+use serde_json::Value;
 use std::fs;
 use std::path::Path;
 
@@ -109,6 +110,35 @@ fn a_copy_of_a_running_rank_says_so_for_good_and_can_be_replaced_at_once() {
     assert_is_whole();
     fetch("--now").expect_success();
     assert_is_whole();
+}
+
+#[test]
+fn of_several_copies_of_a_run_merge_keeps_the_one_that_holds_most() {
+    let Some(pair) = Pair::new() else { return };
+    let (home, launches) = (&pair.host.home, program("launches"));
+    let running =
+        Running::start(home.command(&[NDSCOPE, "run", "-o", "own", &launches, "9000", "1", "50"]));
+    let launched = |sandbox: &Sandbox, trace| {
+        let summary = sandbox.ndscope(&["summary", "--json", trace]).stdout;
+        serde_json::from_str::<Value>(&summary)
+            .ok()
+            .and_then(|it| it["kernels"][0]["timed"].as_u64())
+    };
+    let mut so_far = None;
+    for copy in ["first", "second"] {
+        eventually("it has launched more", || launched(home, "own") > so_far);
+        pair.user.ndscope(&["fetch", "gpu:own", "--now", "-o", copy]).expect_success();
+        so_far = launched(&pair.user, copy);
+    }
+    let merge = |trace: &str| pair.user.ndscope(&["merge", trace, "-o", TRACE]).expect_success();
+    ["first", "second", "first"].into_iter().for_each(|it| _ = merge(it));
+    assert_eq!(pair.user.summary().json, pair.user.summary_of("second").json);
+    running.signal(libc::SIGTERM);
+    running.finish();
+    [&*home.path("own"), "first"].into_iter().for_each(|it| _ = merge(it));
+    pair.user
+        .native(&["diff", "-r", "-x*.session", "-xndscope-symbols*", TRACE, &home.path("own")])
+        .expect_success();
 }
 
 #[test]
