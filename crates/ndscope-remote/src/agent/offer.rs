@@ -25,6 +25,8 @@ struct Entry {
     bytes: u64,
     /// The contents as they were when it was listed.
     kept: Option<Vec<u8>>,
+    /// A run cuts the unused end off its files, whose beginnings may have been sent by then.
+    may_lose_zeros: bool,
 }
 
 #[derive(Default)]
@@ -52,7 +54,13 @@ impl Files {
             for path in folders.marks(folder) {
                 let inside = path.strip_prefix(folder).map_err(io::Error::other)?;
                 let name = to_name(&name.path().join(inside))?;
-                files.push(Entry { name, path, bytes: 0, kept: Some(Vec::new()) });
+                files.push(Entry {
+                    name,
+                    path,
+                    bytes: 0,
+                    kept: Some(Vec::new()),
+                    may_lose_zeros: false,
+                });
             }
         }
         let is_running = !files.is_empty();
@@ -60,7 +68,7 @@ impl Files {
             match entry.bytes {
                 _ if folders.stays(&entry.path) => {}
                 ..MAX_KEPT_BYTES if is_running => files.extend(entry.read_now()?),
-                _ => files.push(entry),
+                _ => files.push(Entry { may_lose_zeros: is_running, ..entry }),
             }
         }
         files.sort();
@@ -92,7 +100,13 @@ impl Files {
             }
         } else if found.is_file() && !(is_mirror && found.modified()? == SENT) {
             let (name, path) = (to_name(name)?, path.to_owned());
-            self.0.push(Entry { name, path, bytes: found.len(), kept: None });
+            self.0.push(Entry {
+                name,
+                path,
+                bytes: found.len(),
+                kept: None,
+                may_lose_zeros: false,
+            });
         }
         Ok(())
     }
@@ -143,7 +157,13 @@ impl Entry {
     ) -> Result<(), Error> {
         let hasher = skip_held(&mut source, held).map_err(unreadable(&self.path))?;
         outbox.send(Message::Begin(hasher.count()));
-        copy::send(outbox, (source.take(self.bytes - hasher.count()), &self.path), hasher, |_| ())
+        copy::send(outbox, (self.rest(source, hasher.count()), &self.path), hasher, |_| ())
+    }
+
+    /// `source` has been read up to `offset`.
+    fn rest(&self, source: impl Read, offset: u64) -> impl Read {
+        let zeros = io::repeat(0).take(if self.may_lose_zeros { self.bytes } else { 0 });
+        source.chain(zeros).take(self.bytes - offset)
     }
 }
 
@@ -192,7 +212,7 @@ mod tests {
     }
 
     #[test]
-    fn small_files_of_a_running_trace_are_sent_as_they_were_listed() {
+    fn the_files_of_a_running_trace_are_sent_as_they_were_listed() {
         let folder = tempfile::tempdir().unwrap();
         for (name, bytes) in [("large", MAX_KEPT_BYTES), ("lock", 1), ("small", 3)] {
             fs::write(folder.path().join(name), vec![7; bytes as usize]).unwrap();
@@ -202,5 +222,9 @@ mod tests {
         let found = files.0.iter().map(|it| (it.name.path().to_str().unwrap(), it.kept.as_deref()));
         let wanted = [("t/large", None), ("t/mark", Some(&[][..])), ("t/small", Some(&[7; 3]))];
         assert_eq!(Vec::from_iter(found), wanted);
+
+        let mut end = Vec::new();
+        files.0[0].rest(&[7][..], MAX_KEPT_BYTES - 3).read_to_end(&mut end).unwrap();
+        assert_eq!(end, [7, 0, 0], "of a file that was cut meanwhile");
     }
 }
