@@ -33,7 +33,7 @@ pub struct Roll {
 impl Roll {
     fn call(trace: &Path, own: RankName, of: Option<u32>) -> Self {
         let paths = crate::folder::entries(trace).unwrap_or_default();
-        let is_peer = |name: &RankName| (name.job, name.restarts) == (own.job, own.restarts);
+        let is_peer = |name: &RankName| name.is_peer_of(own);
         let peers = paths.iter().filter_map(|path| RankName::of(path)).filter(is_peer);
         let mut ranks: Vec<_> = peers.map(|name| name.rank).collect();
         ranks.sort_unstable();

@@ -25,9 +25,8 @@ pub fn has_earlier_job(rank: &Rank, trace: &Path, known: &[PathBuf]) -> bool {
 }
 
 fn is_over(own: RankName, known: &[PathBuf]) -> bool {
-    let is_of_attempt = |name: RankName| (name.job, name.restarts) == (own.job, own.restarts);
     let is_sign_of_life = |path: &&PathBuf| {
-        RankName::of_live_marker(path).is_some_and(is_of_attempt)
+        RankName::of_live_marker(path).is_some_and(|it| it.is_peer_of(own))
             || own.task_of(path).is_some_and(claims::is_of_leaving)
     };
     let signs = || known.iter().filter(is_sign_of_life);
@@ -40,7 +39,7 @@ fn is_over(own: RankName, known: &[PathBuf]) -> bool {
 
 /// Whether any rank of that job has yet to return.
 pub fn goes_on(rank: &Rank, trace: &Path, known: &[PathBuf]) -> bool {
-    let names = known.iter().filter_map(|it| RankName::of(it).or(RankName::of_live_marker(it)));
+    let names = known.iter().filter_map(|it| owner_of(it));
     // In this order, since a rank takes the second before it gives up the first.
     let signs = |it: RankName| [it.live_marker(trace), it.claim(trace, &claims::leaving(it.rank))];
     names.filter(|it| it.job == rank.job).flat_map(signs).any(|it| Marker::is_held(&it))
@@ -49,9 +48,14 @@ pub fn goes_on(rank: &Rank, trace: &Path, known: &[PathBuf]) -> bool {
 /// Which of the `known` entries that job has left.
 pub fn entries_of_earlier_job(rank: &Rank, known: &[PathBuf]) -> Vec<PathBuf> {
     let own = first_foreign(rank);
-    let is_old = |path: &&PathBuf| match RankName::of(path).or(RankName::of_live_marker(path)) {
+    let is_old = |path: &&PathBuf| match owner_of(path) {
         Some(name) if name.job == own.job => name.restarts >= own.restarts,
         _ => job_of_marker(path) == Some(own.job) && !Marker::is_held(path) || is_addition(path),
     };
     known.iter().filter(is_old).cloned().collect()
+}
+
+/// Of a rank's folder or live marker.
+fn owner_of(entry: &Path) -> Option<RankName> {
+    RankName::of(entry).or_else(|| RankName::of_live_marker(entry))
 }

@@ -200,7 +200,10 @@ impl Merged {
             // Either may be from a copy that was taken while the rank ran.
             if !is_new && !holds_more(&file, &copy)? {
                 continue;
-            } else if running_mark(&file).exists() {
+            }
+            // The mark comes before the file and goes after it, so that a cut leaves no false ending.
+            let was_running = running_mark(&file).exists();
+            if was_running {
                 fs::File::create(running_mark(&copy))?;
             }
             let draft = into.join(format!("{DRAFT}{}", unique()));
@@ -208,7 +211,7 @@ impl Merged {
                 .and_then(|_| fs::File::open(&draft)?.sync_all())
                 .and_then(|()| fs::rename(&draft, &copy))
                 .inspect_err(|_| _ = fs::remove_file(&draft))?;
-            if !running_mark(&file).exists() {
+            if !was_running {
                 _ = fs::remove_file(running_mark(&copy));
             }
             self.copied_bytes += file.metadata()?.len();
@@ -220,13 +223,17 @@ impl Merged {
 
 /// For two copies of one file.
 fn holds_more(file: &Path, other: &Path) -> io::Result<bool> {
-    let progress = |it: &Path| io::Result::Ok((is_final(it), it.metadata()?.len()));
-    let (ours, theirs) = (progress(file)?, progress(other)?);
-    if ours != theirs || ours.0 || !has_extension(file, layout::EXTENSION) {
-        return Ok(!theirs.0 && ours > theirs);
+    if is_final(other) {
+        return Ok(false);
+    } else if is_final(file) {
+        return Ok(true);
     }
+    let (ours, theirs) = (file.metadata()?.len(), other.metadata()?.len());
     // A process takes its room ahead, as zeros.
-    Ok(used_bytes(file)? > used_bytes(other)?)
+    if ours == theirs && has_extension(file, layout::EXTENSION) {
+        return Ok(used_bytes(file)? > used_bytes(other)?);
+    }
+    Ok(ours > theirs)
 }
 
 fn used_bytes(file: &Path) -> io::Result<usize> {

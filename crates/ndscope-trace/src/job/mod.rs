@@ -40,6 +40,11 @@ impl RankName {
         Self::of(Path::new(path.file_name()?.to_str()?.strip_suffix(LIVE)?.strip_suffix('.')?))
     }
 
+    /// Whether both are of the same attempt of one job.
+    pub fn is_peer_of(self, other: Self) -> bool {
+        (self.job, self.restarts) == (other.job, other.restarts)
+    }
+
     pub fn folder(self, trace: &Path) -> PathBuf {
         trace.join(self.to_string())
     }

@@ -23,20 +23,20 @@ pub struct Arguments {
 pub fn execute(arguments: &Arguments) -> anyhow::Result<u8> {
     let root = std::env::var_os(ROOT_VARIABLE).map_or("/".into(), PathBuf::from);
     match arguments.interval_ns {
-        Some(ns) => platform::serve(Duration::from_nanos(ns), &root, Arc::new(command))?,
+        Some(ns) => platform::serve(Duration::from_nanos(ns), &root, Arc::new(|| Ok(command())))?,
         None => platform::serve_counters()?,
     }
     Ok(terminal::DONE)
 }
 
-fn command() -> io::Result<Command> {
+fn command() -> Command {
     let mut command = Command::new(crate::own_binary::path());
     command.arg(NAME);
-    Ok(command)
+    command
 }
 
 pub fn start(interval_ns: u64) -> io::Result<GpuSampler> {
-    let mut command = command()?;
+    let mut command = command();
     command.arg(interval_ns.to_string());
     GpuSampler::start(command)
 }

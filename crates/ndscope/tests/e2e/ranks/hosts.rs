@@ -8,7 +8,7 @@ use ndscope_model::{Call, Command as Work, Fold, Process, Sample};
 use ndscope_trace::job::rank_folders;
 use ndscope_trace::{Trace, manifest};
 
-use super::{all_succeed, as_task, column, rows};
+use super::{all_succeed, as_task, column, rows, run_in};
 use crate::support::{NDSCOPE, Running, Sandbox, TRACE, eventually, number, program, skip};
 
 const DAY_S: u64 = 86_400;
@@ -120,8 +120,7 @@ fn events_keep_their_order_across_hosts_whose_clocks_are_days_apart() {
 
     // No namespace has a wall clock of its own, so gamma's is put an hour wrong afterwards.
     let (_, folder) = rank_folders(sandbox.path(TRACE).as_ref()).pop().unwrap();
-    let mut files = fs::read_dir(&folder).unwrap().map(|it| it.unwrap().path());
-    let mut run = files.find_map(|file| manifest::of_run(&file)).unwrap();
+    let mut run = run_in(&folder);
     for clock in run.clock.iter_mut().chain(&mut run.end.as_mut().unwrap().clock) {
         (clock.boot, clock.max_error_ns) = ("another".into(), None);
         clock.offset_ns -= 3600 * 1_000_000_000;

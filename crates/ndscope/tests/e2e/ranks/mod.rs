@@ -7,8 +7,11 @@ mod merge;
 mod mpi;
 mod repeats;
 
+use std::path::Path;
 use std::process::Command;
 
+use ndscope_model::Run;
+use ndscope_trace::manifest;
 use serde_json::Value;
 
 use crate::support::{NDSCOPE, Outcome, Running, Sandbox, Summary, number};
@@ -48,6 +51,12 @@ fn together(commands: impl IntoIterator<Item = Command>) -> Vec<Outcome> {
 #[track_caller]
 fn all_succeed(commands: impl IntoIterator<Item = Command>) -> Vec<Outcome> {
     together(commands).into_iter().map(Outcome::expect_success).collect()
+}
+
+/// From the manifest in a rank's folder.
+fn run_in(folder: &Path) -> Run {
+    let mut files = std::fs::read_dir(folder).unwrap().map(|it| it.unwrap().path());
+    files.find_map(|file| manifest::of_run(&file)).unwrap()
 }
 
 fn rows<'a>(summary: &'a Summary, table: &str) -> &'a [Value] {

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use ndscope_trace::job::{RankName, rank_folders};
 
-use super::{all_succeed, as_task, as_worker, column, run, summaries, together};
+use super::{all_succeed, as_task, as_worker, column, run, run_in, summaries, together};
 use crate::support::{NDSCOPE, Running, Sandbox, TRACE, program};
 
 /// `command` as a worker of the torchrun that `agent` names.
@@ -37,6 +37,16 @@ fn jobs_with_one_id_are_told_apart_and_restarts_stay_with_their_own() {
         assert_eq!(summaries(&job(agent, &[], count, restarts)), 1);
     }
     assert_eq!(["launches.ndscope", "launches-2.ndscope"].map(launches_in), [[1, 1], [50, 50]]);
+}
+
+#[test]
+fn a_restart_goes_by_its_count_where_the_torchrun_is_not_known() {
+    let (sandbox, launches) = (Sandbox::new(), program("launches"));
+    for (count, restarts) in [("3", 0), ("10", 1)] {
+        let rank = |it| as_worker(run(&sandbox, &["-o", TRACE, &launches, count]), it, 2, restarts);
+        assert_eq!(summaries(&all_succeed([0, 1].map(rank))), 1);
+    }
+    assert_eq!(column(&sandbox.summary(), "launches"), [13, 13]);
 }
 
 #[test]
@@ -145,8 +155,7 @@ fn parts_that_ran_at_different_times_are_neither_merged_nor_exported_together() 
     ranks.into_iter().for_each(|it| _ = it.finish().expect_success());
     sandbox.native(&["cp", "-r", "b", "later"]).expect_success();
     let (_, folder) = rank_folders(sandbox.path("later").as_ref()).remove(0);
-    let mut files = fs::read_dir(&folder).unwrap().map(|it| it.unwrap().path());
-    let mut later = files.find_map(|file| ndscope_trace::manifest::of_run(&file)).unwrap();
+    let mut later = run_in(&folder);
     later.started_unix_ms += 3_600_000;
     ndscope_trace::manifest::write(&folder, &later).unwrap();
 

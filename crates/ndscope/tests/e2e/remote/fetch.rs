@@ -89,9 +89,9 @@ fn a_copy_of_a_running_rank_says_so_for_good_and_can_be_replaced_at_once() {
     rank.envs([("RANK", "0"), ("WORLD_SIZE", "2")]);
     let running = Running::start(rank);
     eventually("it has launched", || home.ndscope(&["summary", "own"]).stdout.contains("bump"));
-    let fetch = |flag| pair.user.ndscope(&["fetch", "gpu:own", "-o", TRACE, "--force", flag]);
+    let fetch = || pair.user.ndscope(&["fetch", "gpu:own", "-o", TRACE, "--force", "--now"]);
     for _ in 0..2 {
-        fetch("--now").expect_success().expect_stderr("taken while the program ran");
+        fetch().expect_success().expect_stderr("taken while the program ran");
     }
     let early = pair.user.summary();
     assert_eq!(early.only_process()["ending"], "running");
@@ -108,7 +108,7 @@ fn a_copy_of_a_running_rank_says_so_for_good_and_can_be_replaced_at_once() {
         summary.assert_no_finding("copied-early");
     };
     assert_is_whole();
-    fetch("--now").expect_success();
+    fetch().expect_success();
     assert_is_whole();
 }
 
